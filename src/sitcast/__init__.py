@@ -1,0 +1,24 @@
+"""A weather forecast for network security: alert logs in; risk, forecasts and warnings out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sitcast.core.errors import SitcastError
+
+if TYPE_CHECKING:
+    from sitcast.app.assess import assess
+    from sitcast.app.backtest import backtest
+    from sitcast.app.demo import demo
+    from sitcast.app.forecast import forecast
+    from sitcast.app.inspect import inspect
+    from sitcast.app.replay import replay
+    from sitcast.app.report import report
+
+__all__ = ["SitcastError", "assess", "backtest", "demo", "forecast", "inspect", "replay", "report"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `sitcast --help` pays for no numerical library.
+    if name not in __all__:
+        raise AttributeError(f"module 'sitcast' has no attribute {name!r}")
+    return getattr(import_module(f"sitcast.app.{name}"), name)

@@ -1,0 +1,3 @@
+from sitcast.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The use cases behind the Python API and the commands."""

@@ -1,0 +1,40 @@
+"""The alert: what every log format is turned into."""
+
+import polars as pl
+
+SEVERITIES = ("unrated", "low", "medium", "high", "critical")
+SEVERITY = pl.Enum(SEVERITIES)
+ACTION = pl.Enum(["allowed", "blocked"])
+END = pl.Enum(["source", "target"])
+TIME = pl.Datetime("us", "UTC")
+DEFAULT_SITE = "default"
+
+# Alerts hold what the log said. Settings (home network, overrides, inventory) apply later, so they can change.
+ALERT_SCHEMA = pl.Schema(
+    {
+        "time": TIME,
+        "site": pl.Categorical(),
+        "sensor": pl.Categorical(),
+        "format": pl.Categorical(),
+        "rule": pl.Categorical(),  # the signature's id, "gid:sid" for an IDS; null where the format has none
+        "signature": pl.Categorical(),  # never null
+        "category": pl.Categorical(),
+        "severity": SEVERITY,  # never null
+        "action": ACTION,  # never null
+        "protocol": pl.Categorical(),  # lower case
+        "source": pl.Categorical(),  # the packet's ends: an address in canonical form, or a host name
+        "source_port": pl.UInt16(),
+        "target": pl.Categorical(),
+        "target_port": pl.UInt16(),
+        "server": END,  # which end offered the service, where the log says
+        "victim": END,  # which end was attacked, where the log says
+        "host": pl.Categorical(),  # set by host-based logs: this machine is ours, whatever its address
+        "service": pl.Categorical(),  # set by logs that name a service and no port, such as "ssh"
+        "bytes": pl.Int64(),  # of the alert's flow so far, both directions
+        "flow": pl.Int64(),  # the flow's id, so that its bytes count once
+        "count": pl.UInt32(),  # how many alerts the row stands for; at least 1
+    }
+)
+
+# One row for each minute in which a sensor wrote any record, alert or not.
+ACTIVITY_SCHEMA = pl.Schema({"site": pl.String(), "sensor": pl.String(), "time": TIME})

@@ -1,0 +1,9 @@
+"""The one error that users see."""
+
+
+class SitcastError(ValueError):
+    """Something that the user can put right. Commands print it without a traceback."""
+
+    def __init__(self, message: str, file: object = None, line: int | None = None) -> None:
+        place = "" if file is None else f"{file}: " if line is None else f"{file}, line {line}: "
+        super().__init__(place + message)

@@ -1,0 +1,53 @@
+"""What to read, and the account of what was read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+import polars as pl
+
+from sitcast.core.alerts import DEFAULT_SITE
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, a folder, a glob pattern or "-", with what its records leave unsaid."""
+
+    path: str
+    zone: str = "UTC"  # for times written without one
+    year: int | None = None  # of each file's first line, for times written without one
+    clock_offset: timedelta = timedelta(0)  # added to every time
+    site: str = DEFAULT_SITE
+    sensor: str | None = None  # replaces the name that the records or their format give
+    columns: Mapping[str, str] = field(default_factory=dict)  # alert field -> a table's unusual column name
+    date_format: str | None = None  # strftime pattern, for a table whose dates are ambiguous
+
+
+@dataclass(frozen=True)
+class Reject:
+    file: str
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class FileAccount:
+    """Where a file's records went: records = alert_records + ignored + rejected."""
+
+    file: str
+    formats: tuple[str, ...] = ()
+    records: int = 0
+    alert_records: int = 0
+    ignored: int = 0
+    rejected: int = 0
+    skipped: str | None = None  # why the file was not read
+
+
+@dataclass(frozen=True)
+class Reading:
+    alerts: pl.LazyFrame  # ALERT_SCHEMA, repeats across outputs merged, in no particular order
+    activity: pl.DataFrame  # ACTIVITY_SCHEMA
+    files: tuple[FileAccount, ...] = ()
+    merged: int = 0  # alerts dropped because another output had them too
+    rejects: tuple[Reject, ...] = ()  # the first few
+    notes: tuple[str, ...] = ()  # what was assumed, such as the year

@@ -1,0 +1,12 @@
+"""Keeps text that attackers wrote inert in terminals and spreadsheets."""
+
+import re
+
+# Control characters, and the marks that reorder or break a line.
+CONTROL = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+FORMULA_START = r"^ *[=+\-@]"
+
+
+def printable(text: object) -> str:
+    """One line of text, with control characters spelled out."""
+    return re.sub(CONTROL, lambda match: match.group().encode("unicode_escape").decode(), str(text))

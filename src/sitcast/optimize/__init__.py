@@ -1,0 +1,1 @@
+"""One search loop, and one module for each optimiser."""

@@ -1,0 +1,15 @@
+"""CSV that is safe to open in a spreadsheet."""
+
+from typing import IO
+
+import polars as pl
+
+from sitcast.core.text import CONTROL, FORMULA_START
+
+
+def write_csv(frame: pl.DataFrame, file: IO[bytes], *, header: bool = True) -> None:
+    """Times are ISO 8601. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    text = pl.col(pl.String, pl.Categorical).cast(pl.String)
+    frame = frame.with_columns(text.str.replace_all(CONTROL, " ").str.replace(FORMULA_START, "'$0"))
+    zoned = any(isinstance(kind, pl.Datetime) and kind.time_zone for kind in frame.dtypes)
+    frame.write_csv(file, include_header=header, datetime_format="%Y-%m-%dT%H:%M:%S" + ("%:z" if zoned else ""))
