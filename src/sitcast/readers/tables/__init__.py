@@ -1,0 +1,1 @@
+"""Tables: events, series and inventories, as people and spreadsheets save them."""
