@@ -1,0 +1,5 @@
+"""The default forecaster."""
+
+from sitcast.models.auto.model import Auto
+
+__all__ = ["Auto"]
