@@ -1,0 +1,92 @@
+"""Frames and files of `unique_id, ds, y` become histories, and results go back in the types that came in."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from sitcast.app.grouping import Group, group_series
+from sitcast.app.pandas_frames import from_pandas, to_pandas
+from sitcast.app.series_rows import SeriesRows, sort_rows
+from sitcast.core.errors import SitcastError
+from sitcast.core.grid import parse_duration
+from sitcast.readers.tables.series import read_series
+
+COLUMNS = ("unique_id", "ds", "y", "parent")
+
+
+@dataclass(frozen=True)
+class Panel:
+    """All the series of one frame or file."""
+
+    ids: pl.Series  # sorted, of the input's type
+    groups: tuple[Group, ...]  # one for each grid and origin; a whole tree is in one group
+    parents: NDArray[np.intp]  # each series' parent among `ids`, or -1
+    notes: tuple[str, ...]  # what was assumed
+    pandas_types: dict[str, Any] | None = None
+
+    def like_input(self, result: pl.DataFrame) -> Any:
+        """The result as the kind of frame that came in; Polars for a file."""
+        return result if self.pandas_types is None else to_pandas(result, self.pandas_types)
+
+
+def load_panel(
+    series: Any,
+    *,
+    tz: str | None = None,
+    every: str | timedelta | None = None,
+    date_format: str | None = None,
+    decimal: str | None = None,
+    columns: Mapping[str, str] | None = None,
+) -> Panel:
+    """`series` is a Polars or pandas frame, a file's path, or "-". The options are those of `sitcast.forecast`."""
+    columns = columns or {}
+    if unknown := set(columns) - set(COLUMNS):
+        raise SitcastError(f"a series has no field {min(unknown)!r}; its fields are {', '.join(COLUMNS)}")
+    pandas_types = None
+    if isinstance(series, str | os.PathLike):
+        read = read_series(os.fspath(series), tz=tz, date_format=date_format, decimal=decimal, columns=columns)
+        rows = sort_rows(read.frame, tz=tz, file=read.file, notes=read.notes)
+    else:
+        frame, pandas_types = _select(series, columns)
+        rows = sort_rows(frame, tz=tz, date_format=date_format)
+    parents = _parents(rows)
+    groups = group_series(rows, parents, parse_duration(every) if isinstance(every, str) else every)
+    return Panel(rows.ids, groups, parents, rows.notes, pandas_types)
+
+
+def _select(series: Any, columns: Mapping[str, str]) -> tuple[pl.DataFrame, dict[str, Any] | None]:
+    if isinstance(series, pl.LazyFrame):
+        series = series.collect()
+    if not isinstance(series, pl.DataFrame):
+        if not any(
+            kind.__module__.startswith("pandas") and kind.__name__ == "DataFrame" for kind in type(series).mro()
+        ):
+            raise SitcastError(f"expected a Polars or pandas frame or a file's path, not {type(series).__name__}")
+        series = series.reset_index([name for name in series.index.names if name and name not in series.columns])
+    names = {field: columns.get(field, field) for field in COLUMNS}
+    for field in ("ds", "y", *columns):
+        if names[field] not in series.columns:
+            found = ", ".join(map(str, series.columns))
+            raise SitcastError(
+                f"the frame has no column {names[field]!r}; it needs unique_id, ds and y, and has {found}"
+            )
+    names = {field: name for field, name in names.items() if name in series.columns}
+    if isinstance(series, pl.DataFrame):
+        return series.select(**{field: series[name] for field, name in names.items()}), None
+    frame = from_pandas(series, list(names.values())).rename({name: field for field, name in names.items()})
+    return frame, {field: series[name].dtype for field, name in names.items()}
+
+
+def _parents(rows: SeriesRows) -> NDArray[np.intp]:
+    """A parent that the frame lacks makes a root, so that a filtered tree still works."""
+    if "parent" not in rows.frame.columns:
+        return np.full(len(rows.ids), -1)
+    names = rows.frame["parent"].gather(rows.bounds[1:] - 1).cast(rows.ids.dtype, strict=False)
+    index = {name: number for number, name in enumerate(rows.ids)}
+    return np.array([index.get(name, -1) for name in names], dtype=np.intp)

@@ -1,0 +1,184 @@
+"""Checks the rows of a series frame and puts them in order, one for each series and time."""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import cached_property
+from itertools import pairwise
+from typing import NoReturn
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from sitcast.app.spacing import HOUR, Ticks
+from sitcast.core.errors import SitcastError
+from sitcast.readers.tables.series import series_times
+from sitcast.readers.tables.zones import check_zone
+
+MAX_VALUE = 1e30
+ONLY_SERIES = "series"
+
+
+@dataclass(frozen=True)
+class SeriesRows:
+    frame: pl.DataFrame  # unique_id, ds, y, tick (elapsed microseconds, or the integer ds), and perhaps parent and line
+    ids: pl.Series
+    bounds: Ticks  # series i has the rows from bounds[i] to bounds[i + 1]
+    zone: str  # of the local clock
+    file: str | None
+    notes: tuple[str, ...]
+
+    @property
+    def time_type(self) -> pl.DataType:
+        return self.frame["ds"].dtype
+
+    @cached_property
+    def clock(self) -> Ticks:
+        """What the local clock showed."""
+        if getattr(self.time_type, "time_zone", None):
+            return self._local(self.frame["tick"])
+        return self.frame["ds"].cast(pl.Datetime("us")).to_physical().to_numpy()
+
+    @cached_property
+    def unskipped_clock(self) -> Ticks:
+        """The same, but at the instant of a clock change, what the clock would have shown without it."""
+        return self._local(self.frame["tick"] - 1) + 1 if getattr(self.time_type, "time_zone", None) else self.clock
+
+    def refuse(self, row: int, problem: str) -> NoReturn:
+        _refuse(self.frame[row], self.file, problem)
+
+    def _local(self, ticks: pl.Series) -> Ticks:
+        times = ticks.cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(self.zone)
+        return times.dt.replace_time_zone(None).to_physical().to_numpy()
+
+
+def sort_rows(
+    frame: pl.DataFrame,
+    *,
+    tz: str | None,
+    date_format: str | None = None,
+    file: str | None = None,
+    notes: tuple[str, ...] = (),
+) -> SeriesRows:
+    if frame.is_empty():
+        raise SitcastError("there are no rows, which is too little history for a forecast", file)
+    if "unique_id" not in frame.columns:
+        frame = frame.with_columns(unique_id=pl.lit(ONLY_SERIES))
+    if frame["ds"].dtype == pl.String:
+        times, assumed = series_times(frame["ds"], tz=tz, date_format=date_format)
+        frame, notes = frame.with_columns(ds=times), notes + assumed
+    zone = check_zone(tz) if tz else getattr(frame["ds"].dtype, "time_zone", None) or "UTC"
+    frame = _with_ticks(_checked(frame, file), zone, file)
+    ids, bounds, frame = _sorted(frame)
+    return _without_repeats(SeriesRows(frame, ids, bounds, zone, file, notes))
+
+
+def _refuse(row: pl.DataFrame, file: str | None, problem: str) -> NoReturn:
+    first = row.row(0, named=True)
+    raise SitcastError(f"{first['ds']} in series {first['unique_id']!r} {problem}", file, first.get("line"))
+
+
+def _checked(frame: pl.DataFrame, file: str | None) -> pl.DataFrame:
+    time_type, value_type = frame["ds"].dtype, frame["y"].dtype
+    if not (time_type.is_integer() or time_type in (pl.Date, pl.Datetime)):
+        raise SitcastError(f"ds must hold dates, times or integers, not {time_type}", file)
+    if not (value_type.is_numeric() or value_type in (pl.Boolean, pl.Null)):
+        raise SitcastError(f"y must hold numbers, not {value_type}", file)
+    for name in ("unique_id", "ds"):
+        if frame[name].has_nulls():
+            raise SitcastError(f"{name} is empty in row {frame[name].is_null().arg_max()}, counting from 0", file)
+    frame = frame.with_columns(pl.col("y").cast(pl.Float64))
+    y = pl.col("y").fill_nan(None)
+    low, high = frame.select(low=pl.col("y").min(), high=pl.col("y").max()).row(0)
+    if low is not None and (low < 0 or high > MAX_VALUE):
+        row = frame.filter((y < 0) | (y > MAX_VALUE))
+        value = row["y"][0]
+        why = f"must be finite and at most {MAX_VALUE:g}" if abs(value) > MAX_VALUE else "cannot be negative"
+        _refuse(row, file, f"has the value {value:g}; counts and risk {why}. Leave a value empty if it is unknown")
+    return frame
+
+
+def _with_ticks(frame: pl.DataFrame, zone: str, file: str | None) -> pl.DataFrame:
+    ds, kind = pl.col("ds"), frame["ds"].dtype
+    if kind.is_integer():
+        if frame.select(ds.is_between(19_700_101, 21_001_231).all()).item():
+            _refuse(frame, file, "looks like a date written as a number; give ds as dates or as text")
+        return frame.with_columns(tick=ds.cast(pl.Int64))
+    if zone == "UTC" or getattr(kind, "time_zone", None):
+        return frame.with_columns(tick=ds.dt.epoch("us"))
+    # Of two rows in the hour that a clock change doubles, the second in time's direction is the later.
+    newest_first = (ds.first() > ds.last()).over("unique_id")
+    row = pl.struct("unique_id", "ds")
+    earlier = pl.when(newest_first).then(row.is_last_distinct()).otherwise(row.is_first_distinct())
+    which = pl.when(earlier).then(pl.lit("earliest")).otherwise(pl.lit("latest"))
+    clock = ds.cast(pl.Datetime("us"))
+    hour = pl.duration(hours=1)
+    placed = clock.dt.replace_time_zone(zone, ambiguous=which, non_existent="null")
+    skipped = (clock - hour).dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null") + hour
+    frame = frame.with_columns(tick=pl.coalesce(placed, skipped).dt.epoch("us"), skipped=placed.is_null())
+    # A resampled series has an empty row for the hour that never was.
+    padding = pl.col("skipped") & pl.struct("unique_id", "tick").is_duplicated()
+    if len(wrong := frame.filter(padding & (pl.col("y").fill_nan(0) > 0))):
+        _refuse(wrong, file, f"never showed on the clocks of {zone}; check --tz")
+    return frame.filter(~padding).drop("skipped")
+
+
+def _sorted(frame: pl.DataFrame) -> tuple[pl.Series, Ticks, pl.DataFrame]:
+    """Series stay in the order of their ids. Rows that are already together and in order are not sorted again."""
+    runs = frame["unique_id"].rle().struct.unnest()
+    ids = runs["value"].unique().sort().alias("unique_id")
+    lengths = runs["len"].to_numpy().astype(np.int64)
+    numbered = runs.join(ids.to_frame("value").with_row_index(), on="value", how="left", maintain_order="left")
+    numbers = numbered["index"].to_numpy()
+    bounds = np.append(0, np.bincount(numbers, lengths).cumsum().astype(np.int64))
+    if len(runs) > len(ids) or (numbers != np.arange(len(ids))).any():
+        order = np.argsort(numbers, kind="stable")
+        starts, lengths = (lengths.cumsum() - lengths)[order], lengths[order]
+        frame = frame[np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(len(frame))]
+    ticks = frame["tick"].to_numpy()
+    backward = ticks[1:] < ticks[:-1]
+    backward[bounds[1:-1] - 1] = False
+    if backward.any():
+        frame = frame[np.concatenate([start + ticks[start:end].argsort() for start, end in pairwise(bounds)])]
+    return ids, bounds, frame
+
+
+def _without_repeats(rows: SeriesRows) -> SeriesRows:
+    ticks = rows.frame["tick"].to_numpy()
+    repeated = ticks[1:] == ticks[:-1]
+    repeated[rows.bounds[1:-1] - 1] = False
+    repeats = np.flatnonzero(repeated) + 1
+    if not len(repeats):
+        return rows
+    y = rows.frame["y"].to_numpy(writable=True)
+    differing = repeats[(y[repeats] != y[repeats - 1]) & ~(np.isnan(y[repeats]) & np.isnan(y[repeats - 1]))]
+    notes = []
+    if len(differing):
+        doubled = _may_be_doubled_hour(rows, differing) & ~np.isin(differing, np.append(repeats + 1, repeats - 1))
+        if not doubled.all():
+            row = int(differing[doubled.argmin()])
+            values = f"{y[row - 1]:g} and {y[row]:g}"
+            rows.refuse(row, f"appears twice, with {values}; add the rows up, or tell them apart by a unique_id column")
+        y[differing - 1] = (y[differing - 1] + y[differing]) / 2
+        moment = rows.frame["ds"][int(differing[0])]
+        notes.append(f"{moment} appears twice, as when clocks go back, and its mean is used; --tz keeps both rows")
+    if copies := len(repeats) - len(differing):
+        notes.append(f"{copies:,} of the rows repeat another exactly and count once")
+    kept = np.append(True, ~repeated)
+    return replace(
+        rows,
+        frame=rows.frame.with_columns(y=y).filter(kept),
+        bounds=rows.bounds - np.searchsorted(repeats, rows.bounds),
+        notes=(*rows.notes, *notes),
+    )
+
+
+def _may_be_doubled_hour(rows: SeriesRows, repeats: Ticks) -> NDArray[np.bool_]:
+    """Times without a zone, in the night to a Sunday in the season when clocks go back, an hour or less apart."""
+    times = rows.frame["ds"].gather(repeats)
+    if times.dtype != pl.Datetime or getattr(times.dtype, "time_zone", None) or rows.zone != "UTC":
+        return np.zeros(len(repeats), bool)
+    ticks = rows.frame["tick"].to_numpy()
+    night = times + timedelta(hours=1)
+    in_season = (night.dt.weekday() == 7) & (night.dt.hour() <= 4) & night.dt.month().is_in([3, 4, 10, 11])
+    return np.asarray(in_season.to_numpy() & (np.abs(ticks[repeats] - ticks[np.maximum(repeats - 2, 0)]) <= HOUR))
