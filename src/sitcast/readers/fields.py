@@ -1,0 +1,113 @@
+"""Turns what a log or a table says into the values of an alert's fields."""
+
+import ipaddress
+from collections.abc import Callable
+from functools import lru_cache
+
+import polars as pl
+
+from sitcast.core.alerts import ACTION, ALERT_SCHEMA, SEVERITY
+
+_OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+IPV4 = rf"^{_OCTET}(?:\.{_OCTET}){{3}}$"
+_EMPTY = frozenset({"", "-", "--", "?", "n/a", "none", "null", "(null)", "unknown", "(empty)"})
+_DEFAULTS = {"signature": "unnamed alert", "severity": "unrated", "action": "allowed", "count": 1}
+_SEVERITY_WORDS = {
+    **dict.fromkeys(["debug", "info", "information", "informational", "notice", "minor", "very low", "low"], "low"),
+    **dict.fromkeys(["warn", "warning", "moderate", "med", "medium"], "medium"),
+    **dict.fromkeys(["error", "major", "important", "high"], "high"),
+    **dict.fromkeys(["very high", "severe", "crit", "critical", "fatal", "emergency"], "critical"),
+}
+_PROTOCOLS = {"1": "icmp", "2": "igmp", "6": "tcp", "17": "udp", "47": "gre", "50": "esp", "132": "sctp"}
+_PROTOCOLS |= dict.fromkeys(["58", "icmp6", "icmpv6"], "ipv6-icmp")
+PORT_PROTOCOLS = ["tcp", "udp", "sctp"]
+
+
+def per_distinct(values: pl.Series, work: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
+    """A row for each value, made by `work` from a frame whose column "value" holds each only once."""
+    codes = values.cast(pl.Categorical(pl.Categories.random()))
+    distinct = codes.unique()
+    places = distinct.to_physical().fill_null(distinct.len() - 1).arg_sort()
+    results = work(distinct.gather(places).cast(pl.String).to_frame("value"))
+    return results[codes.to_physical().fill_null(distinct.len() - 1)]
+
+
+@lru_cache(maxsize=1 << 16)
+def canonical_address(text: str) -> str | None:
+    """The one spelling of an IP address, or None if the text is not one."""
+    try:
+        address = ipaddress.ip_address(text.strip().strip("[]").partition("%")[0])
+    except ValueError:
+        return None
+    return str(getattr(address, "ipv4_mapped", None) or address)
+
+
+def canonical_hosts(values: pl.Series, names: bool = True) -> pl.Series:
+    """Addresses in canonical form. Other text stays as a host name, or becomes null if `names` is false."""
+
+    def spelling(text: str) -> str | None:
+        return canonical_address(text) or (text.strip() if names and text.strip().lower() not in _EMPTY else None)
+
+    hosts = values.cast(pl.Categorical)
+    distinct = hosts.unique().drop_nulls().cast(pl.String)
+    unusual = distinct.filter(~distinct.str.contains(IPV4))
+    changes = {text: new for text in unusual if (new := spelling(text)) != text}
+    return hosts.cast(pl.String).replace(changes).cast(pl.Categorical) if changes else hosts
+
+
+def present(text: pl.Expr) -> pl.Expr:
+    """Null for the words that logs write in place of nothing."""
+    return pl.when(~text.is_in(sorted(_EMPTY | {"N/A", "Unknown", "None"}))).then(text)
+
+
+def port(text: pl.Expr) -> pl.Expr:
+    """Null for 0 and for anything that is no port."""
+    number = text.cast(pl.UInt16, strict=False)
+    return pl.when(number > 0).then(number)
+
+
+def protocol(text: pl.Expr) -> pl.Expr:
+    return text.str.to_lowercase().str.replace("^(?:proto:)?0*", "").replace(_PROTOCOLS).pipe(present)
+
+
+def action(text: pl.Expr) -> pl.Expr:
+    """Blocked only where the words say so: an IDS's "would drop" let the packet through."""
+    blocked = text.str.contains("(?i)block|drop|den[yi]|reject|reset|prevent|quarantin|discard|clear_session")
+    passed = text.str.contains(r"(?i)^w(?:ould|drop|block|reset)|^can'?t|\b(?:not|un)[ _-]?(?:block|drop|prevent)")
+    return pl.when(blocked & ~passed).then(pl.lit("blocked", ACTION)).otherwise(pl.lit("allowed", ACTION))
+
+
+def severity_from_word(text: pl.Expr) -> pl.Expr:
+    """Null for a word that names no severity."""
+    word = text.str.strip_chars().str.to_lowercase().str.replace("[-_]", " ")
+    return word.replace_strict(_SEVERITY_WORDS, default=None, return_dtype=SEVERITY)
+
+
+def severity_from_scale(number: pl.Expr, **lowest: float) -> pl.Expr:
+    """For a scale whose highest is worst: `lowest` gives the number at which each severity starts, in rising order."""
+    severity = pl.lit(None, SEVERITY)
+    for name, start in lowest.items():
+        severity = (
+            pl.when(number.cast(pl.Float64, strict=False) >= start).then(pl.lit(name, SEVERITY)).otherwise(severity)
+        )
+    return severity
+
+
+def severity_from_priority(number: pl.Expr) -> pl.Expr:
+    """Snort's and Suricata's scale: 1 is worst, and 0 means that the rule sets none."""
+    return severity_from_scale(number, high=1, medium=2, low=3)
+
+
+def complete(alerts: pl.DataFrame) -> pl.DataFrame:
+    """The columns of ALERT_SCHEMA, with defaults for what is missing and addresses in canonical form."""
+    ends = [canonical_hosts(alerts[name]) for name in ("source", "target", "host") if name in alerts.columns]
+    alerts = alerts.with_columns(ends)
+    absent = [pl.lit(None, dtype).alias(name) for name, dtype in ALERT_SCHEMA.items() if name not in alerts.columns]
+    return with_defaults(alerts.with_columns(absent).select(ALERT_SCHEMA.names()).cast(ALERT_SCHEMA))
+
+
+def with_defaults(alerts: pl.DataFrame) -> pl.DataFrame:
+    """Fills the fields that are never null."""
+    return alerts.with_columns(
+        pl.col(name).fill_null(pl.lit(value, ALERT_SCHEMA[name])) for name, value in _DEFAULTS.items()
+    )
