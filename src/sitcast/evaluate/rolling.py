@@ -1,6 +1,6 @@
 """The rolling-origin backtest. A model is handed only the buckets before each origin."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from time import thread_time
 
@@ -22,6 +22,7 @@ class Rolled:
     points: Floats  # (origin, series, horizon): the model's own point forecast, or else its median
     actual: Floats  # (origin, series, horizon); NaN where unknown
     seconds: float  # of processor time, in the calling thread
+    traces: tuple[Floats, ...] = ()  # of the searches that the fits ran
 
 
 def spread_origins(length: int, horizon: int, count: int, first: int | None = None) -> list[int]:
@@ -41,28 +42,32 @@ def roll(
     origins: Sequence[int],
     *,
     refit_every: int = 1,
-    on_fit: Callable[[object], None] = lambda fitted: None,
+    fewest: int = 1,
 ) -> Rolled:
-    """Forecasts from each of the ascending `origins`, fitting afresh at every `refit_every`th."""
+    """Forecasts from each of the ascending `origins`, fitting afresh at every `refit_every`th.
+
+    A series takes part once it has `fewest` known values.
+    """
     started = thread_time()
     asked = np.union1d(levels, [0.5])
     quantiles = np.full((len(origins), len(history.values), horizon, len(asked)), np.nan)
     points, actual = np.full((2, *quantiles.shape[:3]), np.nan)
     fitted, fitted_rows = None, None
+    traces: list[Floats] = []
     for i, origin in enumerate(origins):
         outcome = history.values[:, origin : origin + horizon]
         actual[i, :, : outcome.shape[1]] = outcome
-        rows = ~np.isnan(history.values[:, :origin]).all(axis=1)
+        rows = (~np.isnan(history.values[:, :origin])).sum(axis=1) >= fewest
         if not rows.any():
             continue
         past = History(history.values[rows, :origin], history.grid)  # a copy, so no view reaches later buckets
         if fitted is None or i % refit_every == 0 or (rows != fitted_rows).any():
             fitted, fitted_rows = model.fit(past, horizon), rows
-            on_fit(fitted)
+            traces += fitted.traces if isinstance(fitted, PointFitted) else []
         quantiles[i, rows] = forecast = fitted.quantiles(past, horizon, asked)
         if not np.isfinite(forecast).all():
             raise SitcastError("the model's forecast is not finite")
         own = isinstance(fitted, PointFitted) and fitted
         points[i, rows] = own.points(past, horizon) if own else forecast[..., np.searchsorted(asked, 0.5)]
     kept = quantiles[..., np.searchsorted(asked, levels)]
-    return Rolled(tuple(origins), levels, kept, points, actual, thread_time() - started)
+    return Rolled(tuple(origins), levels, kept, points, actual, thread_time() - started, tuple(traces))

@@ -51,6 +51,12 @@ def coverage(rolled: Rolled) -> Floats:
     return known_mean((np.sign(rolled.quantiles - rolled.actual[..., None]) + 1) / 2, (0, 2))
 
 
+def interval_coverage(rolled: Rolled) -> Floats:
+    """The share of values from the lowest quantile to the highest, ends included."""
+    above, below = rolled.actual - rolled.quantiles[..., 0], rolled.quantiles[..., -1] - rolled.actual
+    return known_mean(np.heaviside(np.minimum(above, below), 1), (0, 2))
+
+
 def relative_loss(loss: Floats, reference: Floats) -> float:
     """The geometric mean over series of loss / reference; under 1 is better. NaN if the reference never errs."""
     return float(np.exp(known_mean(np.log(np.maximum(loss / _nonzero(reference), SKILL_FLOOR)))))

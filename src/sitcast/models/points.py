@@ -9,3 +9,7 @@ from sitcast.core.history import Floats, History
 class PointFitted(Protocol):
     def points(self, history: History, horizon: int) -> Floats:
         """Shaped (series, horizon): the forecast before calibration."""
+
+    @property
+    def traces(self) -> list[Floats]:
+        """The convergence of each search that the fit ran."""

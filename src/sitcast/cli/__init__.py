@@ -1,0 +1,27 @@
+"""The commands: parse, call, print. Each imports its use case when it runs, which keeps `--help` quick."""
+
+import sys
+
+import typer
+
+from sitcast.cli import assess, backtest, forecast, inspect
+from sitcast.core.errors import SitcastError
+from sitcast.core.text import printable
+
+app = typer.Typer(
+    help="A weather forecast for network security. Start with: sitcast demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (inspect.inspect, assess.assess, forecast.forecast, backtest.backtest):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="sitcast")
+    except (SitcastError, OSError) as error:
+        print(f"sitcast: {printable(error)}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,121 @@
+"""`sitcast backtest`."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from sitcast.cli import series_options as shared
+from sitcast.cli.output import note, print_json, print_table
+from sitcast.core.errors import SitcastError
+
+OUTPUTS = (".html", ".csv", ".json")
+Models = Annotated[
+    list[str] | None,
+    Option(
+        "--model",
+        "--models",
+        metavar="NAMES",
+        help="Names, 'all', or a variant such as cmaes-svr:accumulation=none. Repeatable. "
+        "Default: auto,ga-elman,cmaes-svr. The baselines always take part.",
+    ),
+]
+
+
+def backtest(
+    series: shared.SeriesPath,
+    models: Models = None,
+    horizon: Annotated[int | None, Option(help="Buckets ahead. Default: a day of hours, a week of days.")] = None,
+    origins: Annotated[int, Option(help="How many moments to forecast from.")] = 10,
+    quantiles: Annotated[str, Option(metavar="LIST", help="Levels between 0 and 1.")] = "0.1,0.5,0.9",
+    refit_every: Annotated[int, Option(metavar="N", help="Fit afresh only at every Nth origin.")] = 1,
+    as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print the leaderboard as CSV.")] = False,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Also write a .html page, a .csv or a .json.")
+    ] = None,
+    forecasts: Annotated[Path | None, Option(metavar="FILE", help="Write every forecast and its error as CSV.")] = None,
+    settings: shared.Settings = None,
+    seed: shared.Seed = 0,
+    tz: shared.Zone = None,
+    every: shared.Every = None,
+    date_format: shared.DateFormat = None,
+    decimal: shared.Decimal = None,
+    columns: shared.Columns = None,
+) -> None:
+    """Compare models on the past of a series, as a leaderboard.
+
+    Example: sitcast backtest risk.csv --model auto,ga-elman -o backtest.html
+    """
+    from sitcast.app import backtest as use_case
+    from sitcast.render.csv import write_csv
+    from sitcast.render.leaderboard import board_cells
+
+    if as_json and as_csv:
+        raise SitcastError("choose one of --json and --csv")
+    if output and output.suffix.lower() not in OUTPUTS:
+        raise SitcastError(f"-o takes a name that ends in {', '.join(OUTPUTS)}", output)
+    _check_targets(series, [path for path in (output, forecasts) if path])
+    with _progress_bar() as progress:
+        result = use_case.backtest(
+            series,
+            horizon,
+            models or use_case.DEFAULT_MODELS,
+            origins=origins,
+            quantiles=shared.levels(quantiles),
+            refit_every=refit_every,
+            seed=seed,
+            settings=shared.pairs(settings, "--set"),
+            progress=progress,
+            tz=tz,
+            every=every,
+            date_format=date_format,
+            decimal=decimal,
+            columns=shared.pairs(columns, "--column"),
+        )
+    note(*result.notes, result.method)
+    if as_json:
+        print_json(result.to_dict())
+    elif as_csv:
+        write_csv(result.leaderboard, sys.stdout.buffer)
+    else:
+        header, rows = board_cells(result.leaderboard, result.levels)
+        print_table(header, rows, numbers=header[1:])
+    note(*(f"{name} failed: {outcome.failure}" for name, outcome in result.outcomes.items() if outcome.failure))
+
+    if forecasts:
+        with forecasts.open("wb") as file:
+            write_csv(result.forecasts, file)
+    if output and output.suffix.lower() == ".csv":
+        with output.open("wb") as file:
+            write_csv(result.leaderboard, file)
+    elif output:
+        text = result.to_html() if output.suffix.lower() == ".html" else json.dumps(result.to_dict(), indent=2)
+        output.write_text(text, encoding="utf-8")
+    note(*(f"wrote {path}" for path in (output, forecasts) if path))
+
+
+def _check_targets(series: str, targets: list[Path]) -> None:
+    """Before the run, which may be long."""
+    taken = [Path(series)]
+    for path in targets:
+        if not path.parent.is_dir() or path.is_dir():
+            raise SitcastError("cannot be written: name a file in a folder that exists", path)
+        for other in taken:
+            if path.samefile(other) if path.exists() and other.exists() else path.resolve() == other.resolve():
+                raise SitcastError("would overwrite the series or another result; choose another name", path)
+        taken.append(path)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("Backtesting", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,1 @@
+"""Paper 1: the Elman network, started by a genetic algorithm and trained by back-propagation."""

@@ -1,0 +1,17 @@
+"""Work spread over the cores. Threads, because the compiled loops release the GIL and scripts need no main guard."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+MOST_THREADS = 8  # more only queue for the GIL
+
+
+def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    """Results in the jobs' order. An error or an interrupt drops the jobs not yet begun."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+        yield from pool.map(work, jobs)
