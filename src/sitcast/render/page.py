@@ -1,0 +1,48 @@
+"""Pages from templates. Every value is escaped, and an offline page can fetch nothing."""
+
+from base64 import b64encode
+from datetime import datetime, timedelta
+from functools import cache
+from hashlib import sha256
+from importlib.metadata import distribution
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from sitcast.core import phrases
+
+
+@cache
+def static(name: str) -> str:
+    """A style sheet or script. Plotly's comes from its package, which is too slow to import."""
+    if name == "plotly.js":
+        return Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js"))).read_text("utf-8")
+    return files("sitcast.render").joinpath("static", name).read_text("utf-8")
+
+
+@cache
+def environment() -> Environment:
+    loader = PackageLoader("sitcast.render")
+    jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    jinja.filters |= {"number": phrases.number, "percent": phrases.percent, "count": phrases.count}
+    jinja.filters |= {"when": _when, "lasting": _lasting}
+    return jinja
+
+
+def render_page(template: str, **values: Any) -> str:
+    """One self-contained file, from a template that extends offline.html."""
+    scripts = [static("plotly.js"), static("charts.js")]
+    hashes = " ".join(f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" for script in scripts)
+    policy = f"default-src 'none'; script-src {hashes}; style-src 'unsafe-inline'; img-src data: blob:"
+    page = environment().get_template(template)
+    return page.render(scripts=scripts, style=static("page.css"), policy=policy, **values)
+
+
+def _when(moment: str) -> str:
+    return phrases.when(datetime.fromisoformat(moment))
+
+
+def _lasting(seconds: float) -> str:
+    return phrases.lasting(timedelta(seconds=seconds))
