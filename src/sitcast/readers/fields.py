@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from sitcast.core.alerts import ACTION, ALERT_SCHEMA, SEVERITY
+from sitcast.core.alerts import ACTION, ALERT_SCHEMA, END, SEVERITY
 
 _OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 IPV4 = rf"^{_OCTET}(?:\.{_OCTET}){{3}}$"
@@ -21,6 +21,8 @@ _SEVERITY_WORDS = {
 _PROTOCOLS = {"1": "icmp", "2": "igmp", "6": "tcp", "17": "udp", "47": "gre", "50": "esp", "132": "sctp"}
 _PROTOCOLS |= dict.fromkeys(["58", "icmp6", "icmpv6"], "ipv6-icmp")
 PORT_PROTOCOLS = ["tcp", "udp", "sctp"]
+MOST_REPEATS = 1_000_000  # that one record may stand for
+FAILED_LOGIN = "Failed login"  # the category
 
 
 def per_distinct(values: pl.Series, work: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
@@ -51,8 +53,11 @@ def canonical_hosts(values: pl.Series, names: bool = True) -> pl.Series:
     hosts = values.cast(pl.Categorical)
     distinct = hosts.unique().drop_nulls().cast(pl.String)
     unusual = distinct.filter(~distinct.str.contains(IPV4))
-    changes = {text: new for text in unusual if (new := spelling(text)) != text}
-    return hosts.cast(pl.String).replace(changes).cast(pl.Categorical) if changes else hosts
+    changes = {text: spelled for text in unusual if (spelled := spelling(text)) != text}
+    if not changes:
+        return hosts
+    old, new = (pl.Series(list(texts), dtype=pl.Categorical) for texts in (changes.keys(), changes.values()))
+    return hosts.replace(old, new)
 
 
 def present(text: pl.Expr) -> pl.Expr:
@@ -70,11 +75,26 @@ def protocol(text: pl.Expr) -> pl.Expr:
     return text.str.to_lowercase().str.replace("^(?:proto:)?0*", "").replace(_PROTOCOLS).pipe(present)
 
 
+def protocols(text: pl.Series) -> pl.Series:
+    """`protocol`, worked out once for each distinct value."""
+    return per_distinct(text, lambda distinct: distinct.select(protocol(pl.col("value")).cast(pl.Categorical)))["value"]
+
+
+def end(source: pl.Expr, target: pl.Expr) -> pl.Expr:
+    """The end of the packet whose condition holds, or null."""
+    return pl.when(target).then(pl.lit("target", END)).when(source).then(pl.lit("source", END))
+
+
 def action(text: pl.Expr) -> pl.Expr:
     """Blocked only where the words say so: an IDS's "would drop" let the packet through."""
     blocked = text.str.contains("(?i)block|drop|den[yi]|reject|reset|prevent|quarantin|discard|clear_session")
     passed = text.str.contains(r"(?i)^w(?:ould|drop|block|reset)|^can'?t|\b(?:not|un)[ _-]?(?:block|drop|prevent)")
     return pl.when(blocked & ~passed).then(pl.lit("blocked", ACTION)).otherwise(pl.lit("allowed", ACTION))
+
+
+def actions(text: pl.Series) -> pl.Series:
+    """`action`, worked out once for each distinct value."""
+    return per_distinct(text, lambda distinct: distinct.select(value=action(pl.col("value"))))["value"]
 
 
 def severity_from_word(text: pl.Expr) -> pl.Expr:

@@ -1,0 +1,92 @@
+"""The table of log formats. A format's module is imported when a line first bears its marks."""
+
+import re
+from dataclasses import dataclass
+from importlib import import_module
+from typing import cast
+
+import polars as pl
+
+from sitcast.readers.records import Context, Parsed
+
+_HOUR = r"(?:[A-Z][a-z]{2} +[0-9]{1,2}(?: [0-9]{4})? |[0-9]{4}-[0-9]{2}-[0-9]{2}[T ])[0-9]{2}"
+SYSLOG_STAMP = rf"(?:<[0-9]{{1,3}}>(?:1 )?)?{_HOUR}:[0-9]{{2}}:[0-9]{{2}}(?:[.,][0-9]+)?(?:Z|[+-][0-9:]{{4,5}})?"
+IDS_STAMP = r"(?:[0-9]{2}/[0-9]{2}(?:/[0-9]{2,4})?-|[0-9]{4}-[0-9]{2}-[0-9]{2} )[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?"
+# No word before the last may end in a colon, or a user name in sshd's log could pass for a record.
+CEF_START = rf"^(?:{SYSLOG_STAMP}(?: +[^ ]*[^ :]){{0,6}}(?: [^ ]+:)? +|<[0-9]{{1,3}}>)?CEF: ?[0-9]\|"
+FAIL2BAN_START = r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9:]{8},[0-9]{3} fail2ban\."
+_JSON = r"^\{"
+
+
+def _key(name: str, value: str = "") -> str:
+    return rf'"(?:{name})" *: *{value}'
+
+
+@dataclass(frozen=True)
+class Format:
+    module: str
+    marks: tuple[str, ...]  # patterns that a line of this format matches, all of them
+    follows: bool = False  # whether unmarked lines belong to a marked one before them
+
+    def marked(self) -> pl.Expr:
+        return pl.all_horizontal(pl.col("text").str.contains(mark) for mark in self.marks)
+
+    def is_marked(self, text: str) -> bool:
+        return all(re.search(mark, text) for mark in self.marks)
+
+    def parse(self, lines: pl.DataFrame, context: Context) -> Parsed:
+        return cast(Parsed, import_module(f"{__name__}.{self.module}").parse(lines, context))
+
+
+# A format that wraps another stands before it.
+FORMATS = (
+    Format("wrapped", (r'^\{ *"(?:_index|_id|_source|_type|_score|preview|result|offset)"', _key("_source|result", r"\{"))),
+    Format("journald", (_JSON, _key("__REALTIME_TIMESTAMP"))),
+    Format("wazuh", (_JSON, _key(r"(?:rule\.)?level"), _key(r"agent|agent\.\w+|manager|sidid|decoder|firedtimes"), r'"rule[".]')),
+    Format("ocsf", (_JSON, _key("class_uid"))),
+    Format("ecs", (_JSON, _key("@timestamp"), _key(r"(?:event\.)?kind", r'\[? *"(?:alert|signal|event|metric|state)"'))),
+    Format("eve", (_JSON, _key("event_type"), _key("flow_id") + "|" + _key("alert|stats|flow|dns|http|tls|engine", r"\{"))),
+    Format("cowrie", (_JSON, _key("eventid", r'"cowrie\.'))),
+    Format("snort_json", (_JSON, _key("rule", r'"[0-9]+:[0-9]+:[0-9]+"') + "|" + _key("pkt_num|pkt_gen|src_ap"))),
+    Format("zeek_json", (_JSON, _key("ts"), _key("note", r'"\w+::') + "|" + _key(r"id\.orig_h|_path|fuid|peer"))),
+    Format("zeek_tsv", (r"^#(?:separator |fields\t)",), follows=True),
+    Format("ids_fast", (rf"^{IDS_STAMP} +(?:\[[A-Za-z_ ]+\] +)?\[\*\*\] ",)),
+    Format("snort_full", (r"^\[\*\*\] .*\[\*\*\]$",), follows=True),
+    Format("cef", (CEF_START,)),
+    Format("fail2ban", (FAIL2BAN_START,)),
+    Format("syslog", (rf"^{SYSLOG_STAMP} +(?:[^ ,;]+ +)?(?:[^ ,;]+: |last message repeated |-- MARK)|^<[0-9]{{1,3}}>1 ",)),
+)  # fmt: skip
+
+
+def by_module(module: str) -> Format:
+    return next(known for known in FORMATS if known.module == module)
+
+
+def first_marked(lines: pl.DataFrame) -> tuple[int, Format] | None:
+    """The position of the first line that bears a format's marks, and that format."""
+    for text in lines["text"].head(1):
+        if found := next((known for known in FORMATS if known.is_marked(text)), None):
+            return 0, found
+    firsts = lines.select(known.marked().arg_true().min().alias(known.module) for known in FORMATS).row(0)
+    places = [(place, known) for place, known in zip(firsts, FORMATS, strict=True) if place is not None]
+    return min(places, key=lambda pair: pair[0], default=None)
+
+
+def parse(lines: pl.DataFrame, context: Context, usual: str | None = None) -> Parsed:
+    """Offers every line to the `usual` format, and what is left to each format whose marks it bears."""
+    parts = []
+    for known in sorted(FORMATS, key=lambda known: known.module != usual):
+        if lines.is_empty():
+            break
+        if known.module == usual or context.get(known.module):
+            offered, others = lines, lines.clear()
+        elif not (marked := lines.select(known.marked()).to_series()).any():
+            continue
+        elif known.follows:
+            offered, others = lines.filter(marked.cum_max()), lines.filter(~marked.cum_max())
+        else:
+            offered, others = lines.filter(marked), lines.filter(~marked)
+        parsed = known.parse(offered, context)
+        parts += parsed.parts
+        lines = others if parsed.rest.is_empty() else pl.concat([others, parsed.rest]).sort("row")
+    return Parsed(parts, lines)

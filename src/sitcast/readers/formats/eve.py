@@ -1,0 +1,88 @@
+"""Suricata's eve.json: https://docs.suricata.io/en/latest/output/eve/eve-json-format.html"""
+
+import polars as pl
+
+from sitcast.core.alerts import ACTION
+from sitcast.readers import fields, stamps
+from sitcast.readers.json_fields import JsonFields
+from sitcast.readers.records import Context, Parsed, claim, label
+
+PATHS = {
+    "stamp": "timestamp",
+    "type": "event_type",
+    "sensor": "host",
+    "source": "src_ip",
+    "source_port": "src_port",
+    "target": "dest_ip",
+    "target_port": "dest_port",
+    "protocol": "proto",
+    "direction": "direction",
+    "flow": "flow_id",
+    "gid": "alert.gid",
+    "sid": "alert.signature_id",
+    "signature": "alert.signature",
+    "category": "alert.category",
+    "priority": "alert.severity",
+    "action": "alert.action",
+    "verdict": "verdict.action",
+    "attacked": "alert.target.ip",
+    "sent": "flow.bytes_toserver",
+    "received": "flow.bytes_toclient",
+}
+NUMBERS = ("source_port", "target_port", "flow", "gid", "sid", "priority", "sent", "received")
+_FIELDS = JsonFields(PATHS, NUMBERS)
+_START = '{"timestamp":"'
+_TEXT = pl.col("text")
+_HOST = r',"host":"([^"\\]*)"(?:,"pcap_filename":"[^"]*")?\}$'
+
+
+def parse(lines: pl.DataFrame, context: Context) -> Parsed:
+    # Most records are not alerts. Where they are laid out as Suricata writes them, their ends tell all that is needed.
+    kind = _TEXT.str.find('"event_type":"', literal=True)
+    plain = _TEXT.str.starts_with(_START) & _TEXT.str.ends_with("}") & ~_TEXT.str.contains('"alert"', literal=True)
+    routine = lines.select(plain & kind.is_not_null()).to_series()
+    others = lines.filter(~routine)
+    events = _FIELDS.read(others).drop("text").filter(pl.col("type").is_not_null())
+    parsed = claim(others, records(events).with_columns(format=label("suricata-eve")))
+    return Parsed([*parsed.parts, _minutes(lines.filter(routine))], parsed.rest)
+
+
+def _minutes(lines: pl.DataFrame) -> pl.DataFrame:
+    """One row for each run of records that share a minute and a sensor."""
+    start = len(_START)
+    named = pl.when(_TEXT.str.ends_with('"}')).then(_TEXT).str.extract(_HOST)
+    keys = lines.select(minute=_TEXT.str.slice(start + 8, 8), sensor=named)
+    changes = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
+    firsts = keys.select((changes | (pl.int_range(pl.len()) == 0)).arg_true()).to_series()
+    sizes = firsts.shift(-1, fill_value=lines.height) - firsts
+    runs = lines[firsts].select("row", stamp=_TEXT.str.slice(start, 40), sensor=keys["sensor"][firsts], records=sizes)
+    runs = runs.with_columns(pl.col("sensor").fill_null("suricata"), format=label("suricata-eve"))
+    return stamps.with_clock(runs, pl.col("stamp"))
+
+
+def records(events: pl.DataFrame) -> pl.DataFrame:
+    """From the columns named in PATHS."""
+    is_alert = pl.col("type") == "alert"
+    protocol = fields.protocols(events["protocol"])
+    has_ports = protocol.is_in(fields.PORT_PROTOCOLS) | protocol.is_null()
+    rule = pl.format("{}:{}", pl.col("gid").fill_null(1), "sid")
+    blocked = (pl.col("action") == "blocked") | (pl.col("verdict") == "drop")
+    direction, attacked = pl.col("direction"), pl.col("attacked")
+    sensor = pl.col("sensor")
+    return stamps.with_clock(events, pl.col("stamp")).with_columns(
+        alert=is_alert,
+        problem=pl.when(is_alert, pl.col("signature").is_null(), pl.col("sid").is_null()).then(
+            label("the alert has no signature")
+        ),
+        sensor=pl.when(~sensor.str.starts_with("{")).then(sensor).fill_null("suricata"),
+        rule=rule,
+        category=fields.present(pl.col("category")),
+        severity=fields.severity_from_priority(pl.col("priority")),
+        action=pl.when(blocked).then(pl.lit("blocked", ACTION)),
+        protocol=protocol,
+        source_port=pl.when(has_ports).then(fields.port(pl.col("source_port"))),
+        target_port=pl.when(has_ports).then(fields.port(pl.col("target_port"))),
+        server=fields.end(source=direction == "to_client", target=direction == "to_server"),
+        victim=fields.end(source=attacked == pl.col("source"), target=attacked == pl.col("target")),
+        bytes=pl.col("sent") + pl.col("received").fill_null(0),
+    )

@@ -1,0 +1,113 @@
+"""Wazuh's and OSSEC's alerts.json. An IDS alert inside one is read as that IDS wrote it."""
+
+import polars as pl
+
+from sitcast.core.alerts import TIME
+from sitcast.readers import fields, stamps
+from sitcast.readers.formats import eve, ids_fast
+from sitcast.readers.json_fields import JsonFields
+from sitcast.readers.records import Context, Parsed, claim, divide, label
+
+_OWN = {
+    "logged": "timestamp",
+    "level": "rule.level",
+    "id": "rule.id",
+    "description": "rule.description",
+    "group": "rule.groups[]",
+    "agent_id": "agent.id",
+    "agent": "agent.name",
+    "agent_ip": "agent.ip",
+    "machine": "predecoder.hostname",
+    "program": "predecoder.program_name",
+    "decoder": "decoder.name",
+    "log": "full_log",
+    "from": "data.srcip",
+    "from_port": "data.srcport",
+    "from_windows": "data.win.eventdata.ipAddress",
+    "to": "data.dstip",
+    "to_port": "data.dstport",
+    "done": "data.action",
+}
+_OSSEC = {
+    "logged": "TimeStamp",
+    "id": "rule.sidid",
+    "description": "rule.comment",
+    "agent": "agent_name",
+    "agent_ip": "agentip",
+    "machine": "hostname",
+    "program": "program_name",
+    "from": "srcip",
+    "from_port": "srcport",
+    "to": "dstip",
+    "to_port": "dstport",
+}
+_FIELDS = JsonFields(
+    _OWN
+    | {f"ossec_{name}": path for name, path in _OSSEC.items()}
+    | {f"eve_{name}": f"data.{path}" for name, path in eve.PATHS.items()}
+    | {"indexed": "@timestamp"},
+    dotted=True,
+)
+_QUARTER_HOUR = 900_000_000
+
+
+def parse(lines: pl.DataFrame, context: Context) -> Parsed:
+    frame = _FIELDS.read(lines).drop("text").drop_nulls("level")
+    frame = frame.with_columns(pl.coalesce(name, f"ossec_{name}") for name in _OSSEC)
+    suricata, frame = divide(frame, (pl.col("eve_type") == "alert") & pl.col("eve_signature").is_not_null())
+    frame = stamps.with_clock(frame, pl.coalesce("logged", "indexed"))
+    fast = _fast_alerts(frame.filter(pl.col("log").str.contains(" [**] ", literal=True), pl.col("program").is_null()))
+    own = claim(frame, *fast).rest
+    parts = [*fast, _own_alerts(own), *([_eve_alerts(suricata)] if suricata.height else [])]
+    return claim(lines, *(part.with_columns(format=label("wazuh")) for part in parts))
+
+
+def _eve_alerts(frame: pl.DataFrame) -> pl.DataFrame:
+    events = frame.select("row", "logged", *(pl.col(f"eve_{name}").alias(name) for name in eve.PATHS))
+    # Wazuh turns every number into text, and a large one into "123.000000".
+    numbers = pl.col(eve.NUMBERS).str.strip_suffix(".000000").cast(pl.Int64, strict=False)
+    events = events.with_columns(numbers, stamp=pl.coalesce("stamp", "logged"))
+    return eve.records(events).with_columns(output=label("wazuh-eve"))
+
+
+def _fast_alerts(frame: pl.DataFrame) -> list[pl.DataFrame]:
+    # The line has the exact time but no zone. Zones differ by quarters of an hour, and Wazuh's time is close by.
+    logged, wall = pl.col("logged").cast(pl.Int64), pl.col("local").cast(pl.Int64)
+    delay = (logged - wall + _QUARTER_HOUR // 2) % _QUARTER_HOUR - _QUARTER_HOUR // 2
+    times = frame.select("row", logged="time")
+    return [
+        part.filter(pl.col("problem").is_null())
+        .join(times, on="row")
+        .with_columns(time=(logged - delay).cast(TIME), output=label("wazuh-fast"))
+        for part in ids_fast.parse(frame.select("row", text="log"), {}).parts
+    ]
+
+
+def _own_alerts(frame: pl.DataFrame) -> pl.DataFrame:
+    # Agent 000 is the manager, which also receives other machines' syslog.
+    name = (
+        pl.when(pl.col("agent_id") == "000")
+        .then(pl.coalesce("machine", "agent"))
+        .otherwise(pl.coalesce("agent", "machine"))
+    )
+    address = pl.when(~pl.col("agent_ip").is_in(["any", "127.0.0.1"])).then("agent_ip")
+    ssh = pl.col("program").str.starts_with("sshd") | (pl.col("decoder") == "sshd")
+    # Rules of the standard set that each report one line of a failed login.
+    failure = ssh & pl.col("id").is_in(["5503", "5710", "5716", "5760"])
+    return frame.select(
+        "row",
+        *stamps.CLOCK,
+        alert=True,
+        sensor=label("wazuh"),
+        rule="wazuh:" + pl.col("id"),
+        signature="description",
+        category=pl.when(failure).then(pl.lit(fields.FAILED_LOGIN)).otherwise("group"),
+        severity=fields.severity_from_scale(pl.col("level"), low=0, medium=7, high=12, critical=15),
+        action=fields.actions(frame["done"]),
+        source=pl.coalesce("from", "from_windows"),
+        source_port=fields.port(pl.col("from_port")),
+        target=pl.coalesce(pl.col("to").str.replace(r"^([0-9.]+):[0-9]+$", "$1"), "machine", name),
+        target_port=fields.port(pl.col("to_port")),
+        host=pl.coalesce(address, name),
+        service=pl.when(ssh).then(label("ssh")),
+    )

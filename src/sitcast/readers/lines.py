@@ -1,0 +1,77 @@
+"""Cuts a stream into blocks of whole lines, and a block into the lines that hold something."""
+
+import io
+import re
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
+import polars as pl
+
+LONGEST_LINE = 4 << 20
+BLOCK_SIZE = 16 << 20
+_TEXT = pl.col("text")
+_PADDING = " \t\r\ufeff"
+_NULS = re.compile(b"\0+")
+
+
+class Lines(NamedTuple):
+    frame: pl.DataFrame  # "text", and its "line" in the block, from 0; two records may share a line
+    breaks: int  # how many lines on the next block starts
+
+
+def blocks(stream: IO[bytes], size: int = BLOCK_SIZE) -> Iterator[bytes]:
+    """Each block ends with a line. Of a line past the limit, only enough is kept to show that."""
+    while block := stream.read(_size_to_line_end(stream, size)):
+        yield block if block.endswith(b"\n") else _finish_line(block, stream)
+
+
+def _size_to_line_end(stream: IO[bytes], size: int) -> int:
+    """Looking ahead in a plain file saves copying the block to lengthen it."""
+    if not (isinstance(stream, io.BufferedReader) and stream.seekable()):
+        return size
+    start = stream.tell()
+    stream.seek(start + size)
+    size += len(stream.readline(LONGEST_LINE))
+    stream.seek(start)
+    return size
+
+
+def _finish_line(block: bytes, stream: IO[bytes]) -> bytes:
+    start = block.rfind(b"\n") + 1
+    line = block[start:]
+    while not line.endswith(b"\n") and (more := stream.readline(LONGEST_LINE)):
+        # A run of NULs can be as long as the file was before it was truncated, and a record follows it.
+        line = _NULS.sub(b"\0", line)
+        if len(line) <= 2 * LONGEST_LINE:
+            line += more
+        elif more.endswith(b"\n"):
+            line += b"\n"
+    return b"".join((memoryview(block)[:start], line))
+
+
+def split(block: bytes) -> Lines:
+    """NULs separate records, invalid bytes become U+FFFD, and blank lines are no records."""
+    damaged = b"\0" in block
+    frame = _read(_NULS.sub(b"\0", block) if damaged else block).with_row_index("line")
+    breaks = frame.height - (not block.endswith(b"\n")) if block else 0
+    if damaged:
+        frame = frame.with_columns(_TEXT.str.split("\0")).explode("text")
+    return Lines(tidy(frame), breaks)
+
+
+def tidy(frame: pl.DataFrame) -> pl.DataFrame:
+    # Stripping copies the text, so it is done only where a line's ends call for it.
+    ends = frame.select(first=_TEXT.str.head(1), last=_TEXT.str.tail(1))
+    if ends.select((pl.col("first").is_in(["", *_PADDING]) | pl.col("last").is_in([*_PADDING])).any()).item():
+        return frame.with_columns(_TEXT.str.strip_chars(_PADDING)).filter(_TEXT != "")
+    return frame
+
+
+def _read(block: bytes) -> pl.DataFrame:
+    # Polars would take these first bytes for the start of a compressed stream.
+    if not block or block.startswith((b"x", b"(", b"\x1f")):
+        return _read(b"\n" + block).slice(1)
+    try:
+        return pl.read_lines(block, name="text")
+    except pl.exceptions.ComputeError:
+        return pl.read_lines(block.decode(errors="replace").encode(), name="text")

@@ -1,0 +1,50 @@
+"""Holds any number of alerts in bounded memory."""
+
+import tempfile
+
+import polars as pl
+import polars.selectors as cs
+
+ROWS_IN_MEMORY = 3_000_000  # about 300 MB
+_ROWS_A_GROUP = 250_000
+
+
+class Spool:
+    """Frames of one schema. Past a limit they go to temporary files, which have no name and so outlive no process."""
+
+    def __init__(self, schema: pl.Schema) -> None:
+        self._schema = schema
+        self._held = [schema.to_frame()]
+        self._rows = 0
+        self._spilled: list[pl.LazyFrame] = []
+        self._last_spilled: int | None = None  # the origin
+
+    def add(self, frame: pl.DataFrame) -> None:
+        self._held.append(frame.select(self._schema.names()).rechunk())
+        self._rows += frame.height
+        if self._rows > ROWS_IN_MEMORY:
+            self._spilled.append(self._spill(pl.concat(self._held)))
+            self._last_spilled = frame["origin"][-1]
+            self._held, self._rows = [self._schema.to_frame()], 0
+
+    def forget(self, origin: int, which: pl.Expr | None = None) -> None:
+        """Drops the rows of the "origin" that was added last, or some of them."""
+        kept = ~((pl.col("origin") == origin) & (True if which is None else which))
+        self._held = [
+            frame.filter(kept) if frame.height and frame["origin"][-1] == origin else frame for frame in self._held
+        ]
+        if self._last_spilled == origin:
+            self._spilled = [scan.filter(kept) for scan in self._spilled]
+
+    def _spill(self, frame: pl.DataFrame) -> pl.LazyFrame:
+        # Only the codes of categories are written; the empty frame in `scan` keeps their meaning alive.
+        codes = frame.with_columns((cs.categorical() | cs.enum()).to_physical())
+        with tempfile.TemporaryFile() as file:
+            codes.write_ipc(file, compression="lz4", record_batch_size=_ROWS_A_GROUP)
+            file.seek(0)
+            scan = pl.scan_ipc(file)
+        coded = {name: dtype for name, dtype in self._schema.items() if isinstance(dtype, pl.Categorical | pl.Enum)}
+        return scan.with_columns(pl.col(name).cat.to(dtype) for name, dtype in coded.items())
+
+    def scan(self) -> pl.LazyFrame:
+        return pl.concat([*self._spilled, pl.concat(self._held).lazy()])
