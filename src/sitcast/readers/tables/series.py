@@ -1,17 +1,29 @@
-"""Series files."""
+"""Series files: long (`unique_id,ds,y`), wide (a column or a row for each series), or just `date,count`."""
 
-import sys
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
 
+from sitcast.core.errors import SitcastError
+from sitcast.readers.tables.dates import DateStyle, instants, with_hours
+from sitcast.readers.tables.names import known_keys
+from sitcast.readers.tables.numbers import read_numbers
+from sitcast.readers.tables.series_layout import ALIASES, Layout, counts, dates_down, find_layout
+from sitcast.readers.tables.table import LINE
+from sitcast.readers.tables.whole import file_name, is_total, read_bytes, read_rows
+from sitcast.readers.tables.zones import check_zone, zone_of_offsets
+
+MAX_CELLS = 150_000_000
+Notes = tuple[str, ...]
+
 
 @dataclass(frozen=True)
 class SeriesFile:
     file: str
-    frame: pl.DataFrame
-    notes: tuple[str, ...]
+    frame: pl.DataFrame  # unique_id, ds, y, line, and parent if the file has it
+    notes: Notes
 
 
 def read_series(
@@ -22,12 +34,121 @@ def read_series(
     decimal: str | None = None,
     columns: Mapping[str, str] | None = None,
 ) -> SeriesFile:
-    return SeriesFile(
-        path,
-        pl.read_csv(sys.stdin.buffer.read() if path == "-" else path, try_parse_dates=True, infer_schema_length=None),
-        (),
-    )
+    file, columns = file_name(path), columns or {}
+    rows, separator = read_rows(read_bytes(path), file, known_keys(ALIASES, columns), MAX_CELLS)
+    if rows.is_empty():
+        raise SitcastError("the table has no rows, which is too little history for a forecast", file)
+    rows = dates_down(rows)
+    layout = find_layout(rows, columns, file)
+    when = rows[layout.time] if layout.hour is None else with_hours(rows[layout.time], rows[layout.hour])
+    times, notes = series_times(when, tz=tz, date_format=date_format, lines=rows[LINE], file=file, strict=False)
+    if times.has_nulls():
+        _check_undated(rows, when, times, layout, file)
+        rows, times = rows.filter(times.is_not_null()), times.drop_nulls()
+
+    # The columns of a wide table share one number format, so they are read as one.
+    cells = pl.concat([rows.select(y=name) for name in layout.values], how="vertical_relaxed")["y"]
+    frame = pl.concat([pl.DataFrame({"ds": times, "line": rows[LINE]})] * len(layout.values))
+    whole = all(map(counts, layout.values))
+    y = read_numbers(cells, frame["line"], file, decimal=decimal, separator=separator, counts=whole)
+    frame = frame.with_columns(unique_id=_ids(rows, times, layout, file), y=y)
+    if layout.parent and len(layout.values) == 1:
+        frame = frame.with_columns(parent=_labels(rows[layout.parent]))
+    return SeriesFile(file, frame, notes + layout.notes)
 
 
-def series_times(text: pl.Series, *, tz: str | None, date_format: str | None) -> tuple[pl.Series, tuple[str, ...]]:
-    return text.str.to_datetime(date_format), ()
+def series_times(
+    values: pl.Series,
+    *,
+    tz: str | None,
+    date_format: str | None,
+    lines: pl.Series | None = None,
+    file: str | None = None,
+    strict: bool = True,
+) -> tuple[pl.Series, Notes]:
+    """Dates, times with or without a zone, or integers, whichever is written. Null for the rest unless `strict`."""
+    if values.dtype.is_temporal():
+        return values, ()
+    lines = pl.int_range(len(values), eager=True) if lines is None else lines
+    distinct = pl.DataFrame({"text": values, "line": lines}).unique("text", keep="first", maintain_order=True)
+    zone = tz and check_zone(tz)
+    style = DateStyle.of(distinct["text"], distinct["line"], file, pattern=date_format, zone=zone or "UTC")
+    read = style.read(distinct["text"])
+    notes: Notes = ("the times are read as a spreadsheet's day numbers",) if style.numbers == "serial" else ()
+    dated = read.drop_nulls("clock")
+    if dated.is_empty():
+        numbers = distinct["text"].cast(pl.String).str.strip_chars().str.strip_suffix(".0")
+        times = numbers.cast(pl.Int64, strict=False)
+    elif not dated["timed"].any():
+        times = read["clock"].dt.date()
+    elif dated["offset"].null_count() == len(dated):
+        times = read["clock"]
+    else:
+        moments = instants(read, "UTC")
+        fitting = zone or zone_of_offsets(moments, read["offset"])
+        if not zone and not re.match("UTC|Etc/", fitting or ""):
+            which = f"fit {fitting}, whose clock is used" if fitting else "fit no one zone, so UTC is used"
+            notes += (f"the times' offsets {which}; --tz chooses another",)
+        times = instants(read, fitting or "UTC").dt.convert_time_zone(fitting or "UTC")
+    if strict and (unread := distinct["text"].filter(times.is_null()).drop_nulls()).len():
+        raise SitcastError(_unreadable(unread[0]))
+    found = values.to_frame("text").join(distinct.with_columns(ds=times), on="text", how="left", maintain_order="left")
+    return found["ds"], notes
+
+
+def _unreadable(text: object) -> str:
+    if not str(text or "").strip():
+        return "the row has no date"
+    return f"{str(text)[:60]!r} is not a date or time; correct it, or give its pattern with --date-format"
+
+
+def _check_undated(rows: pl.DataFrame, when: pl.Series, times: pl.Series, layout: Layout, file: str) -> None:
+    """Only totals, units and remarks may lack a date."""
+    undated = rows.filter(times.is_null())
+    text = when.filter(times.is_null()).cast(pl.String).fill_null("").str.strip_chars()
+    has_digit = [pl.col(name).cast(pl.String).str.contains(r"\d").fill_null(False) for name in layout.values]
+    dated_lines = rows[LINE].filter(times.is_not_null())
+    if dated_lines.is_empty():
+        raise SitcastError(_unreadable(text[0]), file, undated[LINE][0])
+    has_value = undated.select(pl.any_horizontal(has_digit)).to_series()
+    inside = undated[LINE].is_between(dated_lines[0], dated_lines[-1])
+    wrong = (has_value | (inside & text.str.contains(r"\d"))) & ~is_total(undated)
+    if wrong.any():
+        raise SitcastError(_unreadable(text.filter(wrong)[0]), file, undated[LINE].filter(wrong)[0])
+
+
+def _ids(rows: pl.DataFrame, times: pl.Series, layout: Layout, file: str) -> pl.Series:
+    labels = [_labels(rows[name]) for name in layout.ids]
+    for label in labels:
+        if label.has_nulls():
+            raise SitcastError(f"the row has no {label.name!r}", file, rows[LINE].filter(label.is_null())[0])
+    if not labels:
+        names = [name.lower() for name in layout.values] if len(layout.values) == 1 else layout.values
+        names = ["series" if re.fullmatch(r"column \d+|y", name) and len(names) == 1 else name for name in names]
+        return pl.concat([pl.repeat(name, len(rows), eager=True) for name in names])
+    ids = labels[0] if len(labels) == 1 else pl.select(pl.concat_str(labels, separator="/")).to_series()
+    if ids.dtype == pl.String:
+        ids = _one_spelling(ids, times)
+    return ids if len(layout.values) == 1 else pl.concat([ids.cast(pl.String) + f"/{name}" for name in layout.values])
+
+
+def _labels(cells: pl.Series) -> pl.Series:
+    """Without the apostrophe that keeps a spreadsheet from running them."""
+    if cells.dtype != pl.String:
+        return cells
+    distinct = cells.unique().drop_nulls()
+    tidy = distinct.str.normalize("NFC").str.strip_chars().str.replace(r"^'( *[=+\-@])", "${1}").replace("", None)
+    return cells if tidy.equals(distinct) else cells.replace(distinct, tidy)
+
+
+def _one_spelling(ids: pl.Series, times: pl.Series) -> pl.Series:
+    """Ids that differ only in letter case or a final period are one series, unless both have rows for one time."""
+    counted = ids.alias("id").value_counts().sort("count", "id", descending=True)
+    folded = pl.col("id").str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    counted = counted.with_columns(usual=pl.col("id").first().over(folded))
+    if counted["id"].equals(counted["usual"]):
+        return ids
+    rows = pl.DataFrame({"id": ids, "ds": times}).unique().join(counted, on="id")
+    apart = rows.filter(pl.struct("usual", "ds").is_duplicated())["usual"]
+    merged = counted.filter(~pl.col("usual").is_in(apart.implode()))
+    return ids.replace(merged["id"], merged["usual"])

@@ -1,0 +1,232 @@
+"""The one reader of dates and times in tables."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Self
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from sitcast.core.errors import SitcastError
+from sitcast.readers.tables.spellings import CLOCK, Spelling, read_spelling
+
+NAIVE = pl.Datetime("us")
+# clock: as written. offset: its seconds ahead of UTC, where it says. timed: whether it has more than a date.
+TIMES = pl.Schema({"clock": NAIVE, "offset": pl.Int64(), "timed": pl.Boolean()})
+EARLIEST, LATEST = datetime(1900, 1, 1), datetime(2200, 1, 1)
+SERIALS = (32_874, 73_051)  # 1990 to 2099, in a spreadsheet's days
+SERIAL_OF_1970 = 25_569
+
+
+@dataclass(frozen=True)
+class DateStyle:
+    """What a column's first rows settle for all of them."""
+
+    month_first: bool = False
+    pattern: str | None = None
+    numbers: str | None = None  # "epoch", "compact" (20260131) or "serial"
+    zone: str = "UTC"
+    first: datetime | None = None  # dates without a year take the one that puts them in the year from here
+
+    @classmethod
+    def of(
+        cls,
+        values: pl.Series,
+        lines: pl.Series,
+        file: str | None,
+        *,
+        pattern: str | None = None,
+        zone: str = "UTC",
+        year: int | None = None,
+    ) -> Self:
+        if values.dtype.is_temporal():
+            return cls()
+        text = values.cast(pl.String).str.strip_chars()
+        numbers = _number_kind(text)
+        if pattern:
+            pattern = pattern.replace(".%f", "%.f").replace("%z", "%#z").replace("%:z", "%#z")
+            style = cls(bool(re.search("%-?m.*%-?[de]", pattern)), pattern, numbers, zone)
+            if year is None:
+                return style
+        elif numbers:
+            return cls(numbers=numbers)
+        stems = (
+            _split(text)
+            .with_columns(text=text, line=lines)
+            .drop_nulls("stem")
+            .unique("stem", keep="first", maintain_order=True)
+        )
+        rows = stems.select("stem", "text", "line").rows()
+        spelled = [(spelling, text, line) for stem, text, line in rows if (spelling := read_spelling(stem))]
+        month_first = style.month_first if pattern else _month_first(spelled, file)
+        return cls(month_first, pattern, numbers, zone, _first_day(spelled, year, file))
+
+    def read(self, values: pl.Series) -> pl.DataFrame:
+        """TIMES, with a null clock for what is no time."""
+        if values.dtype.is_temporal():
+            return _typed(values)
+        text = values.cast(pl.String).str.strip_chars()
+        times = _patterned(text, self.pattern) if self.pattern else None
+        if times is None or times["clock"].null_count() > text.null_count():
+            general = _numbered(text, self.numbers) if self.numbers else self._spelled(text)
+            times = general if times is None else _first_read(times, general)
+            if self.numbers and times["clock"].null_count() > text.null_count():
+                times = _first_read(times, self._spelled(text))
+        return times.with_columns(pl.when(pl.col("clock").is_between(EARLIEST, LATEST)).then("clock"))
+
+    def _spelled(self, text: pl.Series) -> pl.DataFrame:
+        parts = _split(text)
+        stems = parts["stem"].drop_nulls().unique()
+        hours = pl.DataFrame([self._hour(read_spelling(stem)) for stem in stems], schema=TIMES, orient="row")
+        joined = parts.join(hours.with_columns(stem=stems), on="stem", how="left", maintain_order="left")
+        return joined.select(pl.col("clock") + pl.col("rest").cast(pl.Duration("us")), "offset", "timed")
+
+    def _hour(self, spelling: Spelling | None) -> tuple[datetime | None, int | None, bool]:
+        if spelling is None or not (spelling.year or self.first):
+            return None, None, False
+        year = self.first.year + (spelling.month < self.first.month) if self.first else 0
+        clock, offset = spelling.clock(month_first=self.month_first, year=year), spelling.offset
+        if clock and spelling.zone:
+            local = (clock.replace(tzinfo=ZoneInfo(self.zone), fold=fold) for fold in (0, 1))
+            fitting = [time.utcoffset() for time in local if str(time.tzname()).lower() == spelling.zone]
+            clock, offset = (clock, int((fitting[0] or timedelta()).total_seconds())) if fitting else (None, None)
+        return clock, offset, spelling.hour is not None
+
+
+def instants(times: pl.DataFrame, zone: str) -> pl.Series:
+    """In UTC. A time without an offset is on the zone's clock; in an hour that it shows twice, the first."""
+    clock, hour = pl.col("clock"), pl.duration(hours=1)
+    stated = (clock - (pl.col("offset") * 1_000_000).cast(pl.Duration("us"))).dt.replace_time_zone("UTC")
+    if not times["offset"].has_nulls():
+        return times.select(time=stated).to_series()
+    local = times.select(clock.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")).to_series()
+    if local.null_count() > times["clock"].null_count():
+        skipped = (clock - hour).dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null") + hour
+        local = local.fill_null(times.select(skipped).to_series())
+    return times.select(time=stated.fill_null(local.dt.convert_time_zone("UTC"))).to_series()
+
+
+def with_hours(dates: pl.Series, hours: pl.Series) -> pl.Series:
+    """Joins a column of dates and one of times of day or of hours."""
+    hours = hours.cast(pl.String).str.strip_chars().str.replace(r"^(\d\d?)(?:\.0)?$", "${1}:00")
+    return dates.cast(pl.String).str.strip_chars() + " " + hours
+
+
+def are_hours(values: pl.Series) -> bool:
+    text = values.head(1000).cast(pl.String).drop_nulls()
+    return 2 * text.str.contains(r"^\s*[012]?\d(?:\.0|:\d\d.*)?\s*$").sum() > len(text)
+
+
+def _split(text: pl.Series) -> pl.DataFrame:
+    """`stem` is the text with CLOCK for its minutes and seconds, and `rest` is those in microseconds."""
+    head, tail, after, suffix = pl.col("field_0"), pl.col("field_1"), pl.col("after"), pl.col("suffix")
+    has_seconds = tail.str.slice(2, 1) == ":"
+    minutes, seconds = tail.str.head(2).cast(pl.UInt8, strict=False), pl.col("seconds")
+    written = after.str.head(after.str.len_bytes() - suffix.str.len_bytes()).str.replace(",", ".", literal=True)
+    rest = minutes.cast(pl.Int64) * 60_000_000 + (seconds * 1e6 + 1e-4).cast(pl.Int64, strict=False)
+    return (
+        text.str.splitn(":", 2)
+        .struct.unnest()
+        .lazy()
+        .with_columns(after=pl.when(has_seconds).then(tail.str.slice(3)).otherwise("0" + tail.str.slice(2)))
+        .with_columns(suffix=after.str.strip_chars_start("0123456789.,"))
+        .with_columns(seconds=written.cast(pl.Float64, strict=False))
+        .select(
+            stem=pl.when(tail.is_null()).then(head).otherwise(head + CLOCK + suffix),
+            rest=pl.when(tail.is_null()).then(0).when((minutes < 60) & (seconds < 61)).then(rest),
+        )
+        .collect()
+    )
+
+
+def _month_first(spelled: list[tuple[Spelling, str, int]], file: str | None) -> bool:
+    open_rows = [row for row in spelled if row[0].swappable]
+    day_first = [row for row in open_rows if row[0].clock(month_first=False) and not row[0].clock(month_first=True)]
+    month_first = [row for row in open_rows if row[0].clock(month_first=True) and not row[0].clock(month_first=False)]
+    fix = "say which with --date-format %d/%m/%Y or --date-format %m/%d/%Y"
+    if day_first and month_first:
+        (_, text, line), (_, other, other_line) = day_first[0], month_first[0]
+        raise SitcastError(
+            f"{text!r} has the day first, but {other!r} in line {other_line} the month; {fix}", file, line
+        )
+    for spelling, text, line in open_rows if not (day_first or month_first) else ():
+        if spelling.clock(month_first=True) != spelling.clock(month_first=False):
+            raise SitcastError(f"{text!r} may have the day or the month first; {fix}", file, line)
+    return bool(month_first)
+
+
+def _first_day(spelled: list[tuple[Spelling, str, int]], year: int | None, file: str | None) -> datetime | None:
+    yearless = [row for row in spelled if row[0].year is None]
+    if 2 * len(yearless) <= len(spelled):
+        return None
+    (spelling, text, line), last = yearless[0], yearless[-1][0]
+    if year is None:
+        raise SitcastError(f"{text!r} has no year; write it out, or give a log command --year", file, line)
+    newest_first = (
+        sum(
+            ((a.month, a.day, a.hour or 0) > (b.month, b.day, b.hour or 0)) * 2 - 1
+            for (a, _, _), (b, _, _) in zip(yearless, yearless[1:], strict=False)
+        )
+        > 0
+        and last != spelling
+    )
+    if newest_first and spelling.month < 12:
+        return datetime(year - 1, spelling.month + 1, 1)
+    return datetime(year, 1 if newest_first else spelling.month, 1)
+
+
+def _numbers(text: pl.Series) -> pl.Series:
+    return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+
+
+def _number_kind(text: pl.Series) -> str | None:
+    text = text.drop_nulls().head(1000)
+    numbers = _numbers(text).drop_nulls().drop_nans().sort()
+    if 2 * len(numbers) <= len(text):
+        return None
+    middle = numbers[len(numbers) // 2]
+    if re.fullmatch(r"(?:199|20\d)\d(?:0[1-9]|1[0-2])[0-3]\d(?:\d\d){0,3}\.0", f"{middle:.1f}"):
+        return "compact"
+    return "serial" if SERIALS[0] <= middle <= SERIALS[1] else "epoch" if middle > 3e8 else None
+
+
+def _numbered(text: pl.Series, kind: str) -> pl.DataFrame:
+    number, offset, timed = pl.col("number"), pl.lit(None, pl.Int64), pl.lit(True)
+    if kind == "compact":
+        digits = number.cast(pl.Int64, strict=False).cast(pl.String)
+        clock = digits.str.pad_end(14, "0").str.to_datetime("%Y%m%d%H%M%S", time_unit="us", strict=False)
+        timed = digits.str.len_bytes() > 8
+    elif kind == "serial":
+        seconds = ((pl.when(number.is_between(*SERIALS)).then(number) - SERIAL_OF_1970) * 86_400).round()
+        clock, timed = (seconds.cast(pl.Int64) * 1_000_000).cast(NAIVE), number % 1 > 0
+    else:  # seconds, milliseconds, microseconds or nanoseconds
+        scale = (
+            pl.when(number < 1e11).then(1e6).when(number < 1e14).then(1e3).when(number < 1e17).then(1).otherwise(1e-3)
+        )
+        micros = pl.when(number.is_between(1e8, 1e19)).then((number * scale).round())
+        clock, offset = micros.cast(pl.Int64, strict=False).cast(NAIVE), pl.lit(0, pl.Int64)
+    return _numbers(text).to_frame("number").with_columns(clock=clock, offset=offset, timed=timed).drop("number")
+
+
+def _patterned(text: pl.Series, pattern: str) -> pl.DataFrame:
+    timed = bool(re.search("%-?[HIklTRXcs+]", pattern))
+    if re.search("%-?[HI]", pattern) and "%M" not in pattern:  # Polars wants minutes with hours
+        text, pattern = text + " 00", pattern + " %M"
+    try:
+        times = _typed(text.str.to_datetime(pattern, time_unit="us", strict=False))
+    except pl.exceptions.PolarsError:
+        raise SitcastError(f"--date-format {pattern!r} is not a pattern such as %d/%m/%Y %H:%M") from None
+    offset = pl.lit(0, pl.Int64) if pattern == "%s" else pl.col("offset")
+    return times.with_columns(pl.when(pl.col("clock") >= EARLIEST).then("clock"), offset=offset, timed=timed)
+
+
+def _typed(values: pl.Series) -> pl.DataFrame:
+    offset = pl.lit(0 if getattr(values.dtype, "time_zone", None) else None, pl.Int64)
+    clock = values.dt.epoch("us").cast(NAIVE)
+    return clock.to_frame("clock").with_columns(offset=offset, timed=pl.lit(values.dtype != pl.Date))
+
+
+def _first_read(times: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    read = times["clock"].is_not_null()
+    return pl.DataFrame([times[name].zip_with(read, others[name]) for name in TIMES])

@@ -1,0 +1,158 @@
+"""CSV with any separator. Polars reads what is well formed, and a damaged row costs only itself."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import IO
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from sitcast.readers.tables.blocks import OVERLONG, line_blocks
+from sitcast.readers.tables.header import find_header
+from sitcast.readers.tables.table import LINE, MAX_ROW_BYTES, PROBLEM, TOO_LONG, Table, distinct_names
+
+HEADER_LINES = 100
+QUOTE, NEWLINE, RETURN = b'"\n\r'
+SURPLUS = "\nsurplus"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Well-formed CSV."""
+
+    text: bytes
+    first_line: int
+    starts: NDArray[np.intp] | None = None  # each row's line within the block, where some row has several
+    problems: dict[int, str] = field(default_factory=dict)  # by line within the block
+
+
+def open_delimited(head: bytes, stream: IO[bytes], known: Set[str]) -> Table:
+    blocks = line_blocks(head, stream)
+    top = next(blocks, b"")
+    while (
+        top.count(b"\n", 0, MAX_ROW_BYTES) < HEADER_LINES and len(top) < MAX_ROW_BYTES and (more := next(blocks, b""))
+    ):
+        top += more
+    lines = top.split(b"\n", HEADER_LINES)[:HEADER_LINES]
+    header = find_header([line.decode(errors="replace").replace("\r", "") for line in lines], known)
+    body = top[sum(len(line) + 1 for line in lines[: header.lines]) :]
+    names, separator = distinct_names(header.cells), header.separator
+    rows = _well_formed(chain([body], blocks), separator.encode(), len(names), header.lines + 1)
+    first = next(rows, Rows(b"", 0))
+
+    def batches(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        return (_read(block, separator, names, columns) for block in chain([first], rows))
+
+    return Table(names, lambda columns: _read(first, separator, names, columns), batches, separator)
+
+
+def _read(rows: Rows, separator: str, names: list[str], columns: Sequence[str]) -> pl.DataFrame:
+    def cells(wanted: Sequence[str]) -> pl.DataFrame:
+        # A first row as wide as the table keeps a short or empty one from deciding the width.
+        text = separator.encode() * len(names) + b"\n" + rows.text
+        scan = pl.scan_csv(
+            text,
+            has_header=False,
+            separator=separator,
+            schema=dict.fromkeys([*names, SURPLUS], pl.String),
+            encoding="utf8-lossy",
+            truncate_ragged_lines=True,
+            skip_rows=0,
+        )
+        return scan.select(*wanted, SURPLUS).collect()[1:]
+
+    frame = cells(columns)
+    line = pl.int_range(len(frame)) if rows.starts is None else pl.lit(pl.Series(rows.starts, dtype=pl.Int64))
+    too_many = f"the row has more than the header's {len(names)} cells; put quotes around text that holds {separator!r}"
+    problem = pl.when(pl.col(SURPLUS).str.strip_chars() != "").then(pl.lit(too_many))
+    if rows.problems:
+        problem = line.replace_strict(rows.problems, default=problem, return_dtype=pl.String)
+    frame = frame.with_columns((line + rows.first_line).alias(LINE), problem.alias(PROBLEM)).drop(SURPLUS)
+    if _empty(frame, columns).any():
+        empty = _empty(frame if len(columns) == len(names) else cells(names), names)
+        frame = frame.filter(~empty | frame[PROBLEM].is_not_null())
+    return frame
+
+
+def _empty(frame: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
+    empty = pl.repeat(True, len(frame), eager=True)
+    for name in columns:
+        empty &= frame[name].str.strip_chars(" \t\r\xa0`").fill_null("") == ""  # backticks: a code fence
+        if not empty.any():
+            break
+    return empty
+
+
+def _well_formed(blocks: Iterator[bytes], separator: bytes, width: int, line: int) -> Iterator[Rows]:
+    rest = b""  # a row whose quoted cell runs on into the next block
+    for block in chain(blocks, [None]):
+        text = rest + (block or b"")
+        if not text:
+            continue
+        ended = text.endswith(b"\n")
+        text = text if ended else text + b"\n"
+        final = block is None or not ended
+        rows, used, lines = _as_is(text, separator, line, final) or _repaired(text, separator, line, final)
+        if not ended and lines == 1 and text.count(separator) < width - 1 and text.strip(b"` \t\r\n"):
+            rows.problems[0] = "the last row is cut short"
+        rest, line = text[used:], line + lines
+        if used:
+            yield rows
+
+
+def _as_is(text: bytes, separator: bytes, line: int, final: bool) -> tuple[Rows, int, int] | None:
+    """The rows, and the bytes and lines that they take up, if every quote stands where CSV allows one."""
+    if text.endswith(OVERLONG + b"\n"):
+        return None
+    data = np.frombuffer(text, np.uint8)
+    if b'"' not in text:
+        return Rows(text, line), len(text), int(np.count_nonzero(data == NEWLINE))
+    quotes, newlines = np.flatnonzero(data == QUOTE), np.flatnonzero(data == NEWLINE)
+    beside_quote = np.zeros(256, bool)
+    beside_quote[[QUOTE, NEWLINE, RETURN, separator[0]]] = True
+    if not (beside_quote[data[quotes[::2] - 1]].all() and beside_quote[data[quotes[1::2] + 1]].all()):
+        return None
+    ends = np.flatnonzero(np.searchsorted(quotes, newlines) % 2 == 0)
+    used = int(newlines[ends[-1]]) + 1 if len(ends) else 0
+    if not used or len(text) - used > (0 if final else MAX_ROW_BYTES):
+        return None
+    return Rows(text[:used], line, np.append(0, ends[:-1] + 1)), used, int(ends[-1]) + 1
+
+
+def _repaired(text: bytes, separator: bytes, line: int, final: bool) -> tuple[Rows, int, int]:
+    mark = re.escape(separator)
+    quoted = rb'"(?:[^"]++|"")*+'
+    cell = rb'(?:%s"|[^"\n%s]*+)' % (quoted, mark)
+    whole = re.compile(rb"(?:%s%s)*+%s\r?\n" % (cell, mark, cell))
+    unfinished = re.compile(rb"(?:%s%s)*+%s\Z" % (cell, mark, quoted))
+    parts, starts, problems = [], [], {}
+    used = lines = 0
+    while used < len(text):
+        match = whole.match(text, used)
+        if not (match or final) and len(text) - used <= MAX_ROW_BYTES and unfinished.match(text, used):
+            break
+        row = match[0] if match else text[used : text.index(b"\n", used) + 1]
+        starts.append(lines)
+        used, lines = used + len(row), lines + row.count(b"\n")
+        if row == OVERLONG + b"\n" or len(row) > MAX_ROW_BYTES:
+            row, problems[starts[-1]] = b"\n", TOO_LONG
+        elif not match and not (row := _requoted(row, separator.decode())):
+            row, problems[starts[-1]] = b"\n", "a quote is opened and never closed"
+        parts.append(row)
+    return Rows(b"".join(parts), line, np.array(starts, dtype=np.intp), problems), used, lines
+
+
+def _requoted(row: bytes, separator: str) -> bytes:
+    """A line with spaces before its quotes, or with quotes inside its cells, as proper CSV. Empty if it is cut."""
+    text = row.decode(errors="replace").replace("\r", "")
+    try:
+        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return b""
+    if cells[-1].endswith("\n"):
+        return b""
+    return (separator.join('"' + cell.replace('"', '""') + '"' for cell in cells) + "\n").encode()

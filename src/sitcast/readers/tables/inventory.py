@@ -1,0 +1,205 @@
+"""The inventory: a table of hosts and ranges, or nmap's XML."""
+
+import math
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from ipaddress import ip_address, ip_interface, summarize_address_range
+
+import polars as pl
+
+from sitcast.core.errors import SitcastError
+from sitcast.core.inventory import IMPORTANCE_WORDS, Asset
+from sitcast.readers.fields import canonical_address
+from sitcast.readers.tables.names import keys, known_keys, listed, named
+from sitcast.readers.tables.nmap import read_nmap
+from sitcast.readers.tables.numbers import BLANKS
+from sitcast.readers.tables.table import LINE
+from sitcast.readers.tables.whole import TOTAL, file_name, read_bytes, read_rows
+
+MAX_BYTES = 512 << 20
+MAX_CELLS = 20_000_000
+ALIASES = {
+    "address": keys(
+        "address addresses ip ips ip_address ip_addresses ip_addr ipv4 ipv4_address ipv6 ipv6_address primary_ip "
+        "private_ip private_ip_address host_ip host_address cidr range ip_range address_range subnet prefix network"
+    ),
+    "name": keys(
+        "hostname name host host_name asset asset_name device device_name computer server nt_host fqdn dns dns_name"
+    ),
+    "importance": keys(
+        "importance criticality asset_criticality business_criticality weight asset_value value priority"
+    ),
+    "services": keys("services service ports port open_ports"),
+    "service_importance": keys("service_importance port_importance service_weight"),
+    "protocol": keys("protocol proto transport"),
+    "site": keys("site"),
+}
+SERVICE_PORTS = {
+    **{"ftp": 21, "ssh": 22, "telnet": 23, "smtp": 25, "dns": 53, "http": 80, "kerberos": 88, "pop3": 110, "ntp": 123},
+    **{"imap": 143, "snmp": 161, "ldap": 389, "https": 443, "smb": 445, "ldaps": 636, "imaps": 993, "mssql": 1433},
+    **{"nfs": 2049, "mysql": 3306, "rdp": 3389, "postgres": 5432, "postgresql": 5432, "vnc": 5900, "redis": 6379},
+}
+UDP_SERVICES = {"dns", "ntp", "snmp"}
+_LIST = re.compile(r"[\s,;|]+")
+_SERVICE = re.compile(
+    r"(?:(tcp|udp|sctp)[/:])?(\d{1,5})(?:-(\d{1,5}))?(?:\.0)?(?:/(tcp|udp|sctp))?(?:[=:](.+))?|([a-z0-9]+)(?:[=:](.+))?",
+    re.ASCII,
+)
+Row = dict[str, str]
+
+
+def read_inventory(path: str | os.PathLike[str]) -> list[Asset]:
+    file, data = file_name(os.fspath(path)), read_bytes(os.fspath(path), MAX_BYTES)
+    if re.match(rb"(?:\xef\xbb\xbf)?\s*(?:```\w*\s*)?<", data):
+        return read_nmap(data, file)
+    rows, _ = read_rows(data, file, known_keys(ALIASES, {}), MAX_CELLS)
+    columns = _columns(rows, file)
+    assets: dict[tuple[object, ...], Asset] = {}
+    for place, cells in enumerate(rows.iter_rows(named=True)):
+        row = {
+            field: " ".join(filter(None, (_tidy(cells[name]) for name in names))) for field, names in columns.items()
+        }
+        if _is_remark(row, first=place == 0):
+            continue
+        try:
+            asset = _asset(row)
+            identity = (asset.addresses, asset.name, asset.site)
+            assets[identity] = _merged(assets.get(identity, asset), asset)
+        except SitcastError as error:
+            raise SitcastError(str(error), file, cells[LINE]) from None
+    if not assets:
+        raise SitcastError("the inventory lists no hosts", file)
+    return list(assets.values())
+
+
+def _columns(rows: pl.DataFrame, file: str) -> dict[str, list[str]]:
+    names = rows.columns[:-1]
+    found = {field: named(names, usual) for field, usual in ALIASES.items()}
+
+    def share(name: str, pattern: str) -> float:
+        cells = rows[name].cast(pl.String).drop_nulls().head(200)
+        return cells.str.contains(pattern).sum() / max(len(cells), 1)
+
+    # A `host` column may hold addresses, and `network` or `address` may hold something else.
+    holding = [
+        name for name in names if share(name, r"^\W*(?:\d{1,3}\.\d{1,3}\.[\d*]|[0-9a-fA-F]*:[0-9a-fA-F:]*:)") >= 0.5
+    ]
+    addresses = [name for name in found["address"] if name in holding]
+    ranges = named(addresses, keys("cidr range ip_range address_range subnet prefix network"))
+    singles = [name for name in addresses if name not in ranges]
+    if singles and all(rows[name].null_count() == 0 for name in singles[:1]):
+        addresses = singles  # beside a host's address, its subnet only describes it
+    headless = all(re.fullmatch(r"column \d+", name) for name in names)
+    found["address"] = (
+        addresses or [name for name in holding if name in found["name"] or headless][:1] or found["address"][:1]
+    )
+    found["name"] = [name for name in found["name"] if name not in found["address"]]
+    if headless and len(names) > 1:
+        raise SitcastError("the table has no header; put a line such as address,name,importance above it", file)
+    if not found["address"] and not found["name"]:
+        raise SitcastError(f"no column is named address or name, among {listed(names)}", file)
+    if found["importance"] and named(found["importance"][:1], ("priority",)) and share(found["importance"][0], r"\d"):
+        problem = "a priority of 1 may be the highest or the lowest"
+        raise SitcastError(f"{problem}; use words, or name the column importance if larger numbers matter more", file)
+    return {field: columns if field in ("address", "services") else columns[:1] for field, columns in found.items()}
+
+
+def _tidy(cell: object) -> str:
+    text = "" if cell is None else unicodedata.normalize("NFKC", str(cell)).strip()
+    return "" if text.lower() in BLANKS else text
+
+
+def _is_remark(row: Row, *, first: bool) -> bool:
+    """A total, a row of units under the header, or one that says nothing of any host."""
+    if re.search(r"\d", row["address"]):
+        return False
+    filled = [cell for cell in row.values() if cell]
+    units = first and all(re.fullmatch(r"[(\[].*[)\]]|units?", cell, re.IGNORECASE) for cell in filled)
+    return not filled or units or any(re.match(TOTAL, cell) for cell in filled)
+
+
+def _asset(row: Row) -> Asset:
+    written = _LIST.split(re.sub(r"\s*([-/\u2013])\s*", r"\1", row["address"]).replace("\u2013", "-"))
+    addresses = [address for text in written if text for address in _addresses(text)]
+    name = row["name"] or None
+    if name and not addresses and (address := canonical_address(name)):
+        addresses, name = [address], None
+    if not addresses and not name:
+        raise SitcastError("the row has neither an address nor a name")
+    services = dict(_services(row["services"], row["protocol"].lower(), _importance(row["service_importance"])))
+    return Asset(tuple(dict.fromkeys(addresses)), name, _importance(row["importance"]), services, row["site"] or None)
+
+
+def _merged(earlier: Asset, later: Asset) -> Asset:
+    """A host may have a row for each service."""
+    if None not in (earlier.importance, later.importance) and earlier.importance != later.importance:
+        problem = f"an earlier row gives {later.name or later.addresses[0]} another importance"
+        raise SitcastError(f"{problem}; if it is the service's, name the column service_importance")
+    importance = earlier.importance if later.importance is None else later.importance
+    return Asset(later.addresses, later.name, importance, {**earlier.services, **later.services}, later.site)
+
+
+def _addresses(text: str) -> list[str]:
+    if address := canonical_address(text):
+        return [address]
+    with suppress(ValueError, TypeError):
+        if wild := re.fullmatch(r"((?:\d+\.){1,3})[*xX](?:\.[*xX]){0,2}", text):
+            known = wild[1].count(".")
+            return [str(ip_interface(wild[1] + ".".join("0" * (4 - known)) + f"/{8 * known}").network)]
+        if "-" not in text:
+            # 10.0.0.7/24 is a host with its netmask, as address management tools write it.
+            both = ip_interface(text)
+            return [str(both.network if both.ip == both.network[0] and both.network.num_addresses > 1 else both.ip)]
+        first, _, last = text.partition("-")
+        last = f"{first.rpartition('.')[0]}.{last}" if last.isdecimal() else last
+        return [str(block) for block in summarize_address_range(ip_address(first), ip_address(last))]
+    raise SitcastError(f"{text[:60]!r} is not an address or a range such as 10.0.0.7, 10.0.0.0/24 or 10.0.0.5-20")
+
+
+def _importance(text: str) -> float | None:
+    word = text.lower().strip(". ")
+    if word in ("", "unknown"):
+        return None
+    if (
+        word := {"med": "medium", "moderate": "medium", "crit": "critical", "very high": "critical"}.get(word, word)
+    ) in IMPORTANCE_WORDS:
+        return IMPORTANCE_WORDS[word]
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", word):
+        raise SitcastError(f"the importance {text!r} may have a decimal comma or a thousands mark; write it without")
+    with suppress(ValueError):
+        if 0 <= (number := float(text.replace(",", "."))) < math.inf:
+            return number
+    raise SitcastError(
+        f"the importance {text[:60]!r} is not a number from 0 up or one of {', '.join(IMPORTANCE_WORDS)}"
+    )
+
+
+def _services(text: str, protocol: str, importance: float | None) -> Iterator[tuple[str, float | None]]:
+    text = re.sub(r"\s*\(([^()]*)\)", lambda match: f"={match[1]}" if _is_importance(match[1]) else "", text.lower())
+    text = re.sub(r"\b(tcp|udp|sctp) (?=\d)", r"\1/", re.sub(r"\s*([=:/])\s*", r"\1", text))
+    items = [item for item in re.split(r"[\s;|]+|,(?!(?<=[=:]\d,)\d(?:[\s;|]|$))", text) if item]
+    matches = [_SERVICE.fullmatch(item.rstrip(".")) for item in items]
+    for item, match in zip(items, matches, strict=True):
+        if (
+            match
+            and match[6]
+            and not match[7]
+            and any(other and other[2] for other in matches)
+            and match[6] not in SERVICE_PORTS
+        ):
+            continue  # a label beside the port's number
+        port = int(match[2] or SERVICE_PORTS.get(match[6], 0)) if match else 0
+        last = int(match and match[3] or port)
+        if not match or not 0 < port <= last < 65536:
+            raise SitcastError(f"{item[:60]!r} is not a service such as tcp/443, 22, ssh or udp/53=high")
+        stated = _importance(match[5] or match[7] or "")
+        usual = "udp" if match[6] in UDP_SERVICES else "tcp"
+        transport = match[1] or match[4] or (protocol if protocol in ("tcp", "udp", "sctp") else usual)
+        yield from ((f"{transport}/{n}", importance if stated is None else stated) for n in range(port, last + 1))
+
+
+def _is_importance(text: str) -> bool:
+    return text in IMPORTANCE_WORDS or bool(re.fullmatch(r"[\d.]+", text))

@@ -1,0 +1,79 @@
+"""Numbers with decimal commas and thousands marks."""
+
+import polars as pl
+
+from sitcast.core.errors import SitcastError
+
+BLANKS = ("", "-", "\u2013", "\u2014", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>")
+MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
+_EITHER = r"^[1-9]\d{0,2}[.,]\d{3}$"
+
+
+def blank(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars().str.to_lowercase().is_in(BLANKS).fill_null(True)
+
+
+def read_numbers(
+    text: pl.Series, lines: pl.Series, file: str, *, decimal: str | None, separator: str | None, counts: bool = False
+) -> pl.Series:
+    """Null for an empty cell. The column as a whole says what 1,234 and 1.234 are; `counts` are whole numbers."""
+    if decimal is not None and decimal.lower() not in MARKS:
+        raise SitcastError(f"--decimal must be point or comma, not {decimal!r}")
+    if text.dtype.is_numeric():
+        return text.cast(pl.Float64)
+    cells = pl.DataFrame({"text": text.cast(pl.String), "line": lines})
+    distinct = cells.drop_nulls("text").unique("text", keep="first", maintain_order=True)
+    plain = _plain(distinct["text"])
+    mark = MARKS[decimal.lower()] if decimal else _decimal_mark(plain, distinct["line"], file, separator, counts)
+    numbers = _convert(plain, mark)
+    for value, line in distinct.filter(numbers.is_null() & ~blank(plain)).head(1).rows():
+        raise SitcastError(f"{value[:60]!r} is not a number; leave the cell empty if it is unknown", file, line)
+    return cells["text"].replace_strict(distinct["text"], numbers, default=None, return_dtype=pl.Float64)
+
+
+def share_of_numbers(text: pl.Series) -> float:
+    """Among the cells that are not empty; 0 if all are."""
+    if text.dtype != pl.String:
+        return float(text.dtype.is_numeric())
+    text = text.drop_nulls()
+    text = _plain(text.gather_every(len(text) // 500 + 1))
+    text = text.filter(~blank(text))
+    return text.str.contains(r"(?i)^[-+]?(?:[\d.,]*\d[.,]?(?:e[-+]?\d+)?|inf(?:inity)?)$").sum() / max(len(text), 1)
+
+
+def _plain(text: pl.Series) -> pl.Series:
+    plain = text.str.normalize("NFKC").str.strip_chars().str.replace("\u2212", "-", literal=True)
+    grouped = plain.str.contains("^-?\\d{1,3}(?:[ '\u2019_]\\d{3})+(?:[.,]\\d+)?$")
+    return plain.str.replace_all("[ '\u2019_]", "").zip_with(grouped, plain)
+
+
+def _pattern(mark: str) -> str:
+    point, group = (r"\.", ",") if mark == "." else (",", r"\.")
+    whole = rf"(?:\d*|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})"  # or as in India
+    return rf"(?i)^[-+]?(?:{whole}(?:{point}\d*)?(?:e[-+]?\d+)?|inf(?:inity)?)$"
+
+
+def _convert(plain: pl.Series, mark: str) -> pl.Series:
+    digits = plain.str.replace_all("," if mark == "." else ".", "", literal=True).str.replace(",", ".", literal=True)
+    return digits.cast(pl.Float64, strict=False).set(~plain.str.contains(_pattern(mark)), None)
+
+
+def _decimal_mark(plain: pl.Series, lines: pl.Series, file: str, separator: str | None, counts: bool) -> str:
+    point, comma = plain.str.contains(_pattern(".")), plain.str.contains(_pattern(","))
+    if votes := int((point & ~comma).sum()) - int((comma & ~point).sum()):
+        return "." if votes > 0 else ","
+    either = plain.str.contains(_EITHER)
+    if not either.any() or separator is None:
+        return "."
+    value, line = plain.filter(either)[0], lines.filter(either)[0]
+    written, other = (".", ",") if "." in value else (",", ".")
+    if plain.str.contains(r"^\d{4,}$").any():  # thousands go unmarked here
+        return written
+    hundreds = plain.str.contains(r"^\d{3}$").any()
+    if separator == "," and written == "." and not (counts or hundreds):
+        return "."
+    if counts and (separator, written) != (",", ".") or (separator, written) == (",", ",") and hundreds:
+        return other
+    raise SitcastError(
+        f"{value!r} may have a decimal mark or a thousands mark; give --decimal point or --decimal comma", file, line
+    )

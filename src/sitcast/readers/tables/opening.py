@@ -1,0 +1,82 @@
+"""Opens a CSV, JSON or Parquet table, told apart by content."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence, Set
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from sitcast.readers.tables.delimited import open_delimited
+from sitcast.readers.tables.json_rows import open_json
+from sitcast.readers.tables.table import BLOCK_BYTES, LINE, PROBLEM, NotATable, Table, distinct_names
+
+PARQUET_BATCH_ROWS = 200_000
+_OTHER_KINDS = {
+    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "it is a workbook or a zip archive; save the table as CSV",
+    (b"\xff\xfe", b"\xfe\xff"): "it is UTF-16 text; save it as UTF-8",
+    (b"<",): "it is XML or HTML",
+}
+
+
+def open_table(stream: IO[bytes], known: Set[str], head: bytes = b"") -> Table:
+    """`known` holds the keys of column names that mark the header. `head` is what was already read of the stream."""
+    head = (head + stream.read(BLOCK_BYTES)).removeprefix(b"\xef\xbb\xbf")
+    if not head.strip():
+        raise NotATable("it is empty")
+    if head.startswith(b"PAR1"):
+        return _open_parquet(head, stream)
+    for starts, reason in _OTHER_KINDS.items():
+        if head.startswith(starts):
+            raise NotATable(reason)
+    if b"\0" in head[:200].strip(b"\0"):
+        raise NotATable("it is not UTF-8 text")
+    if re.search(rb'(?m)\A\s*\[\s*\{|\A(?:.*\n){0,3}\s*\{\s*"', head[:65536]):
+        return open_json(head, stream)
+    return open_delimited(head, stream, known)
+
+
+def _open_parquet(head: bytes, stream: IO[bytes]) -> Table:
+    folder = tempfile.TemporaryDirectory(prefix="sitcast-")  # Parquet is read from its end, and streams have none
+    with (Path(folder.name) / "table").open("wb") as copy:
+        copy.write(head)
+        shutil.copyfileobj(stream, copy)
+    try:
+        rows = pl.scan_parquet(copy.name, glob=False)
+        leaves = list(_leaves(rows.collect_schema(), None, ""))
+        names = distinct_names([name for name, _ in leaves])
+        rows = rows.select(leaf.alias(name) for name, (_, leaf) in zip(names, leaves, strict=True))
+        rows = rows.with_row_index(LINE, 1).with_columns(pl.lit(None, pl.String).alias(PROBLEM))
+        first = rows.head(PARQUET_BATCH_ROWS // 10).collect()
+    except pl.exceptions.PolarsError:
+        folder.cleanup()
+        raise NotATable("it is a damaged Parquet file") from None
+
+    def batches(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        with folder:
+            try:
+                yield from rows.select(*columns, LINE, PROBLEM).collect_batches(chunk_size=PARQUET_BATCH_ROWS)
+            except pl.exceptions.PolarsError:
+                damage = {LINE: 0, PROBLEM: "the rest of the Parquet file is damaged"}
+                yield (
+                    first.select(*columns, LINE, PROBLEM)
+                    .clear(1)
+                    .with_columns(**{n: pl.lit(v) for n, v in damage.items()})
+                )
+
+    return Table(names, lambda columns: first.select(*columns, LINE, PROBLEM), batches)
+
+
+def _leaves(schema: pl.Schema, parent: pl.Expr | None, prefix: str) -> Iterator[tuple[str, pl.Expr]]:
+    for place, (name, kind) in enumerate(schema.items()):
+        value = pl.nth(place) if parent is None else parent.struct[place]
+        if isinstance(kind, pl.List):
+            value, kind = value.list.first(), kind.inner  # type: ignore[assignment]
+        if isinstance(kind, pl.Struct):
+            yield from _leaves(pl.Schema(kind.to_schema()), value, f"{prefix}{name}.")
+        elif kind.is_numeric() or kind in (pl.Date, pl.Datetime):
+            yield prefix + name, value
+        elif kind in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Time, pl.Null):
+            yield prefix + name, value.cast(pl.String)

@@ -1,0 +1,124 @@
+"""Works out which columns of a series file hold its times, values and series names."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from sitcast.core.errors import SitcastError
+from sitcast.readers.tables.dates import are_hours
+from sitcast.readers.tables.names import chosen_column, key, keys, listed, named
+from sitcast.readers.tables.numbers import share_of_numbers
+from sitcast.readers.tables.spellings import looks_like_date
+from sitcast.readers.tables.table import LINE
+
+ALIASES = {
+    "ds": keys("ds timestamp datetime date datum fecha time day week bucket period hour zeit ts dt month t step index"),
+    "y": keys("y count value counts doc_count count_of_records anzahl"),
+    "unique_id": keys("unique_id series series_id item_id id name host hostname service category sensor site port sid"),
+    "parent": keys("parent"),
+    "counts": keys(
+        "count counts doc_count count_of_records anzahl alerts events attacks hits attempts incidents total"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    time: str
+    hour: str | None  # where the time of day has its own column
+    values: list[str]
+    ids: list[str]
+    parent: str | None
+    notes: tuple[str, ...]
+
+
+def counts(name: str) -> bool:
+    return key(name) in ALIASES["counts"]
+
+
+def dates_down(rows: pl.DataFrame) -> pl.DataFrame:
+    """Makes a table with a column for each date into one with a row for each."""
+    dates = [name for name in rows.columns if looks_like_date(name)]
+    if len(dates) < max(3, rows.width - 5):
+        return rows
+    labels = [name for name in rows.columns if name not in dates and key(name) not in ("total", "grandtotal", "sum")]
+    return rows.unpivot(
+        dates, index=[name for name in labels if name not in ("ds", "y")], variable_name="ds", value_name="y"
+    )
+
+
+def find_layout(rows: pl.DataFrame, columns: Mapping[str, str], file: str) -> Layout:
+    names = [name for name in rows.columns if name != LINE]
+    chosen = {field: chosen_column(names, typed, file) for field, typed in columns.items()}
+    free = [name for name in names if name not in chosen.values()]
+    time = chosen.get("ds") or _time_column(rows, free, file)
+    free = [name for name in free if name != time and not _is_row_number(rows[name])]
+    hour = next((name for name in named(free, keys("time hour zeit uhrzeit")) if are_hours(rows[name])), None)
+    if hour and (len(free) < 2 or rows[time].head(20).cast(pl.String).str.contains(":").any()):
+        hour = None
+    parent = chosen.get("parent") or next(iter(named(free, ALIASES["parent"])), None)
+    free = [name for name in free if name not in (hour, parent)]
+
+    # Beside a column of dates, others such as `week` and `year` describe the date and are no series.
+    labels = named(free, (*ALIASES["unique_id"], *ALIASES["ds"], "year", "weekday"))
+    numeric = [name for name in free if name not in labels and share_of_numbers(rows[name]) > 0.5]
+    values = [chosen["y"]] if "y" in chosen else named(free, ALIASES["y"])[:1] or numeric
+    if not values:
+        problem = f"no column holds numbers, among {listed(names)}; name it with --column y=NAME"
+        raise SitcastError(f"{problem}, or count a table of events with `sitcast assess`", file)
+    unused = [name for name in numeric if name not in values and not columns and key(values[0]) != "y"]
+    notes = (f"the values are {values[0]!r}; --column y=NAME chooses among {listed(unused)}",) if unused else ()
+
+    others = [name for name in free if name not in values and name not in numeric]
+    ids = [chosen["unique_id"]] if "unique_id" in chosen else _id_columns(rows, others, [time, hour or time])
+    return Layout(time, hour, values, ids, parent, notes)
+
+
+def _time_column(rows: pl.DataFrame, names: list[str], file: str) -> str:
+    usual = named(names, ALIASES["ds"])
+    for name in usual + names:
+        cells = rows[name].drop_nulls().head(20).cast(pl.String)
+        dates = [
+            cell
+            for cell in cells
+            if looks_like_date(cell) and (name in usual or not cell.isdecimal() or name == names[0])
+        ]
+        if rows[name].dtype.is_temporal() or 2 * len(dates) > len(cells):
+            return name
+    if not usual:
+        raise SitcastError(
+            f"no column holds dates or times, among {listed(names)}; name it with --column ds=NAME", file
+        )
+    return usual[0]
+
+
+def _is_row_number(cells: pl.Series) -> bool:
+    """As pandas and R write by default."""
+    if not re.fullmatch(r"column \d+|Unnamed: 0|__index_level_0__", cells.name):
+        return False
+    numbers = cells.head(100).cast(pl.Int64, strict=False)
+    return (
+        cells.name in ("column 1", "Unnamed: 0", "__index_level_0__")
+        and not numbers.has_nulls()
+        and numbers.is_unique().all()
+        and numbers.is_sorted()
+    )
+
+
+def _id_columns(rows: pl.DataFrame, others: list[str], when: list[str]) -> list[str]:
+    """Columns that tell rows of one time apart. Where there is one series, only a column that names it."""
+    if usual := named(others, ("uniqueid",)):
+        return usual
+    usual, when = named(others, ALIASES["unique_id"]), list(set(when))
+    if not others:
+        return []
+    apart = rows.select(when).n_unique()
+    if apart > 0.9 * len(rows):
+        return [name for name in usual if rows[name].n_unique() <= len(rows) / 3 and rows[name].null_count() < 3][:1]
+    ids = []
+    for name in dict.fromkeys(usual + others):
+        if rows[name].n_unique() < len(rows) and (further := rows.select(*when, *ids, name).n_unique()) > apart:
+            ids, apart = [*ids, name], further
+    return sorted(ids, key=lambda name: (usual + others).index(name))

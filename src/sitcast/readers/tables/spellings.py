@@ -1,0 +1,108 @@
+"""Reads one spelling of a date and hour. Minutes and seconds are taken off beforehand, so few spellings differ."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import lru_cache
+
+CLOCK = "\x01"  # stands for the minutes and seconds
+
+_MONTHS = (
+    *("january januar janvier enero", "february februar février febrero", "march märz mrz mars marzo"),
+    *("april avril abril", "may mai mayo", "june juni juin junio", "july juli juillet julio", "august août agosto"),
+    *("september septembre septiembre", "october oktober octobre octubre", "november novembre noviembre"),
+    "december dezember décembre diciembre",
+)
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |^(?:mo|di|mi|do|fr|sa|so)\.?, ")
+# Abbreviations with one meaning. CST, IST and the like have several.
+_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2}
+_ZONE_HOURS |= {"eest": 3, "msk": 3, "sgt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13}
+_ZONE_HOURS |= {"est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_TIMED = re.compile(
+    rf"""(?P<date>.+?) (?:t|[ _:,@-]+(?:at\ )?) (?P<hour>\d\d?) (?:{CLOCK}|(?=\ ?[ap]\.?m))
+    \ ?(?:(?P<half>[ap])\.?m\.?|uhr)?
+    \ ?(?P<zone>[a-z]{{1,4}})?
+    \ ?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?:\ [a-z]{{3,4}})?)?
+    (?:\ (?P<year>\d{{4}}))?""",
+    re.VERBOSE | re.ASCII,
+)
+_NUMERIC = re.compile(r"(\d{1,4})([-/.年 ]) ?(\d\d?)[-/.月 ] ?(\d{1,4})[.日]?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Spelling:
+    year: int | None
+    month: int
+    day: int
+    hour: int | None = None
+    offset: int | None = None  # seconds
+    zone: str | None = None  # an abbreviation whose offset depends on the country
+    swappable: bool = False  # day and month are as in 31/01/2026, and may be meant the other way round
+
+    def clock(self, *, month_first: bool, year: int = 2000) -> datetime | None:
+        month, day = (self.day, self.month) if self.swappable and month_first else (self.month, self.day)
+        try:
+            return datetime(self.year or year, month, day, self.hour or 0)
+        except ValueError:
+            return None
+
+
+@lru_cache(maxsize=1 << 16)
+def read_spelling(stem: str) -> Spelling | None:
+    text = _WEEKDAY.sub("", " ".join(unicodedata.normalize("NFKC", stem[:80]).lower().split()).strip("[]'"))
+    if not (timed := _TIMED.fullmatch(text)):
+        day = _date(text)
+        return day and Spelling(*day[:3], swappable=day[3])
+    if not (day := _date(f"{timed['date']} {timed['year'] or ''}".strip())):
+        return None
+    hour, zone = int(timed["hour"]), timed["zone"]
+    if timed["half"] and hour <= 12:
+        hour = hour % 12 + 12 * (timed["half"] == "p")
+    offset = 3600 * _ZONE_HOURS[zone] if zone in _ZONE_HOURS else None
+    if timed["sign"]:
+        offset = int(timed["sign"] + "1") * (3600 * int(timed["hours"]) + 60 * int(timed["minutes"] or 0))
+    if abs(offset or 0) > 18 * 3600:
+        return None
+    return Spelling(*day[:3], hour, offset, zone if offset is None else None, day[3])
+
+
+def looks_like_date(text: str) -> bool:
+    epoch = re.fullmatch(r"1\d{9}(?:\d{3}){0,3}(?:\.\d+)?|20\d\d[01]\d[0-3]\d", text)
+    return bool(epoch or read_spelling(re.sub(r":\d\d(?::\d\d(?:[.,]\d+)?)?", CLOCK, text[:80], count=1)))
+
+
+def _date(text: str) -> tuple[int | None, int, int, bool] | None:
+    """Year, month, day, and whether the last two are swappable."""
+    if numeric := _NUMERIC.fullmatch(text):
+        first, second, third = int(numeric[1]), int(numeric[3]), int(numeric[4])
+        if len(numeric[1]) == 4:
+            return first, second, third, False
+        if len(numeric[4]) in (2, 4) and len(numeric[1]) < 3:
+            return _full_year(third), second, first, numeric[2] != "."  # dots mean day first everywhere
+    if compact := re.fullmatch(r"(\d{4})(\d\d)(\d\d)|(\d{4})-(\d\d)", text, re.ASCII):
+        year, month, day = (*(int(part) for part in compact.groups() if part), 1)[:3]
+        return year, month, day, False
+    if week := re.fullmatch(r"([12]\d{3})[- ]?w(0?[1-9]|[1-4]\d|5[0-3])", text, re.ASCII):
+        monday = date.fromordinal(date.fromisocalendar(int(week[1]), 1, 1).toordinal() + 7 * (int(week[2]) - 1))
+        return monday.year, monday.month, monday.day, False
+    return _worded(re.sub(r"(?<=\d)(?:st|nd|rd|th)\b| de\b| of\b", "", text))
+
+
+def _worded(text: str) -> tuple[int | None, int, int, bool] | None:
+    words, numbers = re.findall(r"[^\W\d]+", text), re.findall("[0-9]+", text)
+    if len(words) != 1 or len(words[0]) < 3 or not 1 <= len(numbers) <= 2:
+        return None
+    months = [n for n, names in enumerate(_MONTHS, 1) if any(name.startswith(words[0]) for name in names.split())]
+    if len(months) != 1:
+        return None
+    if len(numbers[0]) == 4:
+        numbers = [*numbers, "1"][1::-1]
+    day, *year = numbers
+    if len(day) > 2 or (year and len(year[0]) not in (2, 4)):
+        return None
+    return _full_year(int(year[0])) if year else None, months[0], int(day), False
+
+
+def _full_year(year: int) -> int:
+    return year if year > 99 else year + (2000 if year < 70 else 1900)
