@@ -3,13 +3,16 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import Self
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
+from sitcast.core.alerts import TIME
 from sitcast.core.errors import SitcastError
 from sitcast.readers.tables.spellings import CLOCK, Spelling, read_spelling
+from sitcast.readers.wall_clock import in_zone
 
 NAIVE = pl.Datetime("us")
 # clock: as written. offset: its seconds ahead of UTC, where it says. timed: whether it has more than a date.
@@ -95,16 +98,15 @@ class DateStyle:
 
 
 def instants(times: pl.DataFrame, zone: str) -> pl.Series:
-    """In UTC. A time without an offset is on the zone's clock; in an hour that it shows twice, the first."""
-    clock, hour = pl.col("clock"), pl.duration(hours=1)
-    stated = (clock - (pl.col("offset") * 1_000_000).cast(pl.Duration("us"))).dt.replace_time_zone("UTC")
-    if not times["offset"].has_nulls():
-        return times.select(time=stated).to_series()
-    local = times.select(clock.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")).to_series()
-    if local.null_count() > times["clock"].null_count():
-        skipped = (clock - hour).dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null") + hour
-        local = local.fill_null(times.select(skipped).to_series())
-    return times.select(time=stated.fill_null(local.dt.convert_time_zone("UTC"))).to_series()
+    """In UTC. A time without an offset is on the zone's clock, and the rows' order settles an hour shown twice."""
+    stated = (times["clock"].cast(pl.Int64) - times["offset"] * 1_000_000).cast(TIME).alias("time")
+    places = (stated.is_null() & times["clock"].is_not_null()).arg_true()
+    if places.is_empty():
+        return stated
+    if zone == "UTC":
+        return stated.fill_null(times["clock"].cast(pl.Int64).cast(TIME))
+    places = places.reverse() if times["clock"][places[0]] > times["clock"][places[-1]] else places
+    return stated.scatter(places, in_zone(times["clock"].gather(places), zone, {}))
 
 
 def with_hours(dates: pl.Series, hours: pl.Series) -> pl.Series:
@@ -160,17 +162,11 @@ def _first_day(spelled: list[tuple[Spelling, str, int]], year: int | None, file:
     yearless = [row for row in spelled if row[0].year is None]
     if 2 * len(yearless) <= len(spelled):
         return None
-    (spelling, text, line), last = yearless[0], yearless[-1][0]
+    spelling, text, line = yearless[0]
     if year is None:
         raise SitcastError(f"{text!r} has no year; write it out, or give a log command --year", file, line)
-    newest_first = (
-        sum(
-            ((a.month, a.day, a.hour or 0) > (b.month, b.day, b.hour or 0)) * 2 - 1
-            for (a, _, _), (b, _, _) in zip(yearless, yearless[1:], strict=False)
-        )
-        > 0
-        and last != spelling
-    )
+    moments = [(row[0].month, row[0].day, row[0].hour or 0) for row in yearless]
+    newest_first = 2 * sum(earlier > later for earlier, later in pairwise(moments)) > len(moments)
     if newest_first and spelling.month < 12:
         return datetime(year - 1, spelling.month + 1, 1)
     return datetime(year, 1 if newest_first else spelling.month, 1)

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from typing import IO
 
@@ -11,9 +12,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sitcast.readers.tables.blocks import OVERLONG, line_blocks
+from sitcast.readers.files import joined
+from sitcast.readers.lines import LONGEST_LINE
+from sitcast.readers.lines import blocks as line_blocks
 from sitcast.readers.tables.header import find_header
-from sitcast.readers.tables.table import LINE, MAX_ROW_BYTES, PROBLEM, TOO_LONG, Table, distinct_names
+from sitcast.readers.tables.table import BLOCK_BYTES, CUT_SHORT, LINE, PROBLEM, TOO_LONG, Table, distinct_names
 
 HEADER_LINES = 100
 QUOTE, NEWLINE, RETURN = b'"\n\r'
@@ -31,14 +34,16 @@ class Rows:
 
 
 def open_delimited(head: bytes, stream: IO[bytes], known: Set[str]) -> Table:
-    blocks = line_blocks(head, stream)
+    pieces = chain([head], iter(partial(stream.read, BLOCK_BYTES), b""))
+    if head.count(b"\r") > 2 * head.count(b"\n"):  # as Excel for the Mac ends lines
+        stream = joined(piece.replace(b"\r", b"\n") for piece in pieces)
+    else:
+        stream = joined(pieces)
+    # A crash leaves runs of NULs.
+    blocks = (block.replace(b"\0", b"") if b"\0" in block else block for block in line_blocks(stream, BLOCK_BYTES))
     top = next(blocks, b"")
-    while (
-        top.count(b"\n", 0, MAX_ROW_BYTES) < HEADER_LINES and len(top) < MAX_ROW_BYTES and (more := next(blocks, b""))
-    ):
-        top += more
     lines = top.split(b"\n", HEADER_LINES)[:HEADER_LINES]
-    header = find_header([line.decode(errors="replace").replace("\r", "") for line in lines], known)
+    header = find_header([line[:LONGEST_LINE].decode(errors="replace").replace("\r", "") for line in lines], known)
     body = top[sum(len(line) + 1 for line in lines[: header.lines]) :]
     names, separator = distinct_names(header.cells), header.separator
     rows = _well_formed(chain([body], blocks), separator.encode(), len(names), header.lines + 1)
@@ -61,7 +66,6 @@ def _read(rows: Rows, separator: str, names: list[str], columns: Sequence[str]) 
             schema=dict.fromkeys([*names, SURPLUS], pl.String),
             encoding="utf8-lossy",
             truncate_ragged_lines=True,
-            skip_rows=0,
         )
         return scan.select(*wanted, SURPLUS).collect()[1:]
 
@@ -97,8 +101,9 @@ def _well_formed(blocks: Iterator[bytes], separator: bytes, width: int, line: in
         text = text if ended else text + b"\n"
         final = block is None or not ended
         rows, used, lines = _as_is(text, separator, line, final) or _repaired(text, separator, line, final)
-        if not ended and lines == 1 and text.count(separator) < width - 1 and text.strip(b"` \t\r\n"):
-            rows.problems[0] = "the last row is cut short"
+        last = text[text.rfind(b"\n", 0, -1) + 1 :]
+        if not ended and last.count(separator) < width - 1 and re.search(rb"\d", last) and b'"' not in last:
+            rows.problems[lines - 1] = CUT_SHORT
         rest, line = text[used:], line + lines
         if used:
             yield rows
@@ -106,7 +111,7 @@ def _well_formed(blocks: Iterator[bytes], separator: bytes, width: int, line: in
 
 def _as_is(text: bytes, separator: bytes, line: int, final: bool) -> tuple[Rows, int, int] | None:
     """The rows, and the bytes and lines that they take up, if every quote stands where CSV allows one."""
-    if text.endswith(OVERLONG + b"\n"):
+    if len(text) - text.rfind(b"\n", 0, -1) > LONGEST_LINE:
         return None
     data = np.frombuffer(text, np.uint8)
     if b'"' not in text:
@@ -118,7 +123,7 @@ def _as_is(text: bytes, separator: bytes, line: int, final: bool) -> tuple[Rows,
         return None
     ends = np.flatnonzero(np.searchsorted(quotes, newlines) % 2 == 0)
     used = int(newlines[ends[-1]]) + 1 if len(ends) else 0
-    if not used or len(text) - used > (0 if final else MAX_ROW_BYTES):
+    if not used or len(text) - used > (0 if final else LONGEST_LINE):
         return None
     return Rows(text[:used], line, np.append(0, ends[:-1] + 1)), used, int(ends[-1]) + 1
 
@@ -133,12 +138,12 @@ def _repaired(text: bytes, separator: bytes, line: int, final: bool) -> tuple[Ro
     used = lines = 0
     while used < len(text):
         match = whole.match(text, used)
-        if not (match or final) and len(text) - used <= MAX_ROW_BYTES and unfinished.match(text, used):
+        if not (match or final) and len(text) - used <= LONGEST_LINE and unfinished.match(text, used):
             break
         row = match[0] if match else text[used : text.index(b"\n", used) + 1]
         starts.append(lines)
         used, lines = used + len(row), lines + row.count(b"\n")
-        if row == OVERLONG + b"\n" or len(row) > MAX_ROW_BYTES:
+        if len(row) > LONGEST_LINE:
             row, problems[starts[-1]] = b"\n", TOO_LONG
         elif not match and not (row := _requoted(row, separator.decode())):
             row, problems[starts[-1]] = b"\n", "a quote is opened and never closed"

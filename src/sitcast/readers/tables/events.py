@@ -1,13 +1,25 @@
 """Any CSV, JSON Lines or Parquet table of events, read by its column names."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 
 import polars as pl
 
+from sitcast.core.alerts import ALERT_SCHEMA
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Reject, Source
+from sitcast.readers import blocks, fields, streams
+from sitcast.readers.blocks import EARLIEST, LATEST, REJECTS_SHOWN
+from sitcast.readers.lines import Lines
+from sitcast.readers.tables.dates import DateStyle, instants, with_hours
+from sitcast.readers.tables.event_columns import USUAL, Plan, known_names, make_plan
+from sitcast.readers.tables.event_values import MAX_COUNT, read_values
+from sitcast.readers.tables.names import listed, named
+from sitcast.readers.tables.opening import open_table
+from sitcast.readers.tables.table import LINE, PROBLEM, NotATable, Table
+from sitcast.readers.tables.whole import is_total
 
 
 class NotAnEventTable(SitcastError):
@@ -19,6 +31,7 @@ class EventBatch:
     """Some rows of a table. Each is one row of `alerts`, ignored or rejected."""
 
     alerts: pl.DataFrame  # ALERT_SCHEMA, with the source's zone, clock offset, site and sensor applied
+    lines: pl.Series  # of each alert
     activity: pl.DataFrame  # ACTIVITY_SCHEMA, from alerts and ignored rows alike
     ignored: int
     rejected: int
@@ -37,4 +50,130 @@ def read_event_table(path: str, stream: IO[bytes], source: Source) -> EventTable
 
     Raises NotAnEventTable before the first batch, and SitcastError for a table that needs a flag to be read rightly.
     """
-    raise NotAnEventTable("it has no column of times")
+    try:
+        table = open_table(stream, known_names(source.columns))
+        plan = make_plan(table, source.columns, path)
+    except NotATable as error:
+        raise NotAnEventTable(str(error)) from None
+    holds_logs = _holds_logs(table, plan, source)
+    if not (plan.describes_alerts or holds_logs or plan.format != "table"):
+        raise NotAnEventTable(_no_alert_columns(table))
+    if re.search(r"(?i)(?<![a-z])(?:utc|gmt)(?![a-z+-])|^utc", plan.time):
+        source = replace(source, zone="UTC")
+    reader = _Reader(path, source, plan, _date_style(table, plan, path, source))
+    if holds_logs and plan.raw:
+        columns = list(dict.fromkeys(filter(None, [plan.time, plan.hour, plan.raw])))
+        return EventTable(plan.format, map(reader.log_lines, table.batches(columns)), ())
+    notes = plan.notes if plan.describes_alerts else (f"{path}: {_no_alert_columns(table)}, so its rows are ignored.",)
+    return EventTable(plan.format, map(reader.rows, table.batches(plan.columns)), notes)
+
+
+def _no_alert_columns(table: Table) -> str:
+    return f"no column names a signature or an address (--column signature=NAME does), among {listed(table.names)}"
+
+
+def _holds_logs(table: Table, plan: Plan, source: Source) -> bool:
+    """An export whose columns leave the signature in the original lines is read from those."""
+    if not plan.raw or source.columns or named(table.names, USUAL["signature"]):
+        return False
+    texts = table.sample([plan.raw])[plan.raw].cast(pl.String).drop_nulls().head(2000).str.strip_chars()
+    lines = Lines(texts.to_frame("text").with_row_index("line"), 0)
+    if texts.is_empty() or not streams.is_log(lines):
+        return False
+    has_addresses = "source" in plan.fields or "target" in plan.fields
+    return not has_addresses or 2 * blocks.decode(lines, {}).records["alert"].sum() > len(texts)
+
+
+def _when(rows: pl.DataFrame, plan: Plan) -> pl.Series:
+    return with_hours(rows[plan.time], rows[plan.hour]) if plan.hour else rows[plan.time]
+
+
+def _date_style(table: Table, plan: Plan, path: str, source: Source) -> DateStyle:
+    sample = table.sample(list(filter(None, [plan.time, plan.hour])))
+    when = _when(sample, plan)
+    style = DateStyle.of(when, sample[LINE], path, pattern=source.date_format, zone=source.zone, year=source.year)
+    written = when.is_not_null().arg_true().head(1000)
+    if len(written) and not style.read(when.gather(written))["clock"].count():
+        problem = f"{str(when[written[0]])[:60]!r} is not a time; give its pattern with --date-format"
+        if not plan.describes_alerts:
+            raise NotAnEventTable(problem)
+        raise SitcastError(f"{problem}, or another column with --column time=NAME", path, sample[LINE][written[0]])
+    return style
+
+
+@dataclass(frozen=True)
+class _Reader:
+    path: str
+    source: Source
+    plan: Plan
+    style: DateStyle
+
+    def rows(self, rows: pl.DataFrame) -> EventBatch:
+        source, when = self.source, _when(rows, self.plan)
+        values = read_values(rows, self.plan).with_columns(rows[LINE], rows[PROBLEM], time=self._times(when))
+        time = pl.col("time") + source.clock_offset if source.clock_offset else pl.col("time")
+
+        def own_or(name: str, usual: str, *, own: bool) -> pl.Expr:
+            label = pl.lit(usual, pl.Categorical)
+            return pl.col(name).fill_null(label) if own and name in values.columns else label
+
+        values = values.with_columns(
+            time=pl.when(time.is_between(EARLIEST, LATEST)).then(time),
+            site=own_or("site", source.site, own=source.site == Source.site),
+            sensor=own_or("sensor", source.sensor or self.plan.format, own=not source.sensor),
+            format=pl.lit(self.plan.format, pl.Categorical),
+        )
+        doubtful = values["time"].is_null() | values["miscounted"] | values[PROBLEM].is_not_null()
+        rejected = self._problems(values.filter(doubtful), when.filter(doubtful), rows.filter(doubtful))
+        sound = values.filter(~doubtful) if doubtful.any() else values
+        alerts = sound.filter(~pl.col("ignored") & self.plan.describes_alerts)
+        return EventBatch(
+            alerts=fields.complete(alerts),
+            lines=alerts[LINE],
+            activity=blocks.activity_of(sound),
+            ignored=len(rows) - len(alerts) - len(rejected),
+            rejected=len(rejected),
+            rejects=tuple(Reject(self.path, line, reason) for line, reason in rejected.head(REJECTS_SHOWN).rows()),
+        )
+
+    def log_lines(self, rows: pl.DataFrame) -> EventBatch:
+        text = rows[str(self.plan.raw)].cast(pl.String).str.strip_chars().str.replace_all("[\r\n]", " ").fill_null("")
+        frame = pl.DataFrame(
+            {"line": rows[LINE].cast(pl.UInt32), "text": text, "time": self._times(_when(rows, self.plan))}
+        )
+        # Exports come newest first, and a login is only understood after the failures before it.
+        frame = frame.filter(rows[PROBLEM].is_null()).reverse().sort("time", maintain_order=True)
+        block = blocks.settle(blocks.decode(Lines(frame, 0), {}), self.source, blocks.Carry(line=0))
+        damaged = rows.select(LINE, PROBLEM).drop_nulls()
+        rejects = sorted([*damaged.head(REJECTS_SHOWN).rows(), *block.rejects])[:REJECTS_SHOWN]
+        return EventBatch(
+            alerts=block.alerts.select(ALERT_SCHEMA.names()),
+            lines=block.alerts["line"],
+            activity=block.activity,
+            ignored=block.ignored,
+            rejected=block.rejected + len(damaged),
+            rejects=tuple(Reject(self.path, line, reason) for line, reason in rejects),
+        )
+
+    def _times(self, when: pl.Series) -> pl.Series:
+        return instants(self.style.read(when), self.source.zone)
+
+    def _problems(self, values: pl.DataFrame, when: pl.Series, rows: pl.DataFrame) -> pl.DataFrame:
+        """The line and reason of each doubtful row, other than totals, units and repeats of the header."""
+        if values.is_empty():
+            return values.select(LINE, PROBLEM)
+        text = pl.lit(when.cast(pl.String).str.strip_chars().str.head(60).fill_null(""))
+        is_remark = text.str.contains(r"(?i)^(?:[(\[]\D*|#.*|units?)$") | (
+            text.str.strip_chars("\ufeff") == self.plan.time
+        )
+        remark = is_total(rows) | rows.with_columns(is_remark.alias(LINE))[LINE]
+        reason = (
+            pl.when(pl.col("time").is_not_null())
+            .then(pl.lit(f"the count is not a whole number from 0 to {MAX_COUNT:,}"))
+            .when(pl.lit(remark))
+            .then(None)
+            .when(text == "")
+            .then(pl.lit("the row has no time"))
+            .otherwise(pl.format("'{}' is not a possible time", text))
+        )
+        return values.select(LINE, pl.col(PROBLEM).fill_null(reason)).drop_nulls()

@@ -192,7 +192,7 @@ def _services(text: str, protocol: str, importance: float | None) -> Iterator[tu
         ):
             continue  # a label beside the port's number
         port = int(match[2] or SERVICE_PORTS.get(match[6], 0)) if match else 0
-        last = int(match and match[3] or port)
+        last = int((match and match[3]) or port)
         if not match or not 0 < port <= last < 65536:
             raise SitcastError(f"{item[:60]!r} is not a service such as tcp/443, 22, ssh or udp/53=high")
         stated = _importance(match[5] or match[7] or "")

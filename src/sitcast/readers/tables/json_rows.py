@@ -1,67 +1,63 @@
 """JSON Lines, or one JSON document that holds a list of objects. Nested keys become dotted column names."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import IO, Any
 
 import polars as pl
 
-from sitcast.readers.tables.blocks import OVERLONG, line_blocks
-from sitcast.readers.tables.table import LINE, MAX_COLUMNS, PROBLEM, TOO_LONG, NotATable, Table, distinct_names
+from sitcast.readers import documents
+from sitcast.readers.files import joined
+from sitcast.readers.lines import LONGEST_LINE, Lines, split
+from sitcast.readers.lines import blocks as line_blocks
+from sitcast.readers.tables.table import (
+    BLOCK_BYTES,
+    LINE,
+    MAX_COLUMNS,
+    PROBLEM,
+    TOO_LONG,
+    NotATable,
+    Table,
+    distinct_names,
+)
 
-MAX_DOCUMENT_BYTES = 64 << 20
 MAX_KEY_DEPTH = 5
 MAX_BRACKETS = 2_000  # in a line given to Polars, whose parser has no limit on nesting
 Path = tuple[str, ...]
 
 
 def open_json(head: bytes, stream: IO[bytes]) -> Table:
-    if _is_document(head):
-        head = _as_lines(head + stream.read(MAX_DOCUMENT_BYTES))
-    blocks = line_blocks(head, stream)
-    first = next(blocks, b"")
+    stream = joined(chain([head], iter(partial(stream.read, BLOCK_BYTES), b"")))
+    spread = documents.is_document(head.decode(errors="replace"))
+    blocks = _numbered(documents.records(stream) if spread else map(split, line_blocks(stream, BLOCK_BYTES)))
+    first = next(blocks, None)
+    if first is None:
+        raise NotATable("it has no rows")
     paths: dict[Path, None] = {}
-    for line in _differing(_lines(first)["line"]):
+    for line in _differing(first["line"]):
         paths.update(dict.fromkeys(_paths(_object(line) or {}, ())))
     if not 0 < len(paths) <= MAX_COLUMNS:
         raise NotATable(f"it has over {MAX_COLUMNS:,} keys, which is the limit" if paths else "it is not JSON Lines")
     by_name = dict(zip(distinct_names([".".join(path) for path in paths]), paths, strict=True))
 
-    def read(block: bytes, columns: Sequence[str], first_line: int = 1) -> pl.DataFrame:
-        return _read(_lines(block, first_line), {name: by_name[name] for name in columns})
+    def read(lines: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+        return _read(lines, {name: by_name[name] for name in columns})
 
     def batches(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        line = 1
-        for block in chain([first], blocks):
-            yield read(block, columns, line)
-            line += block.count(b"\n")
+        return (read(lines, columns) for lines in chain([first], blocks))
 
-    return Table(list(by_name), lambda columns: read(first, columns), batches)
+    return Table(list(by_name), partial(read, first), batches)
 
 
-def _is_document(head: bytes) -> bool:
-    spread = re.match(rb"\s*(?:\[\s*\{|\{\s*\n)", head)
-    return bool(spread or (b"\n" not in head.strip() and re.search(rb'"(?:results|hits)"\s*:\s*\[', head)))
-
-
-def _as_lines(text: bytes) -> bytes:
-    if len(text) > MAX_DOCUMENT_BYTES:
-        raise NotATable(f"it is one JSON document over {MAX_DOCUMENT_BYTES >> 20} MiB; write one object a line")
-    try:
-        rows = json.loads(text.decode(errors="replace"))
-        while isinstance(rows, dict):
-            rows = next(rows[name] for name in ("results", "hits", "data", "events", "alerts") if name in rows)
-        return b"".join(json.dumps(row).encode() + b"\n" for row in rows)
-    except (ValueError, TypeError, RecursionError, StopIteration):
-        raise NotATable("it is not a JSON list of objects") from None
-
-
-def _lines(block: bytes, first_line: int = 1) -> pl.DataFrame:
-    text = block if block.isascii() else block.decode(errors="replace").encode()
-    lines = pl.read_lines(text, row_index_name=LINE, row_index_offset=first_line)
-    return lines.with_columns(pl.col("line").str.strip_chars(" \t\r,`\ufeff")).filter(pl.col("line") != "")
+def _numbered(blocks: Iterator[Lines]) -> Iterator[pl.DataFrame]:
+    start = 1
+    for block in blocks:
+        lines = block.frame.select((pl.col("line") + start).alias(LINE), line=pl.col("text").str.strip_chars_end(","))
+        start += block.breaks
+        if len(lines := lines.filter(~pl.col("line").str.starts_with("```"))):
+            yield lines
 
 
 def _differing(lines: pl.Series) -> pl.Series:
@@ -97,7 +93,7 @@ def _read(lines: pl.DataFrame, paths: dict[str, Path]) -> pl.DataFrame:
     rows = []
     for line in lines["line"]:
         row = _object(line)
-        problem = TOO_LONG if line == OVERLONG.decode() else "the line is not a JSON object" if row is None else None
+        problem = TOO_LONG if len(line) > LONGEST_LINE else "the line is not a JSON object" if row is None else None
         rows.append([*(_value(row, path) for path in paths.values()), problem])
     cells = pl.DataFrame(rows, schema=dict.fromkeys([*paths, PROBLEM], pl.String), orient="row")
     return cells.with_columns(lines[LINE]).select(*paths, LINE, PROBLEM)

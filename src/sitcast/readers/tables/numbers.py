@@ -72,7 +72,7 @@ def _decimal_mark(plain: pl.Series, lines: pl.Series, file: str, separator: str 
     hundreds = plain.str.contains(r"^\d{3}$").any()
     if separator == "," and written == "." and not (counts or hundreds):
         return "."
-    if counts and (separator, written) != (",", ".") or (separator, written) == (",", ",") and hundreds:
+    if (counts and (separator, written) != (",", ".")) or ((separator, written) == (",", ",") and hundreds):
         return other
     raise SitcastError(
         f"{value!r} may have a decimal mark or a thousands mark; give --decimal point or --decimal comma", file, line

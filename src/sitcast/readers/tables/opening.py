@@ -9,21 +9,21 @@ from typing import IO
 
 import polars as pl
 
+from sitcast.readers.files import HEAD_SIZE
 from sitcast.readers.tables.delimited import open_delimited
 from sitcast.readers.tables.json_rows import open_json
-from sitcast.readers.tables.table import BLOCK_BYTES, LINE, PROBLEM, NotATable, Table, distinct_names
+from sitcast.readers.tables.table import LINE, PROBLEM, NotATable, Table, distinct_names
 
 PARQUET_BATCH_ROWS = 200_000
 _OTHER_KINDS = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "it is a workbook or a zip archive; save the table as CSV",
-    (b"\xff\xfe", b"\xfe\xff"): "it is UTF-16 text; save it as UTF-8",
     (b"<",): "it is XML or HTML",
 }
 
 
-def open_table(stream: IO[bytes], known: Set[str], head: bytes = b"") -> Table:
-    """`known` holds the keys of column names that mark the header. `head` is what was already read of the stream."""
-    head = (head + stream.read(BLOCK_BYTES)).removeprefix(b"\xef\xbb\xbf")
+def open_table(stream: IO[bytes], known: Set[str]) -> Table:
+    """`known` holds the keys of column names that mark the header."""
+    head = stream.read(HEAD_SIZE).removeprefix(b"\xef\xbb\xbf")
     if not head.strip():
         raise NotATable("it is empty")
     if head.startswith(b"PAR1"):
@@ -33,7 +33,7 @@ def open_table(stream: IO[bytes], known: Set[str], head: bytes = b"") -> Table:
             raise NotATable(reason)
     if b"\0" in head[:200].strip(b"\0"):
         raise NotATable("it is not UTF-8 text")
-    if re.search(rb'(?m)\A\s*\[\s*\{|\A(?:.*\n){0,3}\s*\{\s*"', head[:65536]):
+    if re.search(rb'(?m)\A\s*\[\s*\{|\A(?:.*\n){0,3}\s*\{\s*"', head):
         return open_json(head, stream)
     return open_delimited(head, stream, known)
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from sitcast.core.errors import SitcastError
+from sitcast.readers.lines import LONGEST_LINE
 
 LINE = "\nline"  # no header can hold these names
 PROBLEM = "\nproblem"
 BLOCK_BYTES = 8 << 20
-MAX_ROW_BYTES = 1 << 20
 MAX_COLUMNS = 20_000
-TOO_LONG = f"the row is over the limit of {MAX_ROW_BYTES >> 20} MiB"
+TOO_LONG = f"the row is over the limit of {LONGEST_LINE >> 20} MiB"
+CUT_SHORT = "the last row is cut short"
 
 
 class NotATable(SitcastError):
@@ -32,10 +33,10 @@ class Table:
     separator: str | None = None  # of a CSV
 
     def whole(self, file: str, max_cells: int) -> pl.DataFrame:
-        """Every row. A damaged one is an error."""
+        """Every row. A damaged one is an error, but a typed file may well leave out its last cells."""
         parts, cells = [], 0
         for part in self.batches(self.names):
-            for line, problem in part.filter(pl.col(PROBLEM).is_not_null()).select(LINE, PROBLEM).iter_rows():
+            for line, problem in part.filter(pl.col(PROBLEM) != CUT_SHORT).select(LINE, PROBLEM).iter_rows():
                 raise SitcastError(problem, file, line)
             if (cells := cells + len(part) * len(self.names)) > max_cells:
                 raise SitcastError(f"the table is over the limit of {max_cells:,} cells", file)

@@ -1,23 +1,19 @@
 """Reads a table that the user names, such as a series or an inventory, all at once."""
 
-import bz2
-import gzip
 import io
-import lzma
 import re
-import sys
-import zlib
 from collections.abc import Set
 from pathlib import Path
 
 import polars as pl
 
 from sitcast.core.errors import SitcastError
+from sitcast.readers.files import open_file
+from sitcast.readers.streams import as_utf8
 from sitcast.readers.tables.opening import open_table
 from sitcast.readers.tables.table import LINE, NotATable
 
 MAX_BYTES = 2 << 30
-_OPENERS = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 TOTAL = r"(?i)^\W*(?:grand |sub-?)?(?:totals?|sum|summe|gesamt\w*|average|mean|合计|合計|总计|итого)\b\W*$"
 
 
@@ -27,17 +23,17 @@ def file_name(path: str) -> str:
 
 def read_bytes(path: str, limit: int = MAX_BYTES) -> bytes:
     try:
-        with io.BytesIO(sys.stdin.buffer.read(limit + 1)) if path == "-" else Path(path).expanduser().open("rb") as raw:
-            data = raw.read(limit + 1)
-        for magic, opener in _OPENERS.items():
-            if data.startswith(magic):
-                with opener(io.BytesIO(data)) as unpacked:
-                    data = unpacked.read(limit + 1)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise SitcastError(f"cannot be read: {getattr(error, 'strerror', None) or error}", file_name(path)) from None
+        with open_file(path if path == "-" else str(Path(path).expanduser())) as opened:
+            stream, data = as_utf8(opened).stream, bytearray()
+            while len(data) <= limit and (piece := stream.read(1 << 24)):
+                data += piece
+    except OSError as error:
+        raise SitcastError(f"it cannot be opened ({error.strerror})", file_name(path)) from None
+    for damage in opened.damage:
+        raise SitcastError(damage, file_name(path))
     if len(data) > limit:
         raise SitcastError(f"the file is over the limit of {limit >> 20:,} MiB", file_name(path))
-    return data
+    return bytes(data)
 
 
 def read_rows(data: bytes, file: str, known: Set[str], max_cells: int) -> tuple[pl.DataFrame, str | None]:

@@ -1,0 +1,123 @@
+"""Turns the cells of an event table into the values of an alert's fields."""
+
+import polars as pl
+
+from sitcast.readers import fields
+from sitcast.readers.tables.event_columns import Plan
+from sitcast.readers.tables.event_severity import severities
+from sitcast.readers.tables.names import key
+
+MAX_COUNT = 1_000_000_000
+_VALUE = pl.col("value")
+_PLAIN = _VALUE.str.normalize("NFKC").str.strip_chars()
+_EMPTY = ["", "-", "--", "n/a", "#n/a", "nan", "none", "null", "(null)", "(empty)"]
+_OTHER_KINDS = "event|metric|state|flow|netflow|dns|http|tls|fileinfo|stats|anomaly|quic|dhcp"
+_NUMBERS = ("source_port", "target_port", "bytes")
+
+
+def read_values(rows: pl.DataFrame, plan: Plan) -> pl.DataFrame:
+    """Fields of ALERT_SCHEMA other than the time; `ignored`, for rows that are no alert; and `miscounted`."""
+    values = rows.select(pl.lit(None).alias("row")).clear(len(rows))
+    for field, names in plan.fields.items():
+        found = [_field(rows[name], field, plan) for name in names]
+        for name in found[0].columns:
+            choices = [part[name] for part in found] + ([values[name]] if name in values.columns else [])
+            values = values.with_columns(pl.coalesce(choices).alias(name))
+    rated = [severities(rows[name], scale) for name, scale in plan.severities]
+    values = values.with_columns(pl.coalesce(rated).alias("severity")) if rated else values
+
+    def has(name: str, otherwise: object = None, kind: type[pl.DataType] = pl.Categorical) -> pl.Expr:
+        return pl.col(name) if name in values.columns else pl.lit(otherwise, kind)
+
+    def says(name: str) -> pl.Expr:
+        return has(name, False, pl.Boolean).fill_null(False)
+
+    # Without a rule's verdict, a row that records a success or a failure is a login, and only a failure is an alert.
+    harmless = ~pl.col("severity").is_in(["medium", "high", "critical"]).fill_null(False) if rated else pl.lit(True)
+    unnamed = pl.when(says("failed")).then(pl.lit(fields.FAILED_LOGIN, pl.Categorical))
+    by_rule = pl.format("Event {}", "rule").cast(pl.Categorical) if "rule" in values.columns else has("rule")
+    count = has("count", None, pl.Float64)
+    return values.with_columns(
+        ignored=(says("succeeded") & harmless)
+        | (says("other_kind") & has("signature").is_null())
+        | (count == 0).fill_null(False),
+        miscounted=~(count.is_between(0, MAX_COUNT) & (count % 1 == 0)).fill_null(True),
+        count=count.cast(pl.UInt32, strict=False),
+        signature=pl.coalesce(has("signature"), has("category"), unnamed, by_rule),
+        category=pl.coalesce(has("category"), unnamed),
+        # Where an alert has both ends of a packet, `host` is only the sensor.
+        host=pl.when(has("source").is_null() | has("target").is_null()).then(has("host")),
+        service=pl.when(has("target_port").is_null()).then(has("service")),
+    )
+
+
+def _field(cells: pl.Series, field: str, plan: Plan) -> pl.DataFrame:
+    """The field, and any other that its cells also tell of."""
+    if field in ("source", "target", "host"):
+        return _hosts(cells, field)
+    if field == "count":
+        return _numbers(cells).to_frame(field)
+    if field in _NUMBERS:
+        whole = pl.lit(_numbers(cells)).cast(pl.Int64, strict=False)
+        return pl.select((pl.when(whole >= 0).then(whole) if field == "bytes" else fields.port(whole)).alias(field))
+    text = pl.when(~_PLAIN.str.to_lowercase().is_in(_EMPTY)).then(_VALUE.str.normalize("NFC").str.strip_chars())
+    word = text.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    outcome = {
+        "succeeded": word.str.contains("^(?:audit )?succe(?:ss|ssful|eded)$"),
+        "failed": word.str.contains("^(?:audit )?fail(?:ure|ed)?$"),
+    }
+    work = {
+        "action": {field: pl.when(text.is_not_null()).then(fields.action(word)), **outcome},
+        "outcome": outcome,
+        "kind": {"other_kind": word.str.contains(f"^(?:{_OTHER_KINDS})$")},
+        "protocol": {field: fields.protocol(word.str.strip_suffix(".0"))},
+        "rule": {field: _rule(text, cells.name, plan)},
+        "service": {field: word},
+    }.get(field, {field: text})
+    return fields.per_distinct(
+        cells.cast(pl.String), lambda distinct: distinct.select(**work).cast({pl.String: pl.Categorical})
+    )
+
+
+def _rule(text: pl.Expr, name: str, plan: Plan) -> pl.Expr:
+    """Spelled as the rule's own log is read, so that one setting overrides it in both."""
+    is_number = text.str.contains(r"^\d+(?:[,. \xa0]\d{3})*(?:\.0)?$")
+    prefix = "1:" if key(name).endswith("alertsignatureid") or key(name) == "sid" else ""
+    if key(name) == "ruleid" and any(key(column) == "rulelevel" for column, _ in plan.severities):
+        prefix = "wazuh:"
+    return pl.when(is_number).then(prefix + text.str.strip_suffix(".0").str.replace_all(r"\D", "")).otherwise(text)
+
+
+def _hosts(cells: pl.Series, field: str) -> pl.DataFrame:
+    """An address may come with its port, and a cell may list several, of which the first counts."""
+    hosts = cells.cast(pl.String).cast(pl.Categorical)
+    distinct = hosts.unique().drop_nulls().cast(pl.String)
+    unusual = distinct.filter(~distinct.str.contains(fields.IPV4)).to_frame("value")
+    ports = pl.repeat(None, len(cells), dtype=pl.UInt16, eager=True)
+    if len(unusual):
+        first = _PLAIN.str.replace(
+            r"^\[?\W?([0-9a-fA-F.:]{7,}?)[\x22']?(?:[,;\s]+\W?[0-9a-fA-F.:]{7,}\W?)+\]?$", "${1}"
+        ).str.strip_suffix(".")
+        parts = first.str.extract_groups(r"^(?<host>[\d.]{7,15}|\[[0-9a-fA-F:]+\]):(?<port>\d{1,5})$")
+        host = pl.when(~first.str.to_lowercase().is_in(_EMPTY)).then(parts.struct["host"].fill_null(first))
+        found = unusual.select(old=_VALUE, new=host, port=fields.port(parts.struct["port"]))
+        found = found.cast({"old": pl.Categorical, "new": pl.Categorical})
+        if found["port"].count():
+            ports = hosts.replace_strict(found["old"], found["port"], default=None)
+        hosts = hosts.replace(found["old"], found["new"])
+    return pl.DataFrame({field: hosts} | ({} if field == "host" else {f"{field}_port": ports}))
+
+
+def _numbers(cells: pl.Series) -> pl.Series:
+    """These are whole numbers, so a mark before three digits is a thousands mark. NaN for what is no number."""
+    if cells.dtype.is_numeric():
+        return cells.cast(pl.Float64).fill_nan(None)
+    plain = cells.cast(pl.String).cast(pl.Int64, strict=False)
+    if plain.null_count() == cells.null_count():
+        return plain.cast(pl.Float64)
+    grouped = _PLAIN.str.contains(r"^\d{1,3}(?:[,.' ]\d{3})+$")
+    digits = pl.when(grouped).then(_PLAIN.str.replace_all(r"\D", "")).otherwise(_PLAIN.str.replace(",", "."))
+    number = pl.when(~_PLAIN.str.to_lowercase().is_in(_EMPTY)).then(
+        digits.cast(pl.Float64, strict=False).fill_null(float("nan"))
+    )
+    return fields.per_distinct(cells.cast(pl.String), lambda distinct: distinct.select(value=number))["value"]
