@@ -25,6 +25,7 @@ class Course:
 
 @dataclass(frozen=True)
 class Outcome:
+    family: str  # the model's class; only searches within one have comparable losses
     rolled: tuple[Rolled, ...] = ()  # one for each course
     failure: str | None = None
 
@@ -72,10 +73,8 @@ def contest(
         else:
             pieces[job.name][job.course].append(result)
         progress(done, len(jobs))
-    return {
-        name: Outcome(failure=failures[name]) if name in failures else Outcome(tuple(map(_joined, pieces[name])))
-        for name in models
-    }
+    rolled = {name: tuple(map(_joined, pieces[name])) for name in models if name not in failures}
+    return {name: Outcome(type(models[name]).__name__, rolled.get(name, ()), failures.get(name)) for name in models}
 
 
 def _row_parts(model: Model, count: int) -> list[slice]:

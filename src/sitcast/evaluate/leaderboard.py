@@ -52,11 +52,14 @@ def leaderboard(outcomes: Mapping[str, Outcome], by_series: pl.DataFrame) -> pl.
 
 def convergence(outcomes: Mapping[str, Outcome]) -> pl.DataFrame:
     """For each model that searches: the best RMSE after each evaluation, a geometric mean over its searches."""
-    curves = [pl.DataFrame(schema={"model": pl.String, "evaluation": pl.Int64, "rmse": pl.Float64})]
+    curves = [
+        pl.DataFrame(schema={"model": pl.String, "family": pl.String, "evaluation": pl.Int64, "rmse": pl.Float64})
+    ]
     for name, outcome in outcomes.items():
         if traces := [trace for part in outcome.rolled for trace in part.traces if trace[-1] > 0]:
             curve = mean_curve(traces)
-            curves.append(pl.DataFrame({"model": name, "evaluation": np.arange(len(curve)) + 1, "rmse": curve}))
+            names = {"model": name, "family": outcome.family}
+            curves.append(pl.DataFrame({**names, "evaluation": np.arange(len(curve)) + 1, "rmse": curve}))
     return pl.concat(curves)
 
 

@@ -22,6 +22,7 @@ SEASONS = 14
 LONGEST_WINDOW = 10_000
 BIAS_KEPT = 0.5  # the final model has also learnt from the held-out span, which removes some of the bias seen there
 FEWEST_ERRORS = 8
+TAIL_SHARE = 0.5  # a sample's largest values already hold part of its tail
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,14 @@ class Past:
     def outcomes(self, origins: Indexes, horizon: int) -> Floats:
         return _at(self.values, origins[:, None] + np.arange(horizon))
 
-    def plain_quantiles(self, origins: Indexes, horizon: int, levels: Floats) -> list[Floats]:
-        """Of a short window, a long one, and the same time in earlier seasons; each (origin, horizon, level)."""
-        known, shape = self.known, (len(origins), horizon, len(levels))
+    def samples(self, origins: Indexes, horizon: int) -> list[Floats]:
+        """A short window, a long one, and the same time in earlier seasons; each (origin, horizon or 1, value)."""
+        known = self.known
 
         def window(size: int) -> Floats:
-            places = known.searchsorted(origins)[:, None] + np.arange(-min(size, len(known), LONGEST_WINDOW), 0)
-            return np.broadcast_to(row_quantiles(_at(self.values[known], places), levels)[:, None], shape)
+            size = min(size, max(len(known), SEASONS))
+            places = known.searchsorted(origins)[:, None, None] + np.arange(-min(size, LONGEST_WINDOW), 0)
+            return _at(self.values[known], places)
 
         def earlier(buckets: Indexes) -> Indexes:
             return np.where(buckets < 0, -1, self.season_before[np.maximum(buckets, 0)])
@@ -55,15 +57,17 @@ class Past:
             seasons[0] = np.where(ahead, earlier(seasons[0]), seasons[0])
         while len(seasons) < SEASONS:
             seasons.append(earlier(seasons[-1]))
-        seasonal, long = row_quantiles(_at(self.values, np.stack(seasons, axis=-1)), levels), window(self.recent * 4)
-        return [window(max(self.recent // 4, 4)), long, np.where(np.isnan(seasonal), long, seasonal)]
+        seasonal = _at(self.values, np.stack(seasons, axis=-1))
+        unseen = np.isnan(seasonal).all(axis=-1, keepdims=True)
+        seasonal = np.where(unseen, window(SEASONS), seasonal)
+        return [window(max(self.recent // 4, 4)), window(self.recent * 4), seasonal]
 
 
 @dataclass(frozen=True)
 class Calibration:
     logarithm: Logarithm
     errors: tuple[Floats, ...]  # pooled over steps 1, 2, 3-4, 5-8 and so on
-    weights: Floats  # the model's, then those of `Past.plain_quantiles`
+    weights: Floats | None  # the model's, then those of `Past.samples`; None for the model alone
 
     @classmethod
     def of(cls, past: Past, origins: Indexes, forecasts: Floats, logarithm: Logarithm, *, blend: bool) -> Self:
@@ -77,11 +81,9 @@ class Calibration:
             pooled = pooled[~np.isnan(pooled)]
             pooled = np.append(errors[-1], pooled) if errors and len(pooled) < FEWEST_ERRORS else pooled
             errors.append(pooled)
-        # Unblended, the median is the model's own forecast.
-        errors = [pooled - (1 - BIAS_KEPT * blend) * np.median(pooled) for pooled in errors]
-        alone = cls(logarithm, tuple(errors), np.ones(1))
         if not blend:
-            return alone
+            return cls(logarithm, tuple(errors), None)
+        alone = cls(logarithm, tuple(pooled - (1 - BIAS_KEPT) * np.median(pooled) for pooled in errors), None)
         # A prime stride, so that the judged origins do not all fall at one time of day.
         stride = next((n for n in (1, 5, 11) if len(origins) <= n * MOST_JUDGED_ORIGINS), 13)
         members = alone._members(past, origins[::stride], forecasts[::stride], JUDGED_LEVELS)
@@ -93,16 +95,40 @@ class Calibration:
 
     def quantiles(self, past: Past, points: Floats, levels: Floats) -> Floats:
         """Shaped (horizon, level), from the end of `past`."""
-        members = self._members(past, np.array([len(past.values)]), points[None], levels)
-        blended = (self.weights[:, None, None] * members[: len(self.weights), 0]).sum(axis=0)
-        return np.maximum.accumulate(blended, axis=-1)
+        members = self._members(past, np.array([len(past.values)]), points[None], levels)[:, 0]
+        if self.weights is None:  # the median is the model's own forecast, and no other quantile may cross it
+            lowest, highest = (
+                np.where(levels >= 0.5, points[:, None], 0),
+                np.where(levels <= 0.5, points[:, None], np.inf),
+            )
+            quantiles = np.clip(members[0], lowest, highest)
+        else:
+            quantiles = (self.weights[:, None, None] * members).sum(axis=0)
+        return np.asarray(np.maximum.accumulate(quantiles, axis=-1))
 
     def _members(self, past: Past, origins: Indexes, points: Floats, levels: Floats) -> Floats:
-        horizon = points.shape[1]
-        spreads = np.array([row_quantiles(pooled, levels) for pooled in self.errors])
-        spread = spreads[np.minimum(_pool_of_step(horizon), len(spreads) - 1)]
-        own = np.maximum(self.logarithm.invert(self.logarithm.apply(points)[..., None] + spread), 0)
-        return np.array([own, *past.plain_quantiles(origins, horizon, levels)])
+        """The model's quantiles, then those of each plain sample; shaped (member, origin, horizon, level)."""
+        horizon, to_logs = points.shape[1], self.logarithm.apply
+        pools = np.minimum(_pool_of_step(horizon), len(self.errors) - 1)
+        spreads = np.array([row_quantiles(e, levels) + _tail(e) * _beyond(e, levels) for e in self.errors])
+        tails = np.array([_tail(pooled) for pooled in self.errors])[pools, None]
+        members = [to_logs(points)[..., None] + spreads[pools]]
+        for sample in past.samples(origins, horizon):
+            members.append(to_logs(row_quantiles(sample, levels)) + tails * _beyond(sample, levels))
+        return np.maximum(self.logarithm.invert(np.array(members)), 0)
+
+
+def _tail(errors: Floats) -> float:
+    """The scale of an exponential tail, from how far the largest fifth of the errors exceed the rest."""
+    edge = row_quantiles(errors, np.array([0.8]))
+    return TAIL_SHARE * float(np.mean(errors[errors >= edge] - edge))
+
+
+def _beyond(sample: Floats, levels: Floats) -> Floats:
+    """How far each level lies past n / (n + 1), the highest that n values can show, in units of that scale."""
+    count = (~np.isnan(sample)).sum(axis=-1, keepdims=True)
+    beyond: Floats = np.maximum(-np.log((1 - levels) * (np.maximum(count, 2) + 1)), 0)
+    return beyond
 
 
 def _pool_of_step(horizon: int) -> Indexes:

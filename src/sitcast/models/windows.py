@@ -18,7 +18,8 @@ def target_buckets(values: Floats, lags: int) -> Indexes:
 
 def windows_before(values: Floats, buckets: Indexes, lags: int) -> Floats:
     """Shaped (bucket, lag), oldest first. A gap repeats the last known value; the series starts with a known one."""
-    return carried_forward(values)[np.maximum(buckets[:, None] + np.arange(-lags, 0), 0)]
+    windows: Floats = carried_forward(values)[np.maximum(buckets[:, None] + np.arange(-lags, 0), 0)]
+    return windows
 
 
 def recurse(step: Callable[[Floats], Floats], windows: Floats, horizon: int, ceiling: float) -> Floats:

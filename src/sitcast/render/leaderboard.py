@@ -23,4 +23,4 @@ def board_cells(board: pl.DataFrame, levels: Floats) -> tuple[list[str], list[li
 
 
 def _figure(value: float) -> str:
-    return f"{value:.0f}" if 100 <= value < 1e6 else f"{value:#.3g}".replace("e+0", "e")
+    return f"{value:.0f}" if 100 <= value < 1e6 else f"{value:#.3g}".replace("e+0", "e").replace("e+", "e")
