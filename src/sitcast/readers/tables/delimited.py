@@ -4,7 +4,6 @@ import csv
 import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import chain
 from typing import IO
 
@@ -12,7 +11,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sitcast.readers.files import joined
 from sitcast.readers.lines import LONGEST_LINE
 from sitcast.readers.lines import blocks as line_blocks
 from sitcast.readers.tables.header import find_header
@@ -33,12 +31,7 @@ class Rows:
     problems: dict[int, str] = field(default_factory=dict)  # by line within the block
 
 
-def open_delimited(head: bytes, stream: IO[bytes], known: Set[str]) -> Table:
-    pieces = chain([head], iter(partial(stream.read, BLOCK_BYTES), b""))
-    if head.count(b"\r") > 2 * head.count(b"\n"):  # as Excel for the Mac ends lines
-        stream = joined(piece.replace(b"\r", b"\n") for piece in pieces)
-    else:
-        stream = joined(pieces)
+def open_delimited(stream: IO[bytes], known: Set[str]) -> Table:
     # A crash leaves runs of NULs.
     blocks = (block.replace(b"\0", b"") if b"\0" in block else block for block in line_blocks(stream, BLOCK_BYTES))
     top = next(blocks, b"")

@@ -10,6 +10,7 @@ from sitcast.readers.tables.names import key
 MAX_COUNT = 1_000_000_000
 _VALUE = pl.col("value")
 _PLAIN = _VALUE.str.normalize("NFKC").str.strip_chars()
+_TIDY = _VALUE.str.normalize("NFC").str.replace_all("[\0\xa0]", " ").str.strip_chars()
 _EMPTY = ["", "-", "--", "n/a", "#n/a", "nan", "none", "null", "(null)", "(empty)"]
 _OTHER_KINDS = "event|metric|state|flow|netflow|dns|http|tls|fileinfo|stats|anomaly|quic|dhcp"
 _NUMBERS = ("source_port", "target_port", "bytes")
@@ -60,7 +61,7 @@ def _field(cells: pl.Series, field: str, plan: Plan) -> pl.DataFrame:
     if field in _NUMBERS:
         whole = pl.lit(_numbers(cells)).cast(pl.Int64, strict=False)
         return pl.select((pl.when(whole >= 0).then(whole) if field == "bytes" else fields.port(whole)).alias(field))
-    text = pl.when(~_PLAIN.str.to_lowercase().is_in(_EMPTY)).then(_VALUE.str.normalize("NFC").str.strip_chars())
+    text = pl.when(~_PLAIN.str.to_lowercase().is_in(_EMPTY)).then(_TIDY)
     word = text.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
     outcome = {
         "succeeded": word.str.contains("^(?:audit )?succe(?:ss|ssful|eded)$"),

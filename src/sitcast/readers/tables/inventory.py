@@ -4,6 +4,7 @@ import math
 import os
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from ipaddress import ip_address, ip_interface, summarize_address_range
@@ -57,6 +58,9 @@ def read_inventory(path: str | os.PathLike[str]) -> list[Asset]:
         return read_nmap(data, file)
     rows, _ = read_rows(data, file, known_keys(ALIASES, {}), MAX_CELLS)
     columns = _columns(rows, file)
+    # Of spellings such as HQ and hq, the commonest stands for all.
+    spelled = Counter(_tidy(cell) for name in columns["site"] for cell in rows[name]).most_common()
+    sites = {site.casefold().rstrip("."): site for site, _ in reversed(spelled)}
     assets: dict[tuple[object, ...], Asset] = {}
     for place, cells in enumerate(rows.iter_rows(named=True)):
         row = {
@@ -64,6 +68,7 @@ def read_inventory(path: str | os.PathLike[str]) -> list[Asset]:
         }
         if _is_remark(row, first=place == 0):
             continue
+        row["site"] = sites.get(row["site"].casefold().rstrip("."), row["site"])
         try:
             asset = _asset(row)
             identity = (asset.addresses, asset.name, asset.site)

@@ -9,7 +9,6 @@ from typing import IO, Any
 import polars as pl
 
 from sitcast.readers import documents
-from sitcast.readers.files import joined
 from sitcast.readers.lines import LONGEST_LINE, Lines, split
 from sitcast.readers.lines import blocks as line_blocks
 from sitcast.readers.tables.table import (
@@ -29,7 +28,6 @@ Path = tuple[str, ...]
 
 
 def open_json(head: bytes, stream: IO[bytes]) -> Table:
-    stream = joined(chain([head], iter(partial(stream.read, BLOCK_BYTES), b"")))
     spread = documents.is_document(head.decode(errors="replace"))
     blocks = _numbered(documents.records(stream) if spread else map(split, line_blocks(stream, BLOCK_BYTES)))
     first = next(blocks, None)
@@ -56,7 +54,7 @@ def _numbered(blocks: Iterator[Lines]) -> Iterator[pl.DataFrame]:
     for block in blocks:
         lines = block.frame.select((pl.col("line") + start).alias(LINE), line=pl.col("text").str.strip_chars_end(","))
         start += block.breaks
-        if len(lines := lines.filter(~pl.col("line").str.starts_with("```"))):
+        if len(lines := lines.filter(~pl.col("line").str.contains("^(?:```|#|//)"))):
             yield lines
 
 

@@ -4,15 +4,17 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence, Set
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
 import polars as pl
 
-from sitcast.readers.files import HEAD_SIZE
+from sitcast.readers.files import HEAD_SIZE, joined
 from sitcast.readers.tables.delimited import open_delimited
 from sitcast.readers.tables.json_rows import open_json
-from sitcast.readers.tables.table import LINE, PROBLEM, NotATable, Table, distinct_names
+from sitcast.readers.tables.table import BLOCK_BYTES, LINE, PROBLEM, NotATable, Table, distinct_names
 
 PARQUET_BATCH_ROWS = 200_000
 _OTHER_KINDS = {
@@ -31,11 +33,14 @@ def open_table(stream: IO[bytes], known: Set[str]) -> Table:
     for starts, reason in _OTHER_KINDS.items():
         if head.startswith(starts):
             raise NotATable(reason)
-    if b"\0" in head[:200].strip(b"\0"):
+    if head.lstrip(b"\0")[:200].count(b"\0") > 10 and b"\0" * 200 not in head:
         raise NotATable("it is not UTF-8 text")
-    if re.search(rb'(?m)\A\s*\[\s*\{|\A(?:.*\n){0,3}\s*\{\s*"', head):
-        return open_json(head, stream)
-    return open_delimited(head, stream, known)
+    pieces: Iterator[bytes] = chain([head], iter(partial(stream.read, BLOCK_BYTES), b""))
+    if head.count(b"\r") > 2 * head.count(b"\n"):  # as Excel for the Mac ends lines
+        pieces = (piece.replace(b"\r", b"\n") for piece in pieces)
+    if re.match(rb'\s*\[\s*\{|(?:.*\n){0,3}\s*\{\s*"', head):
+        return open_json(head, joined(pieces))
+    return open_delimited(joined(pieces), known)
 
 
 def _open_parquet(head: bytes, stream: IO[bytes]) -> Table:
