@@ -3,6 +3,7 @@
 import ipaddress
 from collections.abc import Callable
 from functools import lru_cache
+from typing import cast
 
 import polars as pl
 
@@ -28,10 +29,10 @@ FAILED_LOGIN = "Failed login"  # the category
 def per_distinct(values: pl.Series, work: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
     """A row for each value, made by `work` from a frame whose column "value" holds each only once."""
     codes = values.cast(pl.Categorical(pl.Categories.random()))
-    distinct = codes.unique()
-    places = distinct.to_physical().fill_null(distinct.len() - 1).arg_sort()
-    results = work(distinct.gather(places).cast(pl.String).to_frame("value"))
-    return results[codes.to_physical().fill_null(distinct.len() - 1)]
+    places = codes.to_physical()
+    count = cast(int, places.max()) + 1 if places.null_count() < places.len() else 0
+    distinct = pl.int_range(count, dtype=pl.UInt32, eager=True).cat.to(codes.dtype).cast(pl.String)
+    return work(distinct.extend_constant(None, 1).to_frame("value"))[places.fill_null(count)]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -67,8 +68,7 @@ def present(text: pl.Expr) -> pl.Expr:
 
 def port(text: pl.Expr) -> pl.Expr:
     """Null for 0 and for anything that is no port."""
-    number = text.cast(pl.UInt16, strict=False)
-    return pl.when(number > 0).then(number)
+    return text.cast(pl.UInt16, strict=False).replace(0, None)
 
 
 def protocol(text: pl.Expr) -> pl.Expr:

@@ -1,77 +1,70 @@
 """Takes named fields out of lines of JSON, so that a bad line costs only itself."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
-from functools import cache
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
 
-_REPAIR_ROWS = 512
+from sitcast.readers.records import divide
+
+_REPAIR_ROWS = 512  # lines that are tried together, once a block is known to hold a bad one
 
 
 class JsonFields:
     """Columns by their paths, such as "alert.severity" or "evidences[].ip" (of the list's first item).
 
-    A column is text, whatever the JSON held, or a whole number if it is named in `numbers`. With `dotted`, a path
-    may also be one key with dots in it. With `loose`, a value is often a list or an object, and comes as JSON text.
+    A column is text, whatever the JSON held, or a whole number if it is named in `numbers`. A list or an object
+    comes as JSON text, and `loose` says that this is usual. With `dotted`, a path may also be one key with dots in it.
     """
 
     def __init__(
         self, paths: Mapping[str, str], numbers: Iterable[str] = (), dotted: bool = False, loose: bool = False
     ) -> None:
-        self._numbers = frozenset(numbers)
-        self._loose = loose
-        self._routes = {name: _routes(path, dotted) for name, path in paths.items()}
-        self._exact = self._schema(self._numbers)
-        self._lenient = self._schema(frozenset())
-        self._columns = [self._column(name) for name in paths]
+        nested = {name: [path.split(".")] for name, path in paths.items()}
+        whole = {name: [path] for name, path in paths.items() if dotted and "." in path}
+        both = nested | {name: [*nested[name], route] for name, route in whole.items()}
+        self._nested, self._both = (_Decoder(routes, frozenset(numbers), loose) for routes in (nested, both))
+        self._dotted_keys = "|".join(
+            sorted({'"' + re.escape(key.partition(".")[0] + ".") for (key,) in whole.values()})
+        )
 
     def read(self, lines: pl.DataFrame) -> pl.DataFrame:
-        """The lines that are JSON objects, with the fields beside their columns."""
+        """The lines that are JSON objects, with the fields in place of their "text"."""
         text = pl.col("text")
-        lines = lines.filter(text.str.starts_with("{"), text.str.ends_with("}"))
-        if not self._loose and (fields := self._read_exactly(lines)) is not None:
-            return lines.hstack(fields)
-        try:
-            return self._read_leniently(lines)
-        except pl.exceptions.PolarsError:
-            return pl.concat(self._read_repairing(piece) for piece in lines.iter_slices(_REPAIR_ROWS))
+        lines, _ = divide(lines, text.str.starts_with("{") & text.str.ends_with("}"))
+        # Every key that is looked for costs time on every line.
+        dotted = self._dotted_keys and lines["text"].str.contains(self._dotted_keys).any()
+        return (self._both if dotted else self._nested).read(lines).drop("text")
 
-    def _read_exactly(self, lines: pl.DataFrame) -> pl.DataFrame | None:
-        try:
-            fields = lines["text"].str.json_decode(self._exact).struct.unnest()
-        except pl.exceptions.PolarsError:
-            return None
-        return fields.select(self._columns) if fields.height == lines.height else None
+
+class _Decoder:
+    def __init__(self, routes: dict[str, list[list[str]]], numbers: frozenset[str], loose: bool) -> None:
+        self._exact = None if loose else _schema(routes, numbers)
+        self._lenient = _schema(routes, frozenset()).to_schema()
+        values = {name: pl.coalesce(map(_follow, choices)) for name, choices in routes.items()}
+        self._columns = values | {name: values[name].cast(pl.Int64, strict=False) for name in numbers}
+
+    def read(self, lines: pl.DataFrame) -> pl.DataFrame:
+        if self._exact is not None:
+            with suppress(pl.exceptions.PolarsError):
+                return lines.hstack(lines["text"].str.json_decode(self._exact).struct.unnest().select(**self._columns))
+        with suppress(pl.exceptions.PolarsError):
+            return self._read_leniently(lines)
+        return pl.concat(self._read_repairing(piece) for piece in lines.iter_slices(_REPAIR_ROWS))
 
     def _read_leniently(self, lines: pl.DataFrame) -> pl.DataFrame:
-        schema = self._lenient.to_schema()
-        if lines.is_empty():
-            return lines.hstack(pl.DataFrame(schema=schema).select(self._columns))
         data = lines.select(pl.col("text").str.join("\n").cast(pl.Binary)).item()
-        return lines.hstack(pl.read_ndjson(data, schema=schema, ignore_errors=True).select(self._columns))
+        fields = pl.read_ndjson(data, schema=self._lenient, ignore_errors=True) if data else self._lenient.to_frame()
+        return lines.hstack(fields.select(**self._columns))
 
     def _read_repairing(self, lines: pl.DataFrame) -> pl.DataFrame:
-        try:
+        with suppress(pl.exceptions.PolarsError):
             return self._read_leniently(lines)
-        except pl.exceptions.PolarsError:
-            repaired = pl.Series("text", [_repair(text) for text in lines["text"]], pl.String)
-            return self._read_leniently(lines.with_columns(repaired).drop_nulls("text"))
-
-    def _schema(self, numbers: frozenset[str]) -> pl.Struct:
-        tree: dict[str, Any] = {}
-        for name, routes in self._routes.items():
-            for *branches, leaf in routes:
-                node = tree
-                for branch in branches:
-                    node = node.setdefault(branch, {})
-                node[leaf] = pl.Int64 if name in numbers else pl.String
-        return _struct(tree)
-
-    def _column(self, name: str) -> pl.Expr:
-        value = pl.coalesce(_follow(route) for route in self._routes[name])
-        return (value.cast(pl.Int64, strict=False) if name in self._numbers else value).alias(name)
+        repaired = pl.Series("text", [_repair(text) for text in lines["text"]], pl.String)
+        return self._read_leniently(lines.with_columns(repaired).drop_nulls("text"))
 
 
 def first_item(text: pl.Expr) -> pl.Expr:
@@ -79,9 +72,15 @@ def first_item(text: pl.Expr) -> pl.Expr:
     return pl.when(text.str.starts_with("[")).then(text.str.extract(r'^\[ *"?([^",\]]+)')).otherwise(text)
 
 
-@cache
-def _routes(path: str, dotted: bool) -> list[list[str]]:
-    return [path.split("."), [path]] if dotted and "." in path else [path.split(".")]
+def _schema(routes: dict[str, list[list[str]]], numbers: frozenset[str]) -> pl.Struct:
+    tree: dict[str, Any] = {}
+    for name, choices in routes.items():
+        for *branches, leaf in choices:
+            node = tree
+            for branch in branches:
+                node = node.setdefault(branch, {})
+            node[leaf] = pl.Int64 if name in numbers else pl.String
+    return _struct(tree)
 
 
 def _struct(tree: dict[str, Any]) -> pl.Struct:
@@ -92,13 +91,10 @@ def _struct(tree: dict[str, Any]) -> pl.Struct:
 
 
 def _follow(route: list[str]) -> pl.Expr:
-    value = None
-    for key in route:
-        name = key.removesuffix("[]")
-        value = pl.col(name) if value is None else value.struct.field(name)
-        value = value.list.first() if key.endswith("[]") else value
-    assert value is not None
-    return value
+    *branches, key = route
+    name = key.removesuffix("[]")
+    value = _follow(branches).struct.field(name) if branches else pl.col(name)
+    return value.list.first() if key.endswith("[]") else value
 
 
 def _repair(text: str) -> str | None:

@@ -61,9 +61,9 @@ def split(block: bytes) -> Lines:
 
 def tidy(frame: pl.DataFrame) -> pl.DataFrame:
     # Stripping copies the text, so it is done only where a line's ends call for it.
-    ends = frame.select(first=_TEXT.str.head(1), last=_TEXT.str.tail(1))
-    if ends.select((pl.col("first").is_in(["", *_PADDING]) | pl.col("last").is_in([*_PADDING])).any()).item():
-        return frame.with_columns(_TEXT.str.strip_chars(_PADDING)).filter(_TEXT != "")
+    last = _TEXT.cast(pl.Binary).bin.get(-1, null_on_oob=True)
+    if frame.select(((_TEXT < "!") | (_TEXT >= "\ufeff") | (last <= ord(" "))).any()).item():
+        return frame.filter(_TEXT != "").with_columns(_TEXT.str.strip_chars(_PADDING)).filter(_TEXT != "")
     return frame
 
 

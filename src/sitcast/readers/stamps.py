@@ -10,10 +10,10 @@ CLOCK = ["time", "local", "yearless"]
 
 # Every text stamp is cut at the colon after its hour. The part before it seldom changes, so it is parsed once.
 # Nothing in the pattern is ambiguous, which lets the regex engine fill the groups in one pass.
-STAMP = (
-    r"(?<hour>[ -9;-~]+):(?<minute>[0-9]{2}):(?<second>[0-9]{2}(?:[.,][0-9]+)?)(?<zone>Z|[+-][0-9]{2}:?(?:[0-9]{2})?)?"
-)
+_ZONE = r"Z|[+-][0-9]{2}:?(?:[0-9]{2})?"
+STAMP = rf"(?<hour>[ -9;-~]+):(?<rest>[0-9]{{2}}:[0-9]{{2}}(?:[.,][0-9]+)?)(?<zone>{_ZONE})?"
 _DATED = ("%Y-%m-%dT%H", "%Y-%m-%d %H", "%m/%d/%Y-%H", "%b %d %Y %H", "%b %d, %Y %H", "%b %d, %Y @ %H")
+_PLACES = pl.Series([10 ** (6 - digits) for digits in range(7)])
 _YEARLESS = ("%b %d %H", "%m/%d-%H")
 
 
@@ -38,42 +38,37 @@ def _offsets(distinct: pl.DataFrame) -> pl.DataFrame:
 def from_pieces(frame: pl.DataFrame, short_years: tuple[str, ...] = ()) -> pl.DataFrame:
     """Replaces the groups of STAMP with the clock columns. `short_years` are the layouts for two-digit years."""
     hours = per_distinct(frame["hour"], lambda distinct: _hours(distinct, short_years))
-    zoned = frame["zone"].null_count() < frame.height
-    offset = per_distinct(frame["zone"], _offsets)["offset"] if zoned else pl.lit(None, pl.Int64)
-    minute = pl.col("minute").cast(pl.Int64)
-    second = pl.col("second").str.replace(",", ".", literal=True).cast(pl.Float64)
-    micros = hours["hour"].cast(pl.Int64) + minute * 60_000_000 + (second * 1e6 + 1e-4).cast(pl.Int64)
-    wall = pl.when(minute < 60, second < 61).then(micros)
-    frame = frame.with_columns(wall=wall, offset=offset, yearless=hours["yearless"])
-    placed = pl.col("offset").is_not_null() & ~pl.col("yearless")
-    return frame.with_columns(
-        time=pl.when(placed).then(pl.col("wall") - pl.col("offset")).cast(TIME),
-        local=pl.when(~placed).then("wall").cast(pl.Datetime("us")),
-    ).drop("hour", "minute", "second", "zone", "wall", "offset")
+    rest = frame["rest"].str
+    minute, second = rest.head(2).cast(pl.Int64), rest.slice(3, 2).cast(pl.Int64)
+    wall = hours["hour"].cast(pl.Int64) + (minute * 60 + second) * 1_000_000
+    if (rest.len_bytes() > 5).any():
+        fraction = rest.slice(6, 6)
+        wall += fraction.cast(pl.Int64, strict=False).fill_null(0) * _PLACES.gather(fraction.str.len_bytes())
+    wall = wall.set((minute > 59) | (second > 60), None)
+    zone, yearless = frame["zone"], hours["yearless"]
+    time = wall.clear(wall.len())
+    if zone.null_count() < zone.len():
+        time = (wall - per_distinct(zone, _offsets)["offset"]).set(yearless, None)
+        wall = wall.set(time.is_not_null(), None)
+    clock = {"time": time.cast(TIME), "local": wall.cast(pl.Datetime("us")), "yearless": yearless}
+    return frame.drop("hour", "rest", "zone").with_columns(**clock)
 
 
-def from_epoch(number: pl.Expr) -> pl.Expr:
+def from_epoch(number: pl.Series) -> pl.Series:
     """Seconds, milliseconds, microseconds or nanoseconds since 1970, told apart by their size."""
-    value = number.cast(pl.Float64, strict=False)
-    micros = (
-        pl.when(value < 1e11)
-        .then(value * 1e6)
-        .when(value < 1e14)
-        .then(value * 1e3)
-        .when(value < 1e17)
-        .then(value)
-        .otherwise(value / 1e3)
-    )
-    return pl.when(value.is_between(0, 1e20)).then(micros).round().cast(pl.Int64).cast(TIME)
+    value = pl.col("value")
+    unit = pl.when(value < 1e11).then(1e6).when(value < 1e14).then(1e3).when(value < 1e17).then(1.0).otherwise(1e-3)
+    micros = pl.when(value.is_between(0, 1e20)).then(value * unit + 0.5).cast(pl.Int64).cast(TIME)
+    return number.cast(pl.Float64, strict=False).to_frame("value").select(micros).to_series()
 
 
 def from_text(text: pl.Series, short_years: tuple[str, ...] = ()) -> pl.DataFrame:
     """The clock columns for stamps of any known kind, epochs included; null where there is none."""
+    if text.len() and ":" not in (text[0] or ":") and not (epochs := from_epoch(text)).has_nulls():
+        return epochs.to_frame("time").with_columns(local=pl.lit(None, pl.Datetime("us")), yearless=False)
     pieces = text.str.extract_groups("^" + STAMP).struct.unnest()
     clock = from_pieces(pieces, short_years).select(CLOCK)
-    if not pieces["hour"].has_nulls():
-        return clock
-    return clock.with_columns(pl.col("time").fill_null(from_epoch(pl.lit(text))))
+    return clock.with_columns(clock["time"].fill_null(from_epoch(text))) if pieces["hour"].has_nulls() else clock
 
 
 def with_clock(frame: pl.DataFrame, text: pl.Expr, short_years: tuple[str, ...] = ()) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from sitcast.readers.records import Context, Parsed, claim, label
 _TEXT = pl.col("text")
 _CELL = r"(?:[^|\\]|\\.)*"
 _HEADER = rf"^(?:{_CELL}\|){{6}}"
-_CELLS = rf"^{_CELL}\|(?<product>{_CELL})\|{_CELL}\|(?<id>{_CELL})\|(?<name>{_CELL})\|(?<level>{_CELL})\|"
+_CELLS = rf"^(?<vendor>{_CELL})\|(?<product>{_CELL})\|{_CELL}\|(?<id>{_CELL})\|(?<name>{_CELL})\|(?<level>{_CELL})\|"
 _DATE = r"(?:[0-9]{9,19}(?:\.[0-9]+)?|[A-Z][a-z]{2} [0-9, ]+:[0-9:.]+(?: ?(?:UTC|GMT)?(?:[+-][0-9:]{4,5})?)|[0-9-]{10}T[^ ]+)"
 _TIME_KEYS = ("rt", "end", "start", "UNIFIutcTime", "FTNTFGTeventtime", "FortinetFortiGateeventtime", "art")
 _EXTENSION = pl.col("extension")
@@ -37,16 +37,19 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         protocol=_value("proto"),
         action=_value("act"),
         category=_value("cat", r"(?:[^ =]+ )*[^ =]+(?: |$)").str.strip_chars_end(),
-        count=_value("cnt", "[0-9]+").cast(pl.UInt32, strict=False).clip(1, fields.MOST_REPEATS),
+        count=_value("cnt", "[0-9]+").cast(pl.UInt32, strict=False),
     )
     frame = frame.with_columns(fields.canonical_hosts(frame[end], names=False) for end in ("source", "target"))
     frame = _or_else(frame, "source", _value("c6a2"), _value("shost"))
-    frame = _or_else(frame, "target", _value("c6a3"), _value("dhost"))
+    frame = _or_else(frame, "target", _value("c6a3"), _value("dhost"), _value("dvchost"))
     frame = frame.with_columns(protocol=fields.protocols(frame["protocol"]), action=fields.actions(frame["action"]))
     has_ports = pl.col("protocol").is_in(fields.PORT_PROTOCOLS) | pl.col("protocol").is_null()
     records = stamps.with_clock(frame, pl.lit(_stamps(frame))).with_columns(
         pl.when(has_ports).then(pl.col("source_port", "target_port")),
         alert=True,
+        # Some devices put flags in "cnt".
+        count=pl.when(pl.col("count").is_between(1, fields.MOST_REPEATS)).then("count"),
+        action=pl.when(pl.col("action") == "blocked").then("action").otherwise("named_action"),
         format=label("cef"),
         problem=pl.when(_EXTENSION.is_null()).then(label("the CEF header is cut short")),
     )
@@ -80,9 +83,10 @@ def _headers(distinct: pl.DataFrame) -> pl.DataFrame:
     level = pl.col("level")
     number = fields.severity_from_scale(level, low=0, medium=4, high=7, critical=9)
     return cells.select(
-        sensor=pl.col("product").fill_null("cef").cast(pl.Categorical),
+        sensor=pl.concat_str("vendor", "product", separator=" ", ignore_nulls=True).cast(pl.Categorical),
+        named_action=fields.action(pl.col("name").str.extract(r"(?i)(?:not )?\b(?:blocked|denied|dropped)\b", 0)),
         # Some vendors put a word such as THREAT in the class id, which then tells no rule from another.
         signature=pl.coalesce("name", "id").cast(pl.Categorical),
-        rule=pl.when(pl.col("id").str.contains("[0-9]")).then("id").cast(pl.Categorical),
+        rule=pl.when(pl.col("id").str.contains("[0-9]")).then(pl.format("{}:{}", "product", "id")).cast(pl.Categorical),
         severity=pl.coalesce(number, fields.severity_from_word(level)),
     )

@@ -28,7 +28,7 @@ _STEPS = {
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     event = pl.col("event")
-    events = _FIELDS.read(lines).drop("text").filter(event.str.starts_with("cowrie."))
+    events = _FIELDS.read(lines).filter(event.str.starts_with("cowrie."))
     success = event == "cowrie.login.success"
     sensor = pl.col("sensor").fill_null("cowrie").cast(pl.Categorical)
     records = stamps.with_clock(events, pl.col("stamp")).with_columns(

@@ -45,7 +45,7 @@ _LISTS = ("kind", "level", "module", "event_category", "source", "source_port", 
 
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
-    frame = _FIELDS.read(lines).drop("text").drop_nulls("stamp")
+    frame = _FIELDS.read(lines).drop_nulls("stamp")
     frame = frame.with_columns(first_item(pl.col(name)).alias(name) for name in _LISTS)
     writer = pl.concat_str(
         "module", "dataset", "vendor", "product", pl.when(pl.col("sekoia_name").is_not_null()).then(pl.lit("suricata")),

@@ -38,26 +38,27 @@ _HOST = r',"host":"([^"\\]*)"(?:,"pcap_filename":"[^"]*")?\}$'
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     # Most records are not alerts. Where they are laid out as Suricata writes them, their ends tell all that is needed.
-    kind = _TEXT.str.find('"event_type":"', literal=True)
-    plain = _TEXT.str.starts_with(_START) & _TEXT.str.ends_with("}") & ~_TEXT.str.contains('"alert"', literal=True)
-    routine = lines.select(plain & kind.is_not_null()).to_series()
+    plain = (
+        _TEXT.str.starts_with(_START) & _TEXT.str.ends_with("}") & _TEXT.str.contains('"event_type":"', literal=True)
+    )
+    routine = lines.select(plain & ~_TEXT.str.contains('"alert"', literal=True)).to_series()
     others = lines.filter(~routine)
-    events = _FIELDS.read(others).drop("text").filter(pl.col("type").is_not_null())
+    events = _FIELDS.read(others).filter(pl.col("type").is_not_null())
     parsed = claim(others, records(events).with_columns(format=label("suricata-eve")))
-    return Parsed([*parsed.parts, _minutes(lines.filter(routine))], parsed.rest)
+    return Parsed([*parsed.parts, _minutes(lines.filter(routine))], parsed.rest) if routine.any() else parsed
 
 
 def _minutes(lines: pl.DataFrame) -> pl.DataFrame:
     """One row for each run of records that share a minute and a sensor."""
     start = len(_START)
-    named = pl.when(_TEXT.str.ends_with('"}')).then(_TEXT).str.extract(_HOST)
-    keys = lines.select(minute=_TEXT.str.slice(start + 8, 8), sensor=named)
-    changes = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
-    firsts = keys.select((changes | (pl.int_range(pl.len()) == 0)).arg_true()).to_series()
-    sizes = firsts.shift(-1, fill_value=lines.height) - firsts
-    runs = lines[firsts].select("row", stamp=_TEXT.str.slice(start, 40), sensor=keys["sensor"][firsts], records=sizes)
-    runs = runs.with_columns(pl.col("sensor").fill_null("suricata"), format=label("suricata-eve"))
-    return stamps.with_clock(runs, pl.col("stamp"))
+    keys = lines.select(minute=_TEXT.cast(pl.Binary).bin.slice(start + 4, 12), named=_TEXT.str.ends_with('"}'))
+    sizes = keys["minute"].rle().struct.field("len")
+    sensors = label("suricata")
+    if keys["named"].any():
+        sensors = _TEXT.str.extract(_HOST).fill_null("suricata")
+        sizes = lines.select(pl.struct(keys["minute"].rle_id(), sensors).rle().struct.field("len")).to_series()
+    runs = lines[sizes.cum_sum() - sizes].select("row", stamp=_TEXT.str.slice(start, 40), sensor=sensors, records=sizes)
+    return stamps.with_clock(runs, pl.col("stamp")).with_columns(format=label("suricata-eve"))
 
 
 def records(events: pl.DataFrame) -> pl.DataFrame:
@@ -65,16 +66,15 @@ def records(events: pl.DataFrame) -> pl.DataFrame:
     is_alert = pl.col("type") == "alert"
     protocol = fields.protocols(events["protocol"])
     has_ports = protocol.is_in(fields.PORT_PROTOCOLS) | protocol.is_null()
-    rule = pl.format("{}:{}", pl.col("gid").fill_null(1), "sid")
+    rule = pl.concat_str(pl.col("gid").fill_null(1), "sid", separator=":")
     blocked = (pl.col("action") == "blocked") | (pl.col("verdict") == "drop")
     direction, attacked = pl.col("direction"), pl.col("attacked")
-    sensor = pl.col("sensor")
     return stamps.with_clock(events, pl.col("stamp")).with_columns(
         alert=is_alert,
         problem=pl.when(is_alert, pl.col("signature").is_null(), pl.col("sid").is_null()).then(
             label("the alert has no signature")
         ),
-        sensor=pl.when(~sensor.str.starts_with("{")).then(sensor).fill_null("suricata"),
+        sensor=pl.col("sensor").fill_null("suricata"),
         rule=rule,
         category=fields.present(pl.col("category")),
         severity=fields.severity_from_priority(pl.col("priority")),

@@ -30,8 +30,13 @@ def alerts(messages: pl.DataFrame, suricata: pl.Expr) -> pl.DataFrame:
     pair = pl.col("ends").str.slice(2).str.split_exact(" -> ", 1).struct.rename_fields(["source", "target"])
     frame = frame.with_columns(pair.struct.unnest())
     frame = with_ports(with_ports(frame, "source", pl.col("suricata")), "target", pl.col("suricata"))
+    cut = pl.col("target").str.contains(r"^(?:[0-9]+\.){0,2}[0-9]*\.?$")
+    written = frame.select("target")
     frame = frame.with_columns(fields.canonical_hosts(frame[name], names=False) for name in ("source", "target"))
-    whole = pl.col("source").is_not_null() & pl.col("target").is_not_null()
+    # One garbled address leaves an alert that is still worth counting. A line that stops early may have lost more.
+    whole = pl.col("target").is_not_null()
+    if frame["target"].has_nulls():
+        whole |= pl.col("source").is_not_null() & ~written.select(cut).to_series()
     no_packet = pl.col("finished") | (pl.col("ends") == "}  ->")
     return frame.with_columns(
         alert=True,
@@ -67,10 +72,16 @@ def with_ports(frame: pl.DataFrame, end: str, always: pl.Expr) -> pl.DataFrame:
     `always` adds a number. For ICMP that number is a type or a code, and is dropped.
     """
     text, stem = pl.col(end), pl.col("stem")
-    has_ports = pl.col("protocol").is_in(fields.PORT_PROTOCOLS)
-    frame = frame.with_columns(stem=text.str.strip_chars_end("0123456789"))
-    numbered = stem.str.ends_with(":") & (has_ports | always | stem.str.contains(".", literal=True))
+    frame = frame.with_columns(
+        stem=text.str.strip_chars_end("0123456789"), has_ports=pl.col("protocol").is_in(fields.PORT_PROTOCOLS)
+    )
+    numbered = stem.str.ends_with(":")
+    if not frame["has_ports"].fill_null(False).all():
+        numbered &= pl.col("has_ports") | always | stem.str.contains(".", literal=True)
+    frame = frame.with_columns(
+        numbered=numbered, number=text.str.slice(stem.str.len_bytes()).cast(pl.UInt16, strict=False)
+    )
     return frame.with_columns(
-        pl.when(numbered).then(stem.str.head(-1)).otherwise(text).alias(end),
-        pl.when(numbered, has_ports).then(fields.port(text.str.slice(stem.str.len_bytes()))).alias(f"{end}_port"),
+        pl.when("numbered").then(stem.str.head(-1)).otherwise(text).alias(end),
+        pl.when("numbered", "has_ports").then(fields.port(pl.col("number"))).alias(f"{end}_port"),
     )

@@ -25,7 +25,7 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     entries = _FIELDS.read(lines).drop_nulls("stamp")
     messages = entries.select(
         "row",
-        time=stamps.from_epoch(pl.col("stamp")),
+        time=stamps.from_epoch(entries["stamp"]),
         local=pl.lit(None, pl.Datetime("us")),
         yearless=False,
         machine=pl.col("machine").fill_null("localhost"),

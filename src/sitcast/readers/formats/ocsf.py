@@ -44,7 +44,7 @@ _LEVELS = {1: "low", 2: "low", 3: "medium", 4: "high", 5: "critical", 6: "critic
 
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
-    frame = _FIELDS.read(lines).drop("text").drop_nulls("class")
+    frame = _FIELDS.read(lines).drop_nulls("class")
     frame = frame.with_columns(pl.coalesce(name, f"other_{name}") for name in (*_PACKET, *_FINDING))
     level = pl.col("level").replace_strict(_LEVELS, default=None, return_dtype=SEVERITY)
     stopped = (pl.col("action_id") == _DENIED) | pl.col("disposition").is_in(_STOPPED)

@@ -18,7 +18,7 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     rule = pl.coalesce(
         pl.col("rule").str.extract("^[0-9]+:[0-9]+", 0), pl.format("{}:{}", pl.col("gid").fill_null("1"), "sid")
     )
-    frame = _FIELDS.read(lines).drop("text").with_columns(rule=rule)
+    frame = _FIELDS.read(lines).with_columns(rule=rule)
     frame = frame.filter(pl.col("rule").is_not_null() | pl.col("msg").is_not_null())
     frame = frame.with_columns(
         protocol=fields.protocols(frame["proto"]), attacked="target", source="src_ap", target="dst_ap"
@@ -34,7 +34,7 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         alert=True,
         format=label("snort-json"),
         sensor=label("snort"),
-        time=stamps.from_epoch(pl.col("seconds")) + fraction,
+        time=pl.lit(stamps.from_epoch(frame["seconds"])) + fraction,
         signature=pl.coalesce("msg", "Snort rule " + pl.col("rule")),
         category=fields.present(pl.col("class")),
         severity=fields.severity_from_priority(pl.col("priority")),

@@ -10,6 +10,7 @@ from sitcast.readers.records import Context, Parsed, claim, divide, label
 
 _OWN = {
     "logged": "timestamp",
+    "indexed": "@timestamp",
     "level": "rule.level",
     "id": "rule.id",
     "description": "rule.description",
@@ -28,42 +29,43 @@ _OWN = {
     "to_port": "data.dstport",
     "done": "data.action",
 }
-_OSSEC = {
+_OSSEC = _OWN | {
     "logged": "TimeStamp",
+    "indexed": "timestamp",
     "id": "rule.sidid",
     "description": "rule.comment",
     "agent": "agent_name",
     "agent_ip": "agentip",
     "machine": "hostname",
     "program": "program_name",
+    "decoder": "decoder",
     "from": "srcip",
     "from_port": "srcport",
     "to": "dstip",
     "to_port": "dstport",
 }
-_FIELDS = JsonFields(
-    _OWN
-    | {f"ossec_{name}": path for name, path in _OSSEC.items()}
-    | {f"eve_{name}": f"data.{path}" for name, path in eve.PATHS.items()}
-    | {"indexed": "@timestamp"},
+_WAZUH_FIELDS = JsonFields(_OWN, dotted=True)
+_OSSEC_FIELDS = JsonFields(_OSSEC)
+_EVE_FIELDS = JsonFields(
+    {name: f"data.{path}" for name, path in eve.PATHS.items()} | {"logged": "timestamp", "level": "rule.level"},
     dotted=True,
 )
 _QUARTER_HOUR = 900_000_000
+_TEXT = pl.col("text")
 
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
-    frame = _FIELDS.read(lines).drop("text").drop_nulls("level")
-    frame = frame.with_columns(pl.coalesce(name, f"ossec_{name}") for name in _OSSEC)
-    suricata, frame = divide(frame, (pl.col("eve_type") == "alert") & pl.col("eve_signature").is_not_null())
+    events = _EVE_FIELDS.read(lines.filter(_TEXT.str.contains('signature_id"', literal=True)))
+    events = events.filter(pl.col("type") == "alert").drop_nulls(["level", "signature"])
+    ossec, wazuh = divide(claim(lines, events).rest, _TEXT.str.contains('"sidid"', literal=True))
+    frame = pl.concat([_WAZUH_FIELDS.read(wazuh), _OSSEC_FIELDS.read(ossec)]).drop_nulls("level")
     frame = stamps.with_clock(frame, pl.coalesce("logged", "indexed"))
     fast = _fast_alerts(frame.filter(pl.col("log").str.contains(" [**] ", literal=True), pl.col("program").is_null()))
-    own = claim(frame, *fast).rest
-    parts = [*fast, _own_alerts(own), *([_eve_alerts(suricata)] if suricata.height else [])]
+    parts = [*fast, _own_alerts(claim(frame, *fast).rest), _eve_alerts(events)]
     return claim(lines, *(part.with_columns(format=label("wazuh")) for part in parts))
 
 
-def _eve_alerts(frame: pl.DataFrame) -> pl.DataFrame:
-    events = frame.select("row", "logged", *(pl.col(f"eve_{name}").alias(name) for name in eve.PATHS))
+def _eve_alerts(events: pl.DataFrame) -> pl.DataFrame:
     # Wazuh turns every number into text, and a large one into "123.000000".
     numbers = pl.col(eve.NUMBERS).str.strip_suffix(".000000").cast(pl.Int64, strict=False)
     events = events.with_columns(numbers, stamp=pl.coalesce("stamp", "logged"))

@@ -10,6 +10,6 @@ _FIELDS = JsonFields({name: name for name in zeek_notices.COLUMNS if name != "ac
 
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
-    actions = pl.col("text").str.extract(r'"actions": *\[[^\]]*', 0)
-    frame = _FIELDS.read(lines).drop_nulls("ts").with_columns(actions=actions).drop("text")
+    actions = pl.col("text").str.extract("Notice::ACTION_DROP", 0)
+    frame = _FIELDS.read(lines.with_columns(actions=actions)).drop_nulls("ts")
     return claim(lines, zeek_notices.records(frame, "zeek-json"))

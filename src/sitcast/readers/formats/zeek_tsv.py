@@ -26,12 +26,27 @@ def _records(rows: pl.DataFrame, header: str) -> list[pl.DataFrame]:
     names = header.split("\t")[1:]
     if "ts" not in names:
         return []
-    rows = rows.with_columns(tabs=_TEXT.str.count_matches("\t", literal=True)).filter(pl.col("tabs") > 0)
+    rows = rows.filter(_TEXT.str.contains("\t", literal=True))
+    if rows.is_empty():
+        return []
+    # The last column is empty in a row that is too short, and the one after it in every row but those too long.
+    width = len(names)
     places = {name: names.index(name) for name in zeek_notices.COLUMNS if name in names}
-    cells = rows.select("row", "tabs", cells=_TEXT.str.split_exact("\t", max(places.values())))
-    values = {name: pl.col("cells").struct[place].replace("-", None) for name, place in places.items()}
-    frame = cells.select("row", "tabs", **dict.fromkeys(zeek_notices.COLUMNS, pl.lit(None, pl.String)) | values)
-    misfit = pl.when(pl.col("tabs") != len(names) - 1).then(
-        label("the row does not have the columns that #fields names")
+    header_row = pl.Series(["\t".join(map(str, range(width + 1)))])
+    wanted = [str(place) for place in sorted({*places.values(), width - 1, width})]
+    table = pl.read_csv(
+        header_row.append(rows["text"]).str.join("\n").cast(pl.Binary).item(),
+        separator="\t",
+        columns=wanted,
+        infer_schema=False,
+        quote_char=None,
+        truncate_ragged_lines=True,
     )
-    return [zeek_notices.records(frame, "zeek-tsv").with_columns(problem=misfit)]
+    values = {name: pl.when(pl.col(str(place)) != "-").then(str(place)) for name, place in places.items()}
+    misfit = pl.col(str(width - 1)).is_null() | pl.col(str(width)).is_not_null()
+    frame = table.select(
+        rows["row"],
+        problem=pl.when(misfit).then(label("the row does not have the columns that #fields names")),
+        **dict.fromkeys(zeek_notices.COLUMNS, pl.lit(None, pl.String)) | values,
+    )
+    return [zeek_notices.records(frame, "zeek-tsv")]
