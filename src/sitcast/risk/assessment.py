@@ -1,0 +1,184 @@
+"""One site's risk over time."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from sitcast.core.grid import DAY, MICROSECOND, MINUTE, Grid
+from sitcast.core.history import Floats, History
+from sitcast.risk.addresses import Addresses
+from sitcast.risk.charge import charge
+from sitcast.risk.coverage import Coverage, Mask, Times, judge_coverage
+from sitcast.risk.home import Home, find_home
+from sitcast.risk.index import CELL, score, tally, with_flood_bytes
+from sitcast.risk.levels import LEVELS, thresholds_from
+from sitcast.risk.settings import Site
+from sitcast.risk.tree import NETWORK, Ids, Measure, Tree, between
+from sitcast.risk.weigh import weigh
+
+LEVEL_HISTORY = 56 * DAY
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def micros(moment: datetime) -> int:
+    return (moment - _EPOCH) // MICROSECOND
+
+
+def addresses_in(alerts: pl.LazyFrame) -> Addresses:
+    ends = [alerts.select(pl.col(end).alias("address")).unique() for end in ("source", "target", "host")]
+    return Addresses(pl.concat(ends).collect(engine="streaming").to_series())
+
+
+def prepare(alerts: pl.LazyFrame, site: Site, home: Home | None = None) -> tuple[pl.LazyFrame, Home]:
+    """The alerts charged and weighed, and the home network that was used."""
+    addresses = addresses_in(alerts)
+    home = home or find_home(alerts, addresses, site)
+    return weigh(charge(alerts, addresses, home, site), addresses, site), home
+
+
+@dataclass(frozen=True)
+class Assessment:
+    site: Site
+    home: Home
+    grid: Grid
+    now: datetime  # everything is known up to here, so the bucket that holds it is unfinished
+    source: pl.LazyFrame  # the alerts as read, for questions that cells cannot answer
+    activity: pl.DataFrame
+    cells: pl.DataFrame  # sorted by bucket
+    tree: Tree
+    sightings: pl.DataFrame  # the first bucket in which each sensor reported each host
+
+    @classmethod
+    def of(
+        cls, alerts: pl.LazyFrame, activity: pl.DataFrame, site: Site, step: timedelta, now: datetime | None = None
+    ) -> "Assessment":
+        """From one site's alerts and activity, which must not be empty. `now` defaults to the end of the activity."""
+        first, last = activity.select(first=pl.col("time").min(), last=pl.col("time").max()).row(0)
+        prepared, home = prepare(alerts, site)
+        grid, nothing = Grid.containing(first, step, site.zone), pl.DataFrame()
+        now = now or last + MINUTE - MICROSECOND
+        return cls(site, home, grid, now, alerts, activity, nothing, Tree(), nothing)._with(prepared)
+
+    def extended(self, new: pl.LazyFrame, activity: pl.DataFrame, source: pl.LazyFrame, now: datetime) -> "Assessment":
+        """With further alerts, at a cost that follows the buckets they touch. None may precede the first bucket."""
+        grown = replace(self, source=source, activity=activity, now=now)
+        return grown._with(prepare(new, self.site, self.home)[0])
+
+    def _with(self, prepared: pl.LazyFrame) -> "Assessment":
+        new = tally(self._bucketed(prepared), "sensor")
+        seen = pl.concat([self.sightings, new.select("host", "sensor", "bucket")], how="diagonal")
+        sightings = seen.group_by("host", "sensor").agg(pl.col("bucket").min())
+        start = new.select(pl.col("bucket").min().fill_null(self.length)).item()
+        several_sensors, new = new["sensor"].n_unique() > 1, new.drop("sensor")
+        old = self.cells if self.cells.width else score(new.clear(), self.site.risk, self.grid.step)
+        reopened = between(old, start).drop("risk")
+        if reopened.height or several_sensors:
+            new = tally(pl.concat([reopened, new]).lazy())
+        cells = score(new.sort("bucket"), self.site.risk, self.grid.step)
+        tree = self.tree.revised(cells, start)
+        return replace(self, cells=pl.concat([between(old, 0, start), cells]), tree=tree, sightings=sightings)
+
+    def _bucketed(self, prepared: pl.LazyFrame) -> pl.LazyFrame:
+        time = pl.col("time").dt.epoch("us")
+        if self.grid.wall:
+            bucket = pl.lit(pl.Series(self.edges)).search_sorted(time, side="right") - 1
+        else:
+            bucket = (time - int(self.edges[0])) // (self.grid.step // MICROSECOND)
+        return with_flood_bytes(prepared, self.site.risk).with_columns(bucket=bucket.cast(pl.Int32))
+
+    @cached_property
+    def length(self) -> int:
+        """How many buckets there are, the unfinished last one included."""
+        return self.grid.index(self.now) + 1
+
+    @cached_property
+    def edges(self) -> Times:
+        return self.grid.edges(self.length + 1)
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        return judge_coverage(self.activity, self.site.zone, micros(self.now))
+
+    def buckets(self, span: timedelta) -> int:
+        return max(1, span // self.grid.step)
+
+    def moment(self, microseconds: int) -> datetime:
+        return (_EPOCH + int(microseconds) * MICROSECOND).astimezone(self.grid.start.tzinfo)
+
+    def iso(self, microseconds: int) -> str:
+        return self.moment(microseconds).isoformat()
+
+    def alerts(self, start: int, end: int) -> pl.LazyFrame:
+        """The charged and weighed alerts of the buckets from `start` up to `end`."""
+        first, last = (
+            self.moment(self.edges[np.clip(bucket, 0, self.length)]).astimezone(UTC) for bucket in (start, end)
+        )
+        span = self.source.filter(pl.col("time") >= first, pl.col("time") < last)
+        prepared = self._bucketed(prepare(span, self.site, self.home)[0])
+        return prepared.select(*CELL, "time", "peer", "count", "bytes")
+
+    @cached_property
+    def _watching(self) -> dict[bool, Mask]:
+        sensors = self.coverage.spans
+        return {
+            throughout: np.array([self.coverage.watching(name, self.edges, throughout=throughout) for name in sensors])
+            for throughout in (False, True)
+        }
+
+    def watched(self, nodes: Ids, start: int, end: int, *, throughout: bool = False) -> Mask:
+        """Shaped (node, bucket). A host is watched by the sensors that have reported it, and until then by all."""
+        sensors = self._watching[throughout][:, start:end]
+        watched = np.tile(sensors.any(axis=0), (len(nodes), 1))
+        if len(sensors) > 1 and not sensors.all():
+            number = pl.col("sensor").cast(pl.String).replace_strict(list(self.coverage.spans), range(len(sensors)))
+            pairs = self.tree.nodes[nodes].with_row_index("row").join(self.sightings, on="host")
+            rows, sensor, first = pairs.select("row", number, "bucket").cast(pl.Int64).to_numpy().T
+            since = np.arange(start, end) >= first[:, None]
+            seen, by_own = np.zeros_like(watched), np.zeros_like(watched)
+            np.logical_or.at(seen, rows, since)
+            np.logical_or.at(by_own, rows, since & sensors[sensor])
+            watched = np.where(seen, by_own, watched)
+        return np.asarray(watched)
+
+    def values(self, nodes: Ids, measure: Measure, start: int = 0, end: int | None = None) -> Floats:
+        """Shaped (node, bucket); NaN where no sensor was watching."""
+        end = self.length if end is None else end
+        return np.where(self.watched(nodes, start, end), self.tree.dense(nodes, measure, start, end), np.nan)
+
+    def history(self, nodes: Ids, measure: Measure, origin: int, longest: int) -> History:
+        """What may be learnt from: the finished buckets before `origin` that were watched throughout."""
+        end = min(origin, self.length - 1)
+        start = max(0, end - longest)
+        values = self.tree.dense(nodes, measure, start, end)
+        values[~self.watched(nodes, start, end, throughout=True)] = np.nan
+        return History(values, self.grid.shifted(start))
+
+    def day_start(self, bucket: int) -> int:
+        """The first bucket that starts on the same local day."""
+        midnight = self.grid.at(bucket).replace(hour=0, minute=0, second=0, fold=0)
+        return int(np.searchsorted(self.edges, micros(midnight)))
+
+    def next_day(self, bucket: int) -> int:
+        """The first bucket that starts on a later local day; it may lie in the future."""
+        midnight = self.grid.at(bucket).replace(hour=0, minute=0, second=0, fold=0) + DAY
+        return self.grid.index(midnight.astimezone(UTC) - MICROSECOND) + 1
+
+    @cached_property
+    def all_thresholds(self) -> Floats:
+        """Shaped (bucket, level)."""
+        thresholds, origin = np.empty((self.length, len(LEVELS) - 1)), 0
+        while origin < self.length:
+            end = self.next_day(origin)
+            thresholds[origin:end], origin = self.thresholds(origin), end
+        return thresholds
+
+    def thresholds(self, bucket: int) -> Floats:
+        """Where the levels begin for a bucket: from the config, or else from the network's earlier days."""
+        if self.site.risk.levels:
+            return np.array(self.site.risk.levels)
+        origin = self.day_start(bucket)
+        earlier = self.history(np.array([NETWORK]), "risk", origin, max(self.buckets(LEVEL_HISTORY), 56))
+        return thresholds_from(earlier.values[0])

@@ -1,0 +1,35 @@
+"""Who and what a span's risk comes from. The parts add up to the whole exactly."""
+
+from typing import Literal
+
+import polars as pl
+
+Part = Literal["host", "service", "signature", "source"]
+
+
+def contributions(cells: pl.DataFrame, by: Part) -> pl.DataFrame:
+    """One row for each part, riskiest first."""
+    count = pl.col("count")
+    columns = [pl.col("risk").sum(), count.sum().alias("alerts"), (count * pl.col("muted")).sum().alias("muted")]
+    keys = [by]
+    if by == "signature":
+        cells = (
+            cells.lazy()
+            .group_by(by, "rule", "category", "severity", "muted")
+            .agg(pl.col("risk", "count").sum())
+            .collect()
+        )
+        columns += [pl.col("category").cast(pl.String).min(), pl.col("severity").max().cast(pl.String)]
+        keys.append("rule")  # type: ignore[arg-type]
+    parts = cells.group_by(keys).agg(columns).with_columns(pl.col(keys).cast(pl.String))
+    parts = parts.with_columns(share=(pl.col("risk") / pl.col("risk").sum()).fill_nan(0))
+    return parts.sort("risk", "alerts", *keys, descending=[True, True, *[False] * len(keys)])
+
+
+def shared_by_source(cells: pl.DataFrame, alerts: pl.LazyFrame) -> pl.DataFrame:
+    """The cells split further by `source`: those who sent a cell's alerts share its risk by count."""
+    keys = ["bucket", "host", "service", "rule", "signature", "muted", "weight"]
+    each = cells.lazy().group_by(keys).agg(each=pl.col("risk").sum() / pl.col("count").sum())
+    count = pl.col("count").cast(pl.Int64)
+    joined = alerts.join(each, on=keys, nulls_equal=True).group_by("muted", source="peer")
+    return joined.agg(count.sum(), risk=(count * pl.col("each")).sum()).collect(engine="streaming")

@@ -1,0 +1,96 @@
+"""The network, its hosts and their services, each with a sparse series."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from sitcast.core.history import Floats
+
+Measure = Literal["risk", "alerts", "volume"]  # volume leaves out the muted alerts
+Ids = NDArray[np.int64]
+Node = tuple[str | None, str | None]  # host and service; neither for the network
+NETWORK = 0
+
+_NODES = pl.Schema({"node": pl.Int32, "host": pl.Categorical(), "service": pl.Categorical(), "parent": pl.Int32})
+_POINTS = pl.Schema({"bucket": pl.Int32, "node": pl.Int32, "risk": pl.Float64, "alerts": pl.Int64, "volume": pl.Int64})
+
+
+def between(table: pl.DataFrame, start: int, end: int | None = None) -> pl.DataFrame:
+    """The rows from bucket `start` up to `end`, of a table sorted by bucket."""
+    first = int(table["bucket"].search_sorted(max(start, 0)))
+    return table[first:] if end is None else table[first : int(table["bucket"].search_sorted(max(end, 0)))]
+
+
+def within(**parts: str | None) -> pl.Expr:
+    """Selects the cells or alerts of a host, service or signature. None stands for all."""
+    return pl.all_horizontal(True, *(pl.col(column) == value for column, value in parts.items() if value is not None))
+
+
+def node_name(host: str | None, service: str | None = None) -> str:
+    return "/".join(filter(None, (host or "network", service)))
+
+
+@dataclass(frozen=True)
+class Tree:
+    nodes: pl.DataFrame = field(default_factory=lambda: pl.DataFrame([(NETWORK, None, None, -1)], _NODES, orient="row"))
+    points: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=_POINTS))  # sorted by bucket
+
+    def revised(self, cells: pl.DataFrame, start: int) -> "Tree":
+        """The tree with its buckets from `start` on replaced by the sums of `cells`."""
+        sums = pl.col("risk", "alerts", "volume").sum()
+        counted = cells.lazy().with_columns(alerts="count", volume=pl.when("muted").then(0).otherwise("count"))
+        services = counted.group_by("bucket", "host", "service").agg(sums).collect()
+        hosts = services.group_by("bucket", "host").agg(sums)
+        network = hosts.group_by("bucket").agg(sums).with_columns(node=NETWORK)
+        nodes = _with_new(self.nodes, hosts.select("host").unique().with_columns(parent=NETWORK))
+        host_nodes = nodes.filter(pl.col("service").is_null()).select("host", "node")
+        children = services.select("host", "service").unique().join(host_nodes.rename({"node": "parent"}), on="host")
+        nodes = _with_new(nodes, children)
+        levels = network, hosts.join(host_nodes, on="host"), services.join(nodes, on=["host", "service"])
+        points = pl.concat([level.select(_POINTS.names()).cast(_POINTS) for level in levels]).sort("bucket")
+        return Tree(nodes, pl.concat([between(self.points, 0, start), points]))
+
+    @cached_property
+    def _keys(self) -> list[Node]:
+        return self.nodes.select("host", "service").rows()
+
+    @cached_property
+    def _numbers(self) -> dict[Node, int]:
+        return {key: number for number, key in enumerate(self._keys)}
+
+    def __contains__(self, key: Node) -> bool:
+        return key in self._numbers
+
+    def numbers(self, keys: Iterable[Node]) -> Ids:
+        """A node that new settings have renamed away stands for the network."""
+        return np.array([self._numbers.get(key, NETWORK) for key in keys], dtype=np.int64)
+
+    def keys(self, nodes: Ids) -> list[Node]:
+        return [self._keys[node] for node in nodes.tolist()]
+
+    def names(self, nodes: Ids) -> list[str]:
+        return [node_name(*key) for key in self.keys(nodes)]
+
+    def dense(self, nodes: Ids, measure: Measure, start: int, end: int) -> Floats:
+        """Shaped (node, bucket), with zero wherever there was no alert."""
+        points = between(self.points, start, end)
+        row_of = np.full(self.nodes.height, -1)
+        row_of[nodes] = np.arange(len(nodes))
+        rows = row_of[points["node"].to_numpy()]
+        wanted = np.flatnonzero(rows >= 0)
+        values = np.zeros((len(nodes), end - start))
+        values[rows[wanted], points["bucket"].to_numpy()[wanted] - start] = points[measure].to_numpy()[wanted]
+        return values
+
+
+def _with_new(nodes: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
+    """Nodes keep their numbers; new ones are numbered in the order of their names."""
+    seen = pl.concat([nodes.clear().drop("node"), seen], how="diagonal_relaxed")
+    new = seen.join(nodes, on=["host", "service"], how="anti", nulls_equal=True)
+    new = new.sort(pl.col("host", "service").cast(pl.String)).with_row_index("node", nodes.height)
+    return pl.concat([nodes, new.cast(_NODES)], rechunk=True) if new.height else nodes
