@@ -1,0 +1,61 @@
+"""The alerts behind a surge."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from sitcast.core.grid import WEEK
+from sitcast.risk.addresses import NOT_A_HOST, Addresses, among
+from sitcast.risk.assessment import Assessment
+from sitcast.risk.charge import OUTBOUND
+from sitcast.risk.home import PRIVATE
+from sitcast.risk.tree import between
+from sitcast.warn.episodes import FEW_HOSTS
+from sitcast.warn.state import Episode
+
+_PAIR = ["host", "signature"]
+
+
+def buckets_of(site: Assessment, episode: Episode) -> tuple[int, int]:
+    start, end = np.searchsorted(site.edges, [episode.since, episode.until])
+    return int(start), int(end)
+
+
+def cells_behind(site: Assessment, episode: Episode) -> pl.DataFrame:
+    """The episode's cells: its own signatures, and whatever else was at twice last week's rate on its few hosts."""
+    start, end = buckets_of(site, episode)
+    hosts = episode.hosts
+    on_host = among(pl.col("host"), pl.Series(hosts, dtype=pl.String))
+    cause = among(pl.col("signature"), pl.Series(episode.signatures, dtype=pl.String))
+    span = max(1, min(site.buckets(WEEK), start))
+    during, before = (
+        between(site.cells, *buckets).lazy().filter(~pl.col("muted"), cause | on_host & (len(hosts) <= FEW_HOSTS))
+        for buckets in ((start, end), (start - span, start))
+    )
+    usual = before.group_by(_PAIR).agg(usual=pl.col("count").sum() * (end - start) / span)
+    raised = pl.col("count").sum().over(_PAIR) > 2 * pl.col("usual").fill_null(0)
+    chosen = raised | cause & (on_host | ~raised.any() & (not hosts))
+    return during.join(usual, on=_PAIR, how="left").filter(chosen).with_columns(id=pl.lit(episode.id)).collect()
+
+
+def sources_behind(site: Assessment, cells: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """`id`, `source`, `alerts` and `inbound` for several episodes' cells, in one pass over the alerts."""
+    keys = ["bucket", *_PAIR]
+    wanted = pl.concat(cells).select("id", *keys).unique()
+    first, last = wanted.select(first=pl.col("bucket").min(), last=pl.col("bucket").max()).fill_null(0).row(0)
+    alerts = site.alerts(first, last + 1).filter(~pl.col("muted"), pl.col("peer").is_not_null())
+    peers = alerts.join(wanted.lazy(), on=keys).group_by("id", source="peer")
+    totals = peers.agg(alerts=pl.col("count").cast(pl.Int64).sum(), inbound=(pl.col("service") != OUTBOUND).any())
+    found = totals.collect(engine="streaming").with_columns(pl.col("source").cast(pl.String))
+    return found.sort("alerts", "source", descending=[True, False])
+
+
+def block_list(site: Assessment, episodes: Sequence[Episode], never: Sequence[str] = ()) -> list[str]:
+    """The outside addresses that came to the hosts. Servers that the hosts themselves called are left out."""
+    cells = [cells_behind(site, episode) for episode in episodes if episode.kind == "surge"]
+    if not cells:
+        return []
+    sources = Addresses(sources_behind(site, cells).filter("inbound")["source"])
+    spared = sources.within([*site.home.ranges, *PRIVATE, *NOT_A_HOST, *never])
+    return sorted(set(sources.within(["0.0.0.0/0", "::/0"])) - set(spared))

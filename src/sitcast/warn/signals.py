@@ -1,0 +1,103 @@
+"""How alarming each node's buckets are. Every score only rises as a bucket's alerts arrive."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from sitcast.core.grid import WEEK
+from sitcast.core.history import Floats
+from sitcast.risk.assessment import Assessment
+from sitcast.risk.coverage import Mask
+from sitcast.risk.tree import Ids, between
+from sitcast.warn.baseline import MEASURES, Baseline, Expected
+
+FIRST_SERIOUS = "first serious alert"
+SURGE_SIGNALS = ("spike", "climb", FIRST_SERIOUS)
+IS_SERIOUS = (pl.col("severity") >= "high") & (pl.col("weight") > 0)
+
+# A surge must matter as well as surprise: so many times the usual, and so much more risk or so many more alerts.
+SPIKE_RATIO, CLIMB_RATIO = 1.5, 1.2
+LEAST_EXCESS = np.array([50.0, 4.0])[:, None, None]
+# The climb is a leaky CUSUM. The cap keeps one wild bucket from counting as a sustained rise.
+CLIMB_MEMORY, CLIMB_ALLOWANCE, CLIMB_CAP = 0.9, 0.5, 2.5
+STILL_RAISED = 2.0  # standard deviations
+
+
+@dataclass(frozen=True)
+class Signals:
+    """One day so far. Arrays are shaped (measure, node, bucket) or (node, bucket)."""
+
+    nodes: Ids
+    values: Floats
+    expected: Expected
+    usual: Floats
+    climbed: Floats  # before each bucket, and after the last
+    first_serious: Mask
+    planned: Mask  # within a known event
+
+    @classmethod
+    def of(
+        cls, site: Assessment, baseline: Baseline, nodes: Ids, end: int, carried: Floats, planned: Mask
+    ) -> "Signals":
+        buckets = end - baseline.origin
+        values = np.stack([site.tree.dense(nodes, measure, baseline.origin, end) for measure in MEASURES])
+        expected = baseline.expected(nodes, buckets)
+        surprise = np.where(planned, 0, expected.surprise(values))
+        climbed = [carried]
+        for bucket in range(buckets):
+            climbed.append(_climb(climbed[-1], surprise[..., bucket]))
+        usual = np.maximum(expected.median, baseline.routine(site, nodes, buckets))
+        first_serious = _first_serious(site, nodes, baseline.origin, end)
+        return cls(nodes, values, expected, usual, np.stack(climbed, axis=-1), first_serious, planned)
+
+    def scores(self) -> Floats:
+        """Shaped (signal, node, bucket)."""
+        surprise = self.expected.surprise(self.values)
+        spike = surprise * self._matters(SPIKE_RATIO)
+        climb = _climb(self.climbed[..., : surprise.shape[-1]], surprise)
+        climb *= self._matters(CLIMB_RATIO) & (surprise > CLIMB_ALLOWANCE)
+        scores = np.stack([spike.max(axis=0), climb.max(axis=0), surprise[0] * self.first_serious])
+        return np.asarray(scores.clip(0) * ~self.planned)
+
+    def surprises(self) -> Floats:
+        """By measure; zero where the excess does not matter."""
+        return np.asarray(self.expected.surprise(self.values) * self._matters(CLIMB_RATIO) * ~self.planned)
+
+    def part_way(self, rows: Ids, columns: Ids, totals: Floats, serious: Mask) -> "Signals":
+        """Chosen buckets, each as a node of its own, when their running totals (measure, choice) stood lower."""
+
+        def pick(array: np.ndarray) -> np.ndarray:  # type: ignore[type-arg]
+            return array[..., rows, columns, None]
+
+        expected = Expected(pick(self.expected.median), pick(self.expected.spread))
+        first_serious = pick(self.first_serious) & serious[:, None]
+        return Signals(
+            self.nodes[rows],
+            totals[..., None],
+            expected,
+            pick(self.usual),
+            pick(self.climbed),
+            first_serious,
+            pick(self.planned),
+        )
+
+    def _matters(self, ratio: float) -> Mask:
+        return self.values >= ratio * self.usual + LEAST_EXCESS
+
+
+def _climb(before: Floats, surprise: Floats) -> Floats:
+    return np.asarray((CLIMB_MEMORY * before + surprise.clip(-CLIMB_CAP, CLIMB_CAP) - CLIMB_ALLOWANCE).clip(0))
+
+
+def _first_serious(site: Assessment, nodes: Ids, start: int, end: int) -> Mask:
+    """Where a host has its first high or critical alert in a week."""
+    week = site.buckets(WEEK)
+    found = np.zeros((len(nodes), end - start), dtype=bool)
+    serious = between(site.cells, start - week, end).lazy().filter(IS_SERIOUS).select("host", "bucket").unique()
+    pause = pl.col("bucket").diff().over("host").fill_null(week + 1)
+    first = serious.sort("bucket").filter(pause > week, pl.col("bucket") >= start).collect()
+    if first.height:
+        hosts = first.join(site.tree.nodes.filter(pl.col("service").is_null()), on="host")
+        found[np.searchsorted(nodes, hosts["node"].to_numpy()), hosts["bucket"].to_numpy() - start] = True
+    return found

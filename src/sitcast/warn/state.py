@@ -1,0 +1,73 @@
+"""What the watch remembers. All of it is plain data, so a service can store it and go on after a restart."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from sitcast.risk.tree import Node
+
+Kind = Literal["surge", "outlook", "silence"]
+
+
+class Plain(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Peak(Plain):
+    """The bucket that stood furthest above its forecast."""
+
+    node: Node
+    measure: Literal["risk", "volume"]
+    time: int
+    observed: float
+    expected: float
+    expected_at_most: float  # 99 times in 100
+    surprise: float
+
+
+class Episode(Plain):
+    """One warning, from opening to resolution. Times are microseconds since 1970."""
+
+    id: str
+    kind: Kind
+    trigger: str  # the signal that opened it
+    opened: int
+    since: int  # the start of the first bucket concerned
+    until: int  # the end of the last
+    resolved: int | None = None
+    levels: list[tuple[int, str]]  # when it opened or escalated, and to what
+    nodes: list[Node] = Field(default_factory=list)
+    signatures: list[str] = Field(default_factory=list)
+    sources: list[str] = Field(default_factory=list)  # only those that dominated a crossing
+    sensors: list[str] = Field(default_factory=list)
+    peak: Peak | None = None
+    chance: float | None = None
+    usual_chance: float | None = None
+
+    @property
+    def level(self) -> str:
+        return self.levels[-1][1]
+
+    @property
+    def hosts(self) -> list[str]:
+        return list(dict.fromkeys(host for host, _ in self.nodes if host))
+
+
+class Calibration(Plain):
+    """A logistic regression that learns as outcomes arrive."""
+
+    weights: list[float] = Field(default_factory=list)
+    information: list[list[float]] = Field(default_factory=list)
+    # Chances whose outcome is still open: node, threshold, the first bucket's start, features.
+    waiting: list[tuple[Node, float, int, list[float]]] = Field(default_factory=list)
+
+
+class WatchState(Plain):
+    day: int | None = None  # the start of the day being watched; everything below but `episodes` is as of then
+    scores: list[list[float]] = Field(default_factory=list)  # the site's highest, by recent bucket and signal
+    alarms: list[tuple[int, int]] = Field(default_factory=list)  # by recent day: clusters of crossings, and pages
+    climbs: list[tuple[Node, float, float]] = Field(default_factory=list)
+    calibrations: list[Calibration] = Field(default_factory=lambda: [Calibration(), Calibration()])
+    handled: set[str] = Field(default_factory=set)  # today's crossings
+    silences_until: int = 0
+    episodes: list[Episode] = Field(default_factory=list)
