@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from sitcast.cli import assess, backtest, forecast, inspect
+from sitcast.cli import assess, backtest, forecast, inspect, replay, report
 from sitcast.core.errors import SitcastError
 from sitcast.core.text import printable
 
@@ -15,7 +15,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (inspect.inspect, assess.assess, forecast.forecast, backtest.backtest):
+for command in (
+    report.demo,
+    report.report,
+    inspect.inspect,
+    assess.assess,
+    forecast.forecast,
+    backtest.backtest,
+    replay.replay,
+):
     app.command()(command)
 
 

@@ -1,0 +1,79 @@
+"""Risk, or plain counts, as series."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Literal, Unpack, get_args
+
+import numpy as np
+import polars as pl
+
+from sitcast.app.logs import LogOptions, Logs, Paths, open_logs
+from sitcast.core.errors import SitcastError
+from sitcast.risk.assessment import Assessment
+from sitcast.risk.tree import Tree
+
+By = Literal["network", "host", "service", "tree"]
+ROWS_AT_ONCE = 2_000_000
+
+
+def assess(
+    paths: Paths = (),
+    *,
+    every: str | timedelta | None = None,
+    by: By = "network",
+    measure: Literal["risk", "alerts"] = "risk",
+    categories: Sequence[str] = (),
+    formula: str | None = None,
+    finished: bool = False,
+    **options: Unpack[LogOptions],
+) -> pl.DataFrame:
+    """A frame of `unique_id, ds, y`, where `y` is null while no sensor was watching.
+
+    `categories` keeps the alerts whose category contains one of the words; `finished` drops the open last bucket.
+    """
+    logs = open_logs(paths, {"every": every, "risk": {"formula": formula}}, **options)
+    return pl.concat(series_of(logs, logs.assessments(), by, measure, categories, finished=finished))
+
+
+def series_of(
+    logs: Logs,
+    assessments: Sequence[Assessment],
+    by: By,
+    measure: Literal["risk", "alerts"],
+    categories: Sequence[str],
+    *,
+    finished: bool,
+) -> Iterator[pl.DataFrame]:
+    """The series a few at a time, since hosts times buckets can outgrow memory."""
+    if by not in get_args(By) or measure not in ("risk", "alerts"):
+        raise SitcastError(f"`by` is one of {', '.join(get_args(By))}, and `measure` is risk or alerts")
+    if categories:
+        assessments = _of_categories(assessments, [categories] if isinstance(categories, str) else categories)
+    for assessment in assessments:
+        tree, length = assessment.tree, assessment.length - finished
+        prefix = f"{assessment.site.name}:" if len(logs.site_names) > 1 else ""
+        names = prefix + pl.Series(tree.names(np.arange(tree.nodes.height)))
+        depth = pl.col("host").is_not_null().cast(pl.Int8) + pl.col("service").is_not_null()
+        nodes = tree.nodes.with_columns(
+            unique_id=names, parent=names.extend_constant(None, 1).gather(tree.nodes["parent"])
+        )
+        nodes = nodes.filter(by == "tree" or depth == get_args(By).index(by)).sort(depth, "unique_id")
+        zone = assessment.site.zone if len({each.site.zone for each in assessments}) == 1 else "UTC"
+        times = assessment.grid.times(length).dt.convert_time_zone(zone)
+        for part in list(nodes.iter_slices(1 + ROWS_AT_ONCE // max(length, 1))) or [nodes]:
+            values = assessment.values(part["node"].to_numpy(), measure, 0, length)
+            y = pl.Series(values.ravel(), nan_to_null=True).cast(pl.Float64 if measure == "risk" else pl.Int64)
+            rows = part.select("unique_id", "parent").join(times.to_frame(), how="cross", maintain_order="left_right")
+            yield rows.select("unique_id", "ds", y.alias("y"), *["parent"] * (by == "tree"))
+
+
+def _of_categories(assessments: Sequence[Assessment], words: Sequence[str]) -> list[Assessment]:
+    category = pl.col("category").cast(pl.String)
+    wanted = category.str.to_lowercase().str.contains_any([word.lower() for word in words])
+    chosen = [each.cells.filter(wanted) for each in assessments]
+    if not any(cells.height for cells in chosen):
+        seen = pl.concat(each.cells.select(category.drop_nulls().unique()) for each in assessments).to_series()
+        listed = "; ".join(seen.unique().sort().head(40)) or "none"
+        raise SitcastError(f"no category contains {' or '.join(map(repr, words))}. The logs have: {listed}")
+    return [replace(each, tree=Tree().revised(cells, 0)) for each, cells in zip(assessments, chosen, strict=True)]

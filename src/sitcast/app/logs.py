@@ -1,0 +1,111 @@
+"""What every log command does first: settle the settings, read the logs and split them by site."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+import polars as pl
+
+from sitcast.app.settings import Settings, load_settings
+from sitcast.app.sites import site_settings
+from sitcast.app.sources import sources_for
+from sitcast.core.errors import SitcastError
+from sitcast.core.grid import MICROSECOND
+from sitcast.core.reading import Reading, Source
+from sitcast.core.settings import localised
+from sitcast.readers.logs import read_logs
+from sitcast.risk.assessment import Assessment
+from sitcast.risk.settings import Site
+
+Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
+
+
+class LogOptions(TypedDict, total=False):
+    home: str | Sequence[str] | None
+    tz: str | None
+    year: int | None
+    config: str | Path | None
+    inventory: Paths | None
+    site: str | None
+    columns: Mapping[str, str] | None
+    date_format: str | None
+
+
+@dataclass(frozen=True)
+class Logs:
+    settings: Settings
+    sources: list[Source]
+    reading: Reading
+    only_site: str | None = None
+
+    @cached_property
+    def site_names(self) -> list[str]:
+        return self.reading.activity["site"].unique().sort().to_list()
+
+    def sites(self) -> Iterator[tuple[Site, pl.LazyFrame, pl.DataFrame]]:
+        """Each site's settings, alerts and activity."""
+        for name in self.site_names:
+            if self.only_site in (None, name):
+                here = pl.col("site") == name if len(self.site_names) > 1 else pl.lit(True)
+                yield (
+                    site_settings(self.settings, name),
+                    self.reading.alerts.filter(here),
+                    self.reading.activity.filter(here),
+                )
+
+    def assessments(self, until: str | datetime | None = None) -> list[Assessment]:
+        """Each site as of its last record, or of `until`: later records are unseen, and a silence before it counts."""
+        found = []
+        for site, alerts, activity in self.sites():
+            now = None if until is None else _moment(until, site.zone) - MICROSECOND
+            if now is not None:
+                alerts, activity = alerts.filter(pl.col("time") <= now), activity.filter(pl.col("time") <= now)
+            if activity.height:
+                found.append(Assessment.of(alerts, activity, site, self.settings.every, now))
+        if not found:
+            raise SitcastError(" ".join([f"nothing to assess: {self._why_empty()}.", *self.notes()]))
+        return found
+
+    def notes(self, assessments: Sequence[Assessment] = ()) -> list[str]:
+        """What was assumed or left out."""
+        skipped = [f"Skipped {file.file}: {file.skipped}" for file in self.reading.files if file.skipped]
+        rejected = sum(file.rejected for file in self.reading.files)
+        damage = [f"Rejected records: {rejected:,}. `sitcast inspect` shows where and why."] if rejected else []
+        return [*self.reading.notes, *skipped, *damage, *filter(None, (each.home.note for each in assessments))]
+
+    def _why_empty(self) -> str:
+        if not self.site_names:
+            return "the input holds no alert and no record with a time"
+        if self.only_site not in (None, *self.site_names):
+            return f"there is no site {self.only_site!r}, only {', '.join(self.site_names)}"
+        return "the logs begin after --until"
+
+
+def open_logs(
+    paths: Paths, overrides: Mapping[str, Any] | None = None, earlier: Logs | None = None, **options: Unpack[LogOptions]
+) -> Logs:
+    """`overrides` go over the config. If the sources are those of `earlier`, they are not read again."""
+    if unknown := options.keys() - LogOptions.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    shared = {key: options.get(key) for key in ("home", "tz", "year", "inventory")}
+    settings, site = load_settings(options.get("config"), **shared, **overrides or {}), options.get("site")
+    sources = sources_for(listed(paths), settings, site, options.get("columns"), options.get("date_format"))
+    return Logs(
+        settings, sources, earlier.reading if earlier and earlier.sources == sources else read_logs(sources), site
+    )
+
+
+def listed(paths: Paths) -> list[str]:
+    return [str(paths)] if isinstance(paths, str | PathLike) else [str(path) for path in paths]
+
+
+def _moment(written: str | datetime, zone: str) -> datetime:
+    try:
+        moment = datetime.now(UTC) if written == "now" else datetime.fromisoformat(str(written))
+    except ValueError:
+        raise SitcastError(f"{written!r} is not a time; write it like 2026-03-02T10:00, or now") from None
+    return localised(moment, zone).astimezone(UTC)

@@ -1,0 +1,88 @@
+"""The main job: from logs to findings and a page."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from os import PathLike
+from pathlib import Path
+from typing import Any, Unpack
+
+from sitcast.app.inspect import account
+from sitcast.app.logs import LogOptions, Paths, listed, open_logs
+from sitcast.app.outputs import check_output
+from sitcast.app.situation import Situation
+from sitcast.app.views import now, timeline, trust
+from sitcast.app.views.drivers import drivers
+from sitcast.core.errors import SitcastError
+from sitcast.core.grid import DAY, format_duration
+from sitcast.render.report import render_report
+from sitcast.risk.assessment import micros
+from sitcast.risk.levels import LEVELS
+from sitcast.simulate.rules import SENSOR
+from sitcast.warn.describe import describe
+from sitcast.warn.review import noisy_rules
+
+RECENT_ROWS, HEAT_MAP_ROWS, MOST_WARNINGS = 5, 20, 100
+
+
+def report(
+    paths: Paths = (),
+    output: str | PathLike[str] | None = None,
+    *,
+    every: str | timedelta | None = None,
+    model: str | None = None,
+    pages_per_week: float | None = None,
+    until: str | datetime | None = None,
+    **options: Unpack[LogOptions],
+) -> dict[str, Any]:
+    """The findings on one site. With `output`, they are also written there as one self-contained page."""
+    check_output(output, listed(paths))
+    logs = open_logs(paths, {"every": every, "warnings": {"model": model, "pages_per_week": pages_per_week}}, **options)
+    if len(logs.site_names) > 1 and not logs.only_site:
+        raise SitcastError(f"a report covers one site; choose with --site from {', '.join(logs.site_names)}")
+    (site,) = logs.assessments(until)
+    found = findings(Situation.replayed(logs.settings, site), account(logs), logs.notes([site]))
+    if output is not None:
+        check_output(output, [file.file for file in logs.reading.files if not file.skipped])
+        Path(output).write_text(render_report(found), "utf-8")
+    return found
+
+
+def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]) -> dict[str, Any]:
+    site, episodes = situation.site, situation.episodes
+    recent = max(0, site.length - 1 - site.buckets(DAY))
+    hosts = drivers(site, "host", 0, site.length, HEAT_MAP_ROWS)
+    shown = [each for number, each in enumerate(episodes[::-1]) if number < MOST_WARNINGS or each.resolved is None]
+    return {
+        "site": site.site.name,
+        "simulated": SENSOR in site.coverage.spans,
+        "zone": site.site.zone,
+        "every": format_duration(site.grid.step),
+        "formula": site.site.risk.formula,
+        "start": site.iso(site.edges[0]),
+        "end": site.iso(micros(site.now.replace(second=0, microsecond=0))),
+        "now": now.now(situation),
+        "outlook": now.outlook(situation),
+        "recent": {
+            "seconds": (max(site.length - 1 - recent, 1) * site.grid.step).total_seconds(),
+            "hosts": drivers(site, "host", recent, site.length, RECENT_ROWS),
+            "signatures": drivers(site, "signature", recent, site.length, RECENT_ROWS),
+        },
+        "hosts": hosts,
+        "signatures": drivers(site, "signature", 0, site.length, HEAT_MAP_ROWS // 2),
+        "pages": len(episodes),
+        "budget": situation.settings.warnings.pages_per_week,
+        "warming_up": situation.warming_up,
+        "warnings": describe(site, shown, situation.settings.warnings),
+        "noisy_rules": noisy_rules(site, episodes),
+        "track_record": trust.track_record(situation),
+        "data": trust.data_quality(site) | reading,
+        "notes": list(notes),
+        "history": timeline.history(situation),
+        "heat_map": timeline.heat_map(site, [row["host"] for row in hosts["rows"]], 0, site.length),
+    }
+
+
+def reaches(found: dict[str, Any], level: str) -> bool:
+    """Whether the network, or an open warning, is at the level or above. Unknown risk is never a pass."""
+    levels = [found["now"]["level"], *(each["level"] for each in found["warnings"] if each["resolved"] is None)]
+    return any(each not in LEVELS[: LEVELS.index(level)] for each in levels)

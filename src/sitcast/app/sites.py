@@ -1,0 +1,45 @@
+"""One site's share of the settings and the inventory."""
+
+from collections.abc import Sequence
+
+from sitcast.app.settings import Settings, SiteSettings
+from sitcast.core.inventory import Asset
+from sitcast.risk.home import Home
+from sitcast.risk.settings import Site
+from sitcast.warn.settings import KnownEvent
+
+
+def site_settings(settings: Settings, name: str) -> Site:
+    own = settings.site.get(name, SiteSettings())
+    assets: list[Asset] = []
+    if settings.inventory:
+        from sitcast.readers.tables.inventory import read_inventory
+
+        assets += [asset for path in settings.inventory for asset in read_inventory(path)]
+    for entry in settings.asset:
+        services = {_service_name(service): weight for service, weight in entry.services.items()}
+        assets.append(Asset(entry.address, entry.name, entry.importance, services, entry.site))
+    return Site(
+        name,
+        zone=own.tz or settings.tz,
+        home=own.home or settings.home,
+        assets=tuple(asset for asset in assets if asset.site in (None, name)),
+        mutes=tuple(mute for mute in settings.mute if mute.site in (None, name)),
+        risk=settings.risk.model_copy(update={"link_mbps": own.link_mbps or settings.risk.link_mbps}),
+    )
+
+
+def site_events(settings: Settings, name: str) -> tuple[KnownEvent, ...]:
+    return tuple(event for event in settings.event if event.site in (None, name))
+
+
+def never_blocked(settings: Settings, homes: Sequence[Home]) -> list[str]:
+    """One site's address is no other site's attacker to block."""
+    configured = [settings.warnings.allow, settings.home, *(site.home for site in settings.site.values())]
+    return [network for networks in (*configured, *(home.ranges for home in homes)) for network in networks]
+
+
+def _service_name(written: str) -> str:
+    """ "443", "443/tcp" and "TCP/443" are all "tcp/443"."""
+    parts = sorted(written.strip().lower().split("/"), key=str.isdigit)
+    return "/".join(["tcp", *parts] if parts[0].isdigit() else parts)

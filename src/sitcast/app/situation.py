@@ -1,0 +1,40 @@
+"""A site's risk together with its forecasts and warnings: what every view is drawn from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sitcast.app.settings import Settings
+from sitcast.app.sites import site_events
+from sitcast.core.history import Floats
+from sitcast.models import get_model
+from sitcast.risk.assessment import Assessment
+from sitcast.warn.baseline import MEASURES, QUANTILES
+from sitcast.warn.state import Episode, WatchState
+from sitcast.warn.watch import Issued, Watch
+
+
+def watch_for(settings: Settings, site: str, state: WatchState | None = None) -> Watch:
+    return Watch(settings.warnings, get_model(settings.warnings.model), site_events(settings, site), state)
+
+
+@dataclass(frozen=True)
+class Situation:
+    settings: Settings
+    site: Assessment
+    episodes: list[Episode]
+    issued: dict[int, Issued]  # by origin, in order
+    warming_up: bool
+
+    @classmethod
+    def replayed(cls, settings: Settings, site: Assessment) -> "Situation":
+        watch = watch_for(settings, site.site.name)
+        return cls(settings, site, watch.advance(site), watch.issued, watch.warming_up)
+
+    def expected(self) -> Floats:
+        """The network's day-ahead forecasts end to end, shaped (measure, bucket, quantile); NaN where none was made."""
+        expected = np.full((len(MEASURES), self.site.length, len(QUANTILES)), np.nan)
+        for origin, issued in self.issued.items():
+            buckets = issued.chances.shape[-1]
+            expected[:, origin : origin + buckets] = issued.quantiles[:, :buckets]
+        return expected

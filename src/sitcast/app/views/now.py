@@ -1,0 +1,134 @@
+"""How bad it is now, whether that is unusual, and what is expected next."""
+
+from typing import Any
+
+import numpy as np
+
+from sitcast.app.situation import Situation
+from sitcast.core.grid import WEEK
+from sitcast.core.history import Floats, History
+from sitcast.models import get_model
+from sitcast.models.total import total_quantiles
+from sitcast.models.tree import cap_by_parents
+from sitcast.risk.assessment import Assessment
+from sitcast.risk.levels import LEVELS, level_of
+from sitcast.risk.tree import NETWORK, Ids, Measure
+from sitcast.warn.baseline import LEAST_HISTORY, MEDIAN, MODEL_MEMORY, TOP, UPPER
+
+FAN = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+FEWEST_VALUES = 3
+SIMPLE_MODEL = "recent-quantiles"
+LEAST_HORIZON = 4  # buckets
+
+
+def now(situation: Situation) -> dict[str, Any]:
+    """The last finished bucket, or the unfinished one once it has passed that."""
+    site = situation.site
+    first = max(site.length - 2, 0)
+    risk, alerts = (site.values(np.array([NETWORK]), measure, first)[0] for measure in ("risk", "volume"))
+    offset = 0 if risk[0] > risk[-1] else len(risk) - 1
+    if risk[0] == risk[-1] and alerts[0] >= alerts[-1]:
+        offset = 0
+    bucket = first + offset
+    thresholds, expected = site.thresholds(bucket), situation.expected()[:, bucket]
+    observed = {"risk": risk[offset], "alerts": alerts[offset]}
+    ranges = {name: _against(value, row) for (name, value), row in zip(observed.items(), expected, strict=True)}
+    verdicts = {each["verdict"] for each in ranges.values()}
+    return {
+        "time": site.iso(site.edges[bucket]),
+        "finished": bucket < site.length - 1,
+        "level": level_of(observed["risk"], thresholds),
+        **{name: known(value) for name, value in observed.items()},
+        "unusual": next((word for word in ("far above", "above") if word in verdicts), ranges["risk"]["verdict"]),
+        "expected": ranges,
+        "levels": dict(zip(LEVELS[1:], thresholds.tolist(), strict=True)),
+    }
+
+
+def known(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)
+
+
+def _against(value: float, quantiles: Floats) -> dict[str, Any]:
+    verdict = None
+    if not np.isnan(value + quantiles[0]):
+        margin = value - 0.5  # a count of 3 is not above a forecast of 2.9
+        verdict = "far above" if margin > quantiles[TOP] else "above" if margin > quantiles[UPPER] else "usual"
+    return {
+        "verdict": verdict,
+        "low": known(quantiles[0]),
+        "median": known(quantiles[MEDIAN]),
+        "high": known(quantiles[UPPER]),
+    }
+
+
+def fan(situation: Situation, nodes: Ids, measure: Measure, horizon: int) -> tuple[str | None, Floats]:
+    """The model used, and quantiles (node, bucket, FAN) from the unfinished bucket on; NaN with too little history."""
+    site = situation.site
+    parents = site.tree.nodes["parent"].to_numpy()
+    family = np.unique([NETWORK, *nodes, *parents[nodes].clip(NETWORK)])
+    history = _learnable(site, family, measure)
+    values = np.isfinite(history.values).sum(axis=1)
+    quantiles = np.full((len(family), horizon, len(FAN)), np.nan)
+    if values[0] < FEWEST_VALUES:
+        return None, quantiles[np.searchsorted(family, nodes)]
+    name, least = situation.settings.warnings.model, LEAST_HISTORY
+    if values[0] < least:
+        name, least = SIMPLE_MODEL, FEWEST_VALUES
+    usable = History(history.values[values >= least], history.grid)
+    quantiles[values >= least] = get_model(name).fit(usable, horizon).quantiles(usable, horizon, FAN)
+    rows = np.where(family == NETWORK, -1, np.searchsorted(family, parents[family]))
+    return name, cap_by_parents(quantiles, rows)[np.searchsorted(family, nodes)]
+
+
+def outlook(situation: Situation) -> dict[str, Any] | None:
+    """None with too little history."""
+    site, network = situation.site, np.array([NETWORK])
+    horizon = max(site.buckets(situation.settings.warnings.horizon), LEAST_HORIZON)
+    model, risk = fan(situation, network, "risk", horizon)
+    if model is None:
+        return None
+    alerts = fan(situation, network, "alerts", horizon)[1]
+    simple = model != situation.settings.warnings.model
+    total = None
+    if not simple:
+        quantiles = total_quantiles(get_model(model), _learnable(site, network, "alerts"), horizon, FAN)[0]
+        total = dict(zip(("low", "median", "high"), quantiles[::2].tolist(), strict=True))
+    peak = float(risk[0, :, len(FAN) // 2].max())
+    return {
+        "model": model,
+        "simple": simple,
+        "seconds": (horizon * site.grid.step).total_seconds(),
+        "peak": peak,
+        "level": level_of(peak, site.thresholds(site.length - 1)),
+        "total_alerts": total,
+        "chances": _chances(situation),
+        "times": [time.isoformat() for time in site.grid.shifted(site.length - 1).times(horizon)],
+        "risk": as_columns(risk[0]),
+        "alerts": as_columns(alerts[0]),
+    }
+
+
+def as_columns(quantiles: Floats) -> dict[str, list[float]]:
+    return {f"q{level:g}": column.round(3).tolist() for level, column in zip(FAN, quantiles.T, strict=True)}
+
+
+def _learnable(site: Assessment, nodes: Ids, measure: Measure) -> History:
+    return site.history(nodes, measure, site.length, max(site.buckets(MODEL_MEMORY), 120))
+
+
+def _chances(situation: Situation) -> list[dict[str, Any]]:
+    """The chance of reaching each level as it stood when the unfinished bucket began."""
+    site = situation.site
+    issued = situation.issued.get(max(situation.issued, default=0))
+    if issued is None or issued.origin + issued.chances.shape[-1] < site.length:
+        return []
+    chances = issued.chances[..., -1]
+    spans = situation.settings.warnings.horizon, WEEK
+    return [
+        {
+            "seconds": (site.buckets(span) * site.grid.step).total_seconds(),
+            **dict(zip(LEVELS[2:], row[1:].round(3).tolist(), strict=True)),
+        }
+        for span, row in zip(spans, chances, strict=True)
+    ]

@@ -1,0 +1,55 @@
+"""History, thinned to what a chart can show."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sitcast.app.sites import site_events
+from sitcast.app.situation import Situation
+from sitcast.core.history import Floats
+from sitcast.core.settings import localised
+from sitcast.risk.assessment import Assessment, micros
+from sitcast.risk.tree import NETWORK
+from sitcast.warn.baseline import UPPER
+
+MOST_POINTS, MOST_COLUMNS = 4400, 360
+
+
+def history(situation: Situation, node: int = NETWORK, expected: Floats | None = None) -> dict[str, Any]:
+    """A node's risk and alerts. `expected` is shaped as `Situation.expected`, which serves for the network."""
+    site = situation.site
+    stride = -(-site.length // MOST_POINTS)
+    expected = situation.expected() if expected is None else expected
+    found: dict[str, Any] = {"times": _times(site, 0, site.length, stride), "buckets_a_point": stride}
+    for measure, ranges in zip(("risk", "alerts"), expected, strict=True):
+        rows = np.stack([site.values(np.array([node]), measure)[0], ranges[:, 0], ranges[:, UPPER]])  # type: ignore[arg-type]
+        found[measure] = dict(zip(("observed", "low", "high"), _listed(_peaks(rows, stride)), strict=True))
+    unknown = np.diff(~site.watched(np.array([node]), 0, site.length)[0], prepend=False, append=False)
+    found["gaps"] = [[site.iso(edge) for edge in pair] for pair in site.edges[unknown].reshape(-1, 2)]
+    found["events"] = [
+        {"name": event.name}
+        | {key: site.iso(micros(localised(getattr(event, key), site.site.zone))) for key in ("start", "end")}
+        for event in site_events(situation.settings, site.site.name)
+    ]
+    return found
+
+
+def heat_map(site: Assessment, hosts: Sequence[str], start: int, end: int) -> dict[str, Any]:
+    stride = max(1, -(-(end - start) // MOST_COLUMNS))
+    risk = site.values(site.tree.numbers((host, None) for host in hosts), "risk", start, end)
+    times = _times(site, start, end, stride)
+    return {"hosts": list(hosts), "times": times, "buckets_a_point": stride, "risk": _listed(_peaks(risk, stride))}
+
+
+def _times(site: Assessment, start: int, end: int, stride: int) -> list[str]:
+    return [site.iso(edge) for edge in site.edges[start:end:stride]]
+
+
+def _peaks(values: Floats, stride: int) -> Floats:
+    """The highest of each few buckets, so that thinning hides no attack."""
+    return np.asarray(np.fmax.reduceat(values, np.arange(0, values.shape[1], stride), axis=1))
+
+
+def _listed(rows: Floats) -> list[list[float | None]]:
+    return [[None if value != value else value for value in row] for row in rows.round(2).tolist()]

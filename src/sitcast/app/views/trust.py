@@ -1,0 +1,79 @@
+"""Whether the data and the forecast can be trusted."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from sitcast.app.situation import Situation
+from sitcast.app.views.now import known
+from sitcast.core.history import History
+from sitcast.evaluate import scores
+from sitcast.evaluate.rolling import roll
+from sitcast.models import get_model
+from sitcast.risk.assessment import Assessment
+from sitcast.risk.charge import UNASSIGNED
+from sitcast.risk.tree import NETWORK
+from sitcast.warn.baseline import QUANTILES, TOP, UPPER
+
+RIVALS = ("seasonal-naive", "recent-quantiles")
+FEWEST_DAYS, MOST_DAYS = 3, 28
+
+
+def data_quality(site: Assessment) -> dict[str, Any]:
+    count, outages = pl.col("count"), site.coverage.outages
+    totals = site.cells.select(
+        alerts=count.sum(),
+        unrated=count.filter(pl.col("severity") == "unrated").sum(),
+        muted=count.filter("muted").sum(),
+        blocked=count.filter(pl.col("action") == "blocked").sum(),
+        unassigned=count.filter(pl.col("host") == UNASSIGNED).sum(),
+    )
+    silent = {outage.sensor for outage in outages if outage.end is None}
+    sensors = [
+        {
+            "sensor": name,
+            "first": site.iso(first),
+            "last": site.iso(last),
+            "silent": name in silent,
+            "watched": float(site.coverage.watching(name, site.edges).mean()),
+        }
+        for name, (first, last) in site.coverage.spans.items()
+    ]
+    return {
+        **totals.row(0, named=True),
+        "watched": float(site.watched(np.array([NETWORK]), 0, site.length).mean()),
+        "home": list(site.home.inferred or site.site.home),
+        "home_inferred": bool(site.home.inferred),
+        "sensors": sorted(sensors, key=lambda sensor: not sensor["silent"]),
+        "outages": [
+            {"sensor": outage.sensor, "start": site.iso(outage.start), "end": outage.end and site.iso(outage.end)}
+            for outage in outages
+        ],
+    }
+
+
+def track_record(situation: Situation) -> dict[str, Any] | None:
+    """The network's recent day-ahead forecasts against what happened, and against simple rivals. None if too few."""
+    site = situation.site
+    horizon = site.buckets(situation.settings.warnings.horizon)
+    finished = [origin for origin in situation.issued if origin + horizon < site.length][-MOST_DAYS:]
+    if len(finished) < FEWEST_DAYS:
+        return None
+    history: History = site.history(np.array([NETWORK]), "risk", site.length, site.length)
+    rivals = {name: roll(get_model(name), history, horizon, QUANTILES, finished) for name in RIVALS}
+    said = np.stack([situation.issued[origin].quantiles[:1, :horizon] for origin in finished])
+    own = replace(rivals[RIVALS[0]], quantiles=said)
+    loss, under = scores.quantile_loss(own), scores.coverage(own)[0]
+    skill = {
+        name: known(1 - scores.relative_loss(loss, scores.quantile_loss(rolled))) for name, rolled in rivals.items()
+    }
+    return {
+        "model": situation.settings.warnings.model,
+        "forecasts": len(finished),
+        "under_q0.9": known(under[UPPER]),
+        "under_q0.99": known(under[TOP]),
+        "skill": skill,
+        "no_better_than": [name for name, gain in skill.items() if gain is None or gain <= 0],
+    }

@@ -1,0 +1,30 @@
+"""Results go to standard output and notes to standard error. Log text stays text in both."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sitcast.core.text import printable
+
+
+def note(*lines: str) -> None:
+    for line in lines:
+        print(printable(line), file=sys.stderr)
+
+
+def print_json(result: Any) -> None:
+    print(json.dumps(result, indent=2, allow_nan=False, default=lambda moment: moment.isoformat()))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, numbers: Sequence[str] = ()) -> None:
+    """An aligned table. The columns named in `numbers` are set flush right."""
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = [Column(Text(name), justify="right" if name in numbers else "left", overflow="fold") for name in header]
+    table = Table(*columns, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 240).print(table)

@@ -1,0 +1,89 @@
+"""The report's first questions, answered in words. The terminal and the pages share them."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sitcast.core.phrases import count, lasting, number, percent
+
+_UNUSUAL = {"usual": ("No", "calm"), "above": ("Somewhat", "elevated"), "far above": ("Yes, very", "severe")}
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    headline: str
+    tone: str  # a level's name, for its colour
+    details: list[str]
+    is_level: bool = False
+
+
+def answers(found: dict[str, Any]) -> list[Answer]:
+    return [_now(found["now"]), _unusual(found["now"]), _next(found["outlook"]), _trust(found["data"])]
+
+
+def _now(now: dict[str, Any]) -> Answer:
+    detail = "No sensor is watching."
+    if now["risk"] is not None:
+        start, so_far = datetime.fromisoformat(now["time"]), "" if now["finished"] else " so far"
+        alerts = count(now["alerts"], "alert")
+        detail = f"Risk {number(now['risk'])} from {alerts}{so_far} in the bucket of {start:%a %H:%M}."
+    return Answer("How bad is it now?", now["level"], now["level"], [detail], is_level=True)
+
+
+def _unusual(now: dict[str, Any]) -> Answer:
+    question = "Is that unusual?"
+    if now["unusual"] is None:
+        why = "The risk is unknown." if now["risk"] is None else "There is too little history to say."
+        return Answer(question, "Not known", "unknown", [why])
+    risk, alerts = (f"{number(each['low'])} to {number(each['high'])}" for each in now["expected"].values())
+    return Answer(question, *_UNUSUAL[now["unusual"]], [f"Expected at this time: risk {risk}, from {alerts} alerts."])
+
+
+def _next(outlook: dict[str, Any] | None) -> Answer:
+    if outlook is None:
+        return Answer("What comes next?", "No forecast", "unknown", ["There is too little history for one."])
+    details = [f"The median forecast peaks at {number(outlook['peak'])}."]
+    if outlook["simple"]:
+        details.append("A simple forecast from recent values, because the history is short.")
+    if outlook["chances"]:
+        near = outlook["chances"][0]
+        details.append(f"Chance of reaching high: {percent(near['high'])}; severe: {percent(near['severe'])}.")
+    if total := outlook["total_alerts"]:
+        details.append(f"Expect {number(total['low'])} to {number(total['high'])} alerts.")
+    question = f"What comes in the next {lasting(timedelta(seconds=outlook['seconds']))}?"
+    return Answer(question, outlook["level"], outlook["level"], details, is_level=True)
+
+
+def _trust(data: dict[str, Any]) -> Answer:
+    silent = sum(sensor["silent"] for sensor in data["sensors"])
+    skipped = sum(bool(file["skipped"]) for file in data["files"])
+    faults = [
+        (silent, f"{count(silent, 'sensor')} silent now"),
+        (data["outages"], count(len(data["outages"]), "gap")),
+        (data["rejected"], f"{count(data['rejected'], 'record')} rejected"),
+        (skipped, f"{count(skipped, 'file')} skipped"),
+        (data["unassigned"], f"{count(data['unassigned'], 'alert')} on no home host"),
+        (data["home_inferred"], "home network inferred"),
+    ]
+    caveats = "; ".join(text for present, text in faults if present)
+    headline, tone = ("Mostly", "normal") if caveats else ("Yes", "calm")
+    if silent or data["watched"] < 0.9 or data["rejected"] > 0.05 * data["records"]:
+        headline, tone = "Only in part", "high"
+    details = [f"{count(data['alerts'], 'alert')}; {percent(data['watched'])} of the time watched."]
+    return Answer("Can the data be trusted?", headline, tone, details + [f"{caveats.capitalize()}."] * bool(caveats))
+
+
+def track_record_in_words(record: dict[str, Any] | None) -> str:
+    if record is None:
+        return "The history is too short to test the forecast on."
+    gains = " and ".join(
+        f"{percent(abs(gain))} {'lower' if gain > 0 else 'higher'} than {name}"
+        for name, gain in record["skill"].items()
+        if gain is not None
+    )
+    words = f"In its last {record['forecasts']} forecasts of this network, {percent(record['under_q0.9'])} of values"
+    words += f" fell under the 90% line of {record['model']}" + (f", and its loss was {gains}." if gains else ".")
+    if rivals := record["no_better_than"]:
+        words += f" Here it is no better than a simple baseline ({', '.join(rivals)})."
+    return words

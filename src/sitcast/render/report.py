@@ -1,0 +1,20 @@
+"""The report as one offline page."""
+
+from typing import Any
+
+from sitcast.render.answers import answers, track_record_in_words
+from sitcast.render.figures import heat_map_figure, history_figure
+from sitcast.render.page import render_page
+
+
+def render_report(found: dict[str, Any]) -> str:
+    history, outlook = found["history"], found["outlook"]
+    return render_page(
+        "report.html",
+        found=found,
+        answers=answers(found),
+        track_record=track_record_in_words(found["track_record"]),
+        risk_figure=history_figure(history, "risk", outlook, found["now"]["levels"], found["warnings"]),
+        alerts_figure=history_figure(history, "alerts", outlook, height=250),
+        heat_map_figure=heat_map_figure(found["heat_map"]) if found["heat_map"]["hosts"] else None,
+    )
