@@ -79,14 +79,14 @@ def _select(series: Any, columns: Mapping[str, str]) -> tuple[pl.DataFrame, dict
     names = {field: name for field, name in names.items() if name in series.columns}
     if isinstance(series, pl.DataFrame):
         return series.select(**{field: series[name] for field, name in names.items()}), None
-    frame = from_pandas(series, list(names.values())).rename({name: field for field, name in names.items()})
-    return frame, {field: series[name].dtype for field, name in names.items()}
+    return from_pandas(series, names), {field: series[name].dtype for field, name in names.items()}
 
 
 def _parents(rows: SeriesRows) -> NDArray[np.intp]:
     """A parent that the frame lacks makes a root, so that a filtered tree still works."""
     if "parent" not in rows.frame.columns:
         return np.full(len(rows.ids), -1)
-    names = rows.frame["parent"].gather(rows.bounds[1:] - 1).cast(rows.ids.dtype, strict=False)
+    names = rows.frame["parent"].gather(rows.ends - 1)
+    names = names.cast(rows.ids.dtype if rows.ids.dtype.is_numeric() else pl.String, strict=False)
     index = {name: number for number, name in enumerate(rows.ids)}
     return np.array([index.get(name, -1) for name in names], dtype=np.intp)

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -61,10 +60,10 @@ def group_series(rows: SeriesRows, parents: NDArray[np.intp], every: timedelta |
         if length > MAX_BUCKETS or (cells := cells + length * len(spans)) > MAX_CELLS:
             limits = f"{MAX_BUCKETS:,} buckets a series and {MAX_CELLS:,} in all"
             problem = f"starts {length:,} buckets, and the limits are {limits}; leave out old rows or some series"
-            rows.refuse(int(rows.bounds[series_of_group[spans.index(length)]]), problem)
+            rows.refuse(int(rows.starts[series_of_group[spans.index(length)]]), problem)
         values = np.full((len(spans), length), np.nan)
         for row, series, span in zip(values, series_of_group, spans, strict=True):
-            row[length - span :][spacings[series].buckets] = y[rows.bounds[series] : rows.bounds[series + 1]]
+            row[length - span :][spacings[series].buckets] = y[rows.starts[series] : rows.ends[series]]
         first = last - (length - 1) * step
         # Numbered buckets are weeks unless `every` says otherwise, since weeks have no season to mislead a model.
         grid = Grid(A_MONDAY, every or WEEK) if numbered else _grid(first, step, wall, rows.zone)
@@ -83,7 +82,7 @@ def _spacings(rows: SeriesRows, stated: int | None) -> list[Spacing]:
     """A series too sparse to show its own step takes the one that most others have."""
     ticks = rows.frame["tick"].to_numpy()
     distinct: dict[bytes, int] = {}  # most series have the same times, which are then examined once
-    parts = [slice(start, end) for start, end in pairwise(rows.bounds.tolist())]
+    parts = [slice(start, end) for start, end in zip(rows.starts.tolist(), rows.ends.tolist(), strict=True)]
     alike = [distinct.setdefault(ticks[part].tobytes(), series) for series, part in enumerate(parts)]
     found = {series: _attempt(rows, ticks, parts[series], stated) for series in distinct.values()}
     steps = Counter((own.sure, own.step) for series in alike if isinstance(own := found[series], Spacing))
@@ -142,7 +141,7 @@ def _origins(rows: SeriesRows, spacings: list[Spacing], parents: NDArray[np.intp
     for series in np.flatnonzero(parents >= 0):
         own, root = spacings[series], spacings[roots[series]]
         if (own.step, own.wall) != (root.step, root.wall) or (own.last - root.last) % own.step:
-            rows.refuse(int(rows.bounds[series]), "starts a series whose buckets differ from its parent's")
+            rows.refuse(int(rows.starts[series]), "starts a series whose buckets differ from its parent's")
     lasts = np.array([found.last for found in spacings])
     np.maximum.at(lasts, roots, lasts.copy())
     return list(lasts[roots].tolist())

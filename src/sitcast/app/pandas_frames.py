@@ -6,8 +6,9 @@ from zoneinfo import available_timezones
 import polars as pl
 
 
-def from_pandas(frame: Any, names: list[str]) -> pl.DataFrame:
-    return pl.DataFrame({name: _from_column(frame[name]) for name in names})
+def from_pandas(frame: Any, names: dict[str, str]) -> pl.DataFrame:
+    """`names` gives each field's column."""
+    return pl.DataFrame({field: _from_column(frame[name].rename(field)) for field, name in names.items()})
 
 
 def to_pandas(frame: pl.DataFrame, types: dict[str, Any]) -> Any:
@@ -41,7 +42,10 @@ def _from_column(column: Any) -> pl.Series:
         whole = column.dtype.kind in "iu" and not column.hasnans
         return pl.Series(column.to_numpy("int64") if whole else column.to_numpy("float64", na_value=float("nan")))
     codes, distinct = pd.factorize(column)
-    return pl.Series([*distinct.tolist(), None], strict=False).gather(codes)  # a missing value's code is -1
+    values = pl.Series([*distinct.tolist(), None], strict=False)  # a missing value's code is -1
+    if column.name == "unique_id" and values.dtype == pl.String:
+        values = values.cast(pl.Categorical)
+    return values.gather(codes)
 
 
 def _zone_name(zone: Any) -> str:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
-from itertools import pairwise
 from typing import NoReturn
 
 import numpy as np
@@ -23,7 +22,8 @@ ONLY_SERIES = "series"
 class SeriesRows:
     frame: pl.DataFrame  # unique_id, ds, y, tick (elapsed microseconds, or the integer ds), and perhaps parent and line
     ids: pl.Series
-    bounds: Ticks  # series i has the rows from bounds[i] to bounds[i + 1]
+    starts: Ticks  # series i has the rows from starts[i] up to ends[i]
+    ends: Ticks
     zone: str  # of the local clock
     file: str | None
     notes: tuple[str, ...]
@@ -69,8 +69,7 @@ def sort_rows(
         frame, notes = frame.with_columns(ds=times), notes + assumed
     zone = check_zone(tz) if tz else getattr(frame["ds"].dtype, "time_zone", None) or "UTC"
     frame = _with_ticks(_checked(frame, file), zone, file)
-    ids, bounds, frame = _sorted(frame)
-    return _without_repeats(SeriesRows(frame, ids, bounds, zone, file, notes))
+    return _without_repeats(SeriesRows(*_sorted(frame), zone, file, notes))
 
 
 def _refuse(row: pl.DataFrame, file: str | None, problem: str) -> NoReturn:
@@ -123,30 +122,33 @@ def _with_ticks(frame: pl.DataFrame, zone: str, file: str | None) -> pl.DataFram
     return frame.filter(~padding).drop("skipped")
 
 
-def _sorted(frame: pl.DataFrame) -> tuple[pl.Series, Ticks, pl.DataFrame]:
-    """Series stay in the order of their ids. Rows that are already together and in order are not sorted again."""
+def _sorted(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series, Ticks, Ticks]:
+    """Each series' rows together and in order, and the sorted ids with their rows. Rows move only if they must."""
     runs = frame["unique_id"].rle().struct.unnest()
     ids = runs["value"].unique().sort().alias("unique_id")
-    lengths = runs["len"].to_numpy().astype(np.int64)
     numbered = runs.join(ids.to_frame("value").with_row_index(), on="value", how="left", maintain_order="left")
-    numbers = numbered["index"].to_numpy()
-    bounds = np.append(0, np.bincount(numbers, lengths).cumsum().astype(np.int64))
-    if len(runs) > len(ids) or (numbers != np.arange(len(ids))).any():
-        order = np.argsort(numbers, kind="stable")
-        starts, lengths = (lengths.cumsum() - lengths)[order], lengths[order]
-        frame = frame[np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(len(frame))]
-    ticks = frame["tick"].to_numpy()
+    numbers = numbered["index"].to_numpy().astype(np.min_scalar_type(len(ids)))  # 16 bits sort by radix
+    lengths = runs["len"].to_numpy().astype(np.int64)
+    sizes, order = np.bincount(numbers, lengths).astype(np.int64), None
+    if len(runs) == len(ids):
+        ends = lengths.cumsum()[numbers.argsort()]
+    else:
+        ends, order = sizes.cumsum(), numbers.repeat(lengths).argsort(kind="stable")
+    starts, ticks = ends - sizes, frame["tick"].to_numpy()
+    ticks = ticks if order is None else ticks[order]
     backward = ticks[1:] < ticks[:-1]
-    backward[bounds[1:-1] - 1] = False
+    backward[starts[starts > 0] - 1] = False
     if backward.any():
-        frame = frame[np.concatenate([start + ticks[start:end].argsort() for start, end in pairwise(bounds)])]
-    return ids, bounds, frame
+        order = np.arange(len(frame)) if order is None else order
+        for start, end in zip(starts, ends, strict=True):
+            order[start:end] = order[start:end][ticks[start:end].argsort()]
+    return frame if order is None else frame[order], ids, starts, ends
 
 
 def _without_repeats(rows: SeriesRows) -> SeriesRows:
     ticks = rows.frame["tick"].to_numpy()
     repeated = ticks[1:] == ticks[:-1]
-    repeated[rows.bounds[1:-1] - 1] = False
+    repeated[rows.starts[rows.starts > 0] - 1] = False
     repeats = np.flatnonzero(repeated) + 1
     if not len(repeats):
         return rows
@@ -168,7 +170,8 @@ def _without_repeats(rows: SeriesRows) -> SeriesRows:
     return replace(
         rows,
         frame=rows.frame.with_columns(y=y).filter(kept),
-        bounds=rows.bounds - np.searchsorted(repeats, rows.bounds),
+        starts=rows.starts - np.searchsorted(repeats, rows.starts),
+        ends=rows.ends - np.searchsorted(repeats, rows.ends),
         notes=(*rows.notes, *notes),
     )
 

@@ -11,6 +11,8 @@ import polars as pl
 
 from sitcast.core.alerts import TIME
 from sitcast.core.errors import SitcastError
+from sitcast.readers.fields import per_distinct
+from sitcast.readers.stamps import from_epoch
 from sitcast.readers.tables.spellings import CLOCK, Spelling, read_spelling
 from sitcast.readers.wall_clock import in_zone
 
@@ -80,10 +82,12 @@ class DateStyle:
 
     def _spelled(self, text: pl.Series) -> pl.DataFrame:
         parts = _split(text)
-        stems = parts["stem"].drop_nulls().unique()
-        hours = pl.DataFrame([self._hour(read_spelling(stem)) for stem in stems], schema=TIMES, orient="row")
-        joined = parts.join(hours.with_columns(stem=stems), on="stem", how="left", maintain_order="left")
-        return joined.select(pl.col("clock") + pl.col("rest").cast(pl.Duration("us")), "offset", "timed")
+
+        def hours(distinct: pl.DataFrame) -> pl.DataFrame:
+            rows = [self._hour(read_spelling(stem or "")) for stem in distinct["value"]]
+            return pl.DataFrame(rows, schema=TIMES, orient="row")
+
+        return per_distinct(parts["stem"], hours).with_columns(pl.col("clock") + parts["rest"].cast(pl.Duration("us")))
 
     def _hour(self, spelling: Spelling | None) -> tuple[datetime | None, int | None, bool]:
         if spelling is None or not (spelling.year or self.first):
@@ -196,12 +200,11 @@ def _numbered(text: pl.Series, kind: str) -> pl.DataFrame:
     elif kind == "serial":
         seconds = ((pl.when(number.is_between(*SERIALS)).then(number) - SERIAL_OF_1970) * 86_400).round()
         clock, timed = (seconds.cast(pl.Int64) * 1_000_000).cast(NAIVE), number % 1 > 0
-    else:  # seconds, milliseconds, microseconds or nanoseconds
-        scale = (
-            pl.when(number < 1e11).then(1e6).when(number < 1e14).then(1e3).when(number < 1e17).then(1).otherwise(1e-3)
+    else:
+        clock, offset = (
+            pl.when(number >= 1e8).then(from_epoch(_numbers(text)).cast(pl.Int64).cast(NAIVE)),
+            pl.lit(0, pl.Int64),
         )
-        micros = pl.when(number.is_between(1e8, 1e19)).then((number * scale).round())
-        clock, offset = micros.cast(pl.Int64, strict=False).cast(NAIVE), pl.lit(0, pl.Int64)
     return _numbers(text).to_frame("number").with_columns(clock=clock, offset=offset, timed=timed).drop("number")
 
 

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from typing import IO
 
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from sitcast.readers.lines import LONGEST_LINE
 from sitcast.readers.lines import blocks as line_blocks
 from sitcast.readers.tables.header import find_header
-from sitcast.readers.tables.table import BLOCK_BYTES, CUT_SHORT, LINE, PROBLEM, TOO_LONG, Table, distinct_names
+from sitcast.readers.tables.table import CUT_SHORT, LINE, PROBLEM, TOO_LONG, Batch, Table, distinct_names
 
 HEADER_LINES = 100
 QUOTE, NEWLINE, RETURN = b'"\n\r'
@@ -33,7 +34,7 @@ class Rows:
 
 def open_delimited(stream: IO[bytes], known: Set[str]) -> Table:
     # A crash leaves runs of NULs.
-    blocks = (block.replace(b"\0", b"") if b"\0" in block else block for block in line_blocks(stream, BLOCK_BYTES))
+    blocks = (block.replace(b"\0", b"") if b"\0" in block else block for block in line_blocks(stream))
     top = next(blocks, b"")
     lines = top.split(b"\n", HEADER_LINES)[:HEADER_LINES]
     header = find_header([line[:LONGEST_LINE].decode(errors="replace").replace("\r", "") for line in lines], known)
@@ -42,8 +43,8 @@ def open_delimited(stream: IO[bytes], known: Set[str]) -> Table:
     rows = _well_formed(chain([body], blocks), separator.encode(), len(names), header.lines + 1)
     first = next(rows, Rows(b"", 0))
 
-    def batches(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        return (_read(block, separator, names, columns) for block in chain([first], rows))
+    def batches(columns: Sequence[str]) -> Iterator[Batch]:
+        return (partial(_read, block, separator, names, columns) for block in chain([first], rows))
 
     return Table(names, lambda columns: _read(first, separator, names, columns), batches, separator)
 
@@ -65,7 +66,7 @@ def _read(rows: Rows, separator: str, names: list[str], columns: Sequence[str]) 
     frame = cells(columns)
     line = pl.int_range(len(frame)) if rows.starts is None else pl.lit(pl.Series(rows.starts, dtype=pl.Int64))
     too_many = f"the row has more than the header's {len(names)} cells; put quotes around text that holds {separator!r}"
-    problem = pl.when(pl.col(SURPLUS).str.strip_chars() != "").then(pl.lit(too_many))
+    problem: pl.Expr = pl.when(pl.col(SURPLUS).str.strip_chars() != "").then(pl.lit(too_many))
     if rows.problems:
         problem = line.replace_strict(rows.problems, default=problem, return_dtype=pl.String)
     frame = frame.with_columns((line + rows.first_line).alias(LINE), problem.alias(PROBLEM)).drop(SURPLUS)

@@ -1,7 +1,9 @@
 """Any CSV, JSON Lines or Parquet table of events, read by its column names."""
 
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import IO
 
@@ -18,8 +20,10 @@ from sitcast.readers.tables.event_columns import USUAL, Plan, known_names, make_
 from sitcast.readers.tables.event_values import MAX_COUNT, read_values
 from sitcast.readers.tables.names import listed, named
 from sitcast.readers.tables.opening import open_table
-from sitcast.readers.tables.table import LINE, PROBLEM, NotATable, Table
+from sitcast.readers.tables.table import LINE, PROBLEM, Batch, NotATable, Table
 from sitcast.readers.tables.whole import is_total
+
+MOST_THREADS = 6
 
 
 class NotAnEventTable(SitcastError):
@@ -63,9 +67,22 @@ def read_event_table(path: str, stream: IO[bytes], source: Source) -> EventTable
     reader = _Reader(path, source, plan, _date_style(table, plan, path, source))
     if holds_logs and plan.raw:
         columns = list(dict.fromkeys(filter(None, [plan.time, plan.hour, plan.raw])))
-        return EventTable(plan.format, map(reader.log_lines, table.batches(columns)), ())
+        return EventTable(plan.format, _side_by_side(reader.log_lines, table.batches(columns)), ())
     notes = plan.notes if plan.describes_alerts else (f"{path}: {_no_alert_columns(table)}, so its rows are ignored.",)
-    return EventTable(plan.format, map(reader.rows, table.batches(plan.columns)), notes)
+    return EventTable(plan.format, _side_by_side(reader.rows, table.batches(plan.columns)), notes)
+
+
+def _side_by_side(work: Callable[[pl.DataFrame], EventBatch], batches: Iterator[Batch]) -> Iterator[EventBatch]:
+    """In order, with only a few batches in memory."""
+    threads = min(pl.thread_pool_size(), MOST_THREADS)
+    ahead: deque[Future[EventBatch]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for batch in batches:
+            ahead.append(pool.submit(lambda parse: work(parse()), batch))
+            if len(ahead) > threads:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
 
 
 def _no_alert_columns(table: Table) -> str:

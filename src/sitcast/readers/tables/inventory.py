@@ -86,7 +86,7 @@ def _columns(rows: pl.DataFrame, file: str) -> dict[str, list[str]]:
 
     def share(name: str, pattern: str) -> float:
         cells = rows[name].cast(pl.String).drop_nulls().head(200)
-        return cells.str.contains(pattern).sum() / max(len(cells), 1)
+        return int(cells.str.contains(pattern).sum()) / max(len(cells), 1)
 
     # A `host` column may hold addresses, and `network` or `address` may hold something else.
     holding = [

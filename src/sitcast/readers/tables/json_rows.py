@@ -12,11 +12,11 @@ from sitcast.readers import documents
 from sitcast.readers.lines import LONGEST_LINE, Lines, split
 from sitcast.readers.lines import blocks as line_blocks
 from sitcast.readers.tables.table import (
-    BLOCK_BYTES,
     LINE,
     MAX_COLUMNS,
     PROBLEM,
     TOO_LONG,
+    Batch,
     NotATable,
     Table,
     distinct_names,
@@ -29,7 +29,7 @@ Path = tuple[str, ...]
 
 def open_json(head: bytes, stream: IO[bytes]) -> Table:
     spread = documents.is_document(head.decode(errors="replace"))
-    blocks = _numbered(documents.records(stream) if spread else map(split, line_blocks(stream, BLOCK_BYTES)))
+    blocks = _numbered(documents.records(stream) if spread else map(split, line_blocks(stream)))
     first = next(blocks, None)
     if first is None:
         raise NotATable("it has no rows")
@@ -43,8 +43,8 @@ def open_json(head: bytes, stream: IO[bytes]) -> Table:
     def read(lines: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
         return _read(lines, {name: by_name[name] for name in columns})
 
-    def batches(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        return (read(lines, columns) for lines in chain([first], blocks))
+    def batches(columns: Sequence[str]) -> Iterator[Batch]:
+        return (partial(read, lines, columns) for lines in chain([first], blocks))
 
     return Table(list(by_name), partial(read, first), batches)
 

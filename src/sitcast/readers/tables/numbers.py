@@ -38,7 +38,8 @@ def share_of_numbers(text: pl.Series) -> float:
     text = text.drop_nulls()
     text = _plain(text.gather_every(len(text) // 500 + 1))
     text = text.filter(~blank(text))
-    return text.str.contains(r"(?i)^[-+]?(?:[\d.,]*\d[.,]?(?:e[-+]?\d+)?|inf(?:inity)?)$").sum() / max(len(text), 1)
+    numbers = text.str.contains(r"(?i)^[-+]?(?:[\d.,]*\d[.,]?(?:e[-+]?\d+)?|inf(?:inity)?)$")
+    return int(numbers.sum()) / max(len(text), 1)
 
 
 def _plain(text: pl.Series) -> pl.Series:

@@ -1,20 +1,20 @@
 """Opens a CSV, JSON or Parquet table, told apart by content."""
 
+import codecs
 import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence, Set
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import IO
 
 import polars as pl
 
-from sitcast.readers.files import HEAD_SIZE, joined
+from sitcast.readers.files import HEAD_SIZE, Opened, joined
 from sitcast.readers.tables.delimited import open_delimited
 from sitcast.readers.tables.json_rows import open_json
-from sitcast.readers.tables.table import BLOCK_BYTES, LINE, PROBLEM, NotATable, Table, distinct_names
+from sitcast.readers.tables.table import LINE, PROBLEM, Batch, NotATable, Table, distinct_names
 
 PARQUET_BATCH_ROWS = 200_000
 _OTHER_KINDS = {
@@ -25,28 +25,28 @@ _OTHER_KINDS = {
 
 def open_table(stream: IO[bytes], known: Set[str]) -> Table:
     """`known` holds the keys of column names that mark the header."""
-    head = stream.read(HEAD_SIZE).removeprefix(b"\xef\xbb\xbf")
+    opened = Opened(stream, [])
+    stream, head = opened.stream, opened.head.removeprefix(codecs.BOM_UTF8)
+    stream.read(len(opened.head) - len(head))
     if not head.strip():
         raise NotATable("it is empty")
     if head.startswith(b"PAR1"):
-        return _open_parquet(head, stream)
+        return _open_parquet(stream)
     for starts, reason in _OTHER_KINDS.items():
         if head.startswith(starts):
             raise NotATable(reason)
     if head.lstrip(b"\0")[:200].count(b"\0") > 10 and b"\0" * 200 not in head:
         raise NotATable("it is not UTF-8 text")
-    pieces: Iterator[bytes] = chain([head], iter(partial(stream.read, BLOCK_BYTES), b""))
     if head.count(b"\r") > 2 * head.count(b"\n"):  # as Excel for the Mac ends lines
-        pieces = (piece.replace(b"\r", b"\n") for piece in pieces)
+        stream = joined(piece.replace(b"\r", b"\n") for piece in iter(partial(stream.read, HEAD_SIZE), b""))
     if re.match(rb'\s*\[\s*\{|(?:.*\n){0,3}\s*\{\s*"', head):
-        return open_json(head, joined(pieces))
-    return open_delimited(joined(pieces), known)
+        return open_json(head, stream)
+    return open_delimited(stream, known)
 
 
-def _open_parquet(head: bytes, stream: IO[bytes]) -> Table:
+def _open_parquet(stream: IO[bytes]) -> Table:
     folder = tempfile.TemporaryDirectory(prefix="sitcast-")  # Parquet is read from its end, and streams have none
     with (Path(folder.name) / "table").open("wb") as copy:
-        copy.write(head)
         shutil.copyfileobj(stream, copy)
     try:
         rows = pl.scan_parquet(copy.name, glob=False)
@@ -59,17 +59,14 @@ def _open_parquet(head: bytes, stream: IO[bytes]) -> Table:
         folder.cleanup()
         raise NotATable("it is a damaged Parquet file") from None
 
-    def batches(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+    def batches(columns: Sequence[str]) -> Iterator[Batch]:
         with folder:
             try:
-                yield from rows.select(*columns, LINE, PROBLEM).collect_batches(chunk_size=PARQUET_BATCH_ROWS)
+                for batch in rows.select(*columns, LINE, PROBLEM).collect_batches(chunk_size=PARQUET_BATCH_ROWS):
+                    yield batch.clone
             except pl.exceptions.PolarsError:
-                damage = {LINE: 0, PROBLEM: "the rest of the Parquet file is damaged"}
-                yield (
-                    first.select(*columns, LINE, PROBLEM)
-                    .clear(1)
-                    .with_columns(**{n: pl.lit(v) for n, v in damage.items()})
-                )
+                damage = pl.lit("the rest of the Parquet file is damaged").alias(PROBLEM)
+                yield first.select(*columns).clear(1).with_columns(pl.lit(0, pl.UInt32).alias(LINE), damage).clone
 
     return Table(names, lambda columns: first.select(*columns, LINE, PROBLEM), batches)
 

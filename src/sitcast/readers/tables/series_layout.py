@@ -117,7 +117,7 @@ def _id_columns(rows: pl.DataFrame, others: list[str], when: list[str]) -> list[
     apart = rows.select(when).n_unique()
     if apart > 0.9 * len(rows):
         return [name for name in usual if rows[name].n_unique() <= len(rows) / 3 and rows[name].null_count() < 3][:1]
-    ids = []
+    ids: list[str] = []
     for name in dict.fromkeys(usual + others):
         if rows[name].n_unique() < len(rows) and (further := rows.select(*when, *ids, name).n_unique()) > apart:
             ids, apart = [*ids, name], further

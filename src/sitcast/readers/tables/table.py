@@ -10,10 +10,10 @@ from sitcast.readers.lines import LONGEST_LINE
 
 LINE = "\nline"  # no header can hold these names
 PROBLEM = "\nproblem"
-BLOCK_BYTES = 8 << 20
 MAX_COLUMNS = 20_000
 TOO_LONG = f"the row is over the limit of {LONGEST_LINE >> 20} MiB"
 CUT_SHORT = "the last row is cut short"
+Batch = Callable[[], pl.DataFrame]  # parses some rows, on any thread
 
 
 class NotATable(SitcastError):
@@ -29,13 +29,14 @@ class Table:
 
     names: list[str]
     sample: Callable[[Sequence[str]], pl.DataFrame]  # the first block of rows
-    batches: Callable[[Sequence[str]], Iterator[pl.DataFrame]]  # all rows; it can be called once
+    batches: Callable[[Sequence[str]], Iterator[Batch]]  # all rows; it can be called once
     separator: str | None = None  # of a CSV
 
     def whole(self, file: str, max_cells: int) -> pl.DataFrame:
         """Every row. A damaged one is an error, but a typed file may well leave out its last cells."""
         parts, cells = [], 0
-        for part in self.batches(self.names):
+        for batch in self.batches(self.names):
+            part = batch()
             for line, problem in part.filter(pl.col(PROBLEM) != CUT_SHORT).select(LINE, PROBLEM).iter_rows():
                 raise SitcastError(problem, file, line)
             if (cells := cells + len(part) * len(self.names)) > max_cells:
