@@ -1,4 +1,4 @@
-"""The core of reading: a block of whole lines and a carry state in; alerts, activity, an account and the next state out.
+"""The core of reading: from a block of whole lines and a carry, to alerts, activity, an account and the next carry.
 
 The alerts are the same however a file is cut into blocks, and no later line changes one.
 """
@@ -22,7 +22,6 @@ EARLIEST, LATEST = datetime(1990, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo
 # Beside ALERT_SCHEMA: the line in the file, and what merging needs.
 EXTRA_SCHEMA = pl.Schema({"line": pl.UInt32(), "output": pl.Categorical(), "finding": pl.Categorical()})
 SLACK = timedelta(days=1)  # by which a record may seem to be from the future: zones differ, and clocks run ahead
-_USUAL = "usual"
 _UNREAD = "unread"
 
 
@@ -67,17 +66,13 @@ def decode(block: Lines, context: Context) -> Decoded:
     context = dict(context)
     frame = block.frame.with_row_index("row")
     long, offered = records.divide(frame.select("row", "text"), pl.col("text").str.len_bytes() > LONGEST_LINE)
-    unknown = offered.clear()
-    if _USUAL not in context:
-        place, usual = formats.first_marked(offered) or (offered.height, None)
-        unknown, offered = offered.head(place), offered.slice(place)
-        context |= {_USUAL: usual.module} if usual else {}
-    parsed = formats.parse(offered, context, context.get(_USUAL))
+    parsed = formats.parse(offered, context)
     parts = [records.restamp(part, frame) for part in parsed.parts] if "time" in frame.columns else parsed.parts
     too_long = long.select("row", problem=label(f"the line is longer than {LONGEST_LINE >> 20} MiB"))
-    united = records.unite([*parts, too_long, _unread(pl.concat([unknown, parsed.rest]))])
-    if united["local"].null_count() < united.height or united["step"].null_count() < united.height:
-        united = united if united["row"].is_sorted() else united.sort("row")
+    united = records.unite([*parts, too_long, _unread(parsed.rest)])
+    needs_order = min(united["local"].null_count(), united["step"].null_count()) < united.height
+    if needs_order and not united["row"].is_sorted():
+        united = united.sort("row")
     return Decoded(united.with_columns(frame["line"].gather(united["row"])), block.breaks, context)
 
 

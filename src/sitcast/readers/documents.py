@@ -68,7 +68,8 @@ def records(stream: IO[bytes], size: int = BLOCK_SIZE) -> Iterator[Lines]:
         text = text[place:]
         frame = pl.DataFrame({"line": numbers, "text": found}, {"line": pl.UInt32, "text": pl.String})
         yield Lines(
-            frame.with_columns(pl.col("text").str.replace_all(r"\r?\n[ \t]*", " ").str.strip_chars(" ,\r")), breaks
+            frame.with_columns(pl.col("text").str.replace_all("\n", " ", literal=True).str.strip_chars(" ,\t\r")),
+            breaks,
         )
 
 

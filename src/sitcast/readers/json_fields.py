@@ -57,7 +57,11 @@ class _Decoder:
 
     def _read_leniently(self, lines: pl.DataFrame) -> pl.DataFrame:
         data = lines.select(pl.col("text").str.join("\n").cast(pl.Binary)).item()
-        fields = pl.read_ndjson(data, schema=self._lenient, ignore_errors=True) if data else self._lenient.to_frame()
+        fields = (
+            pl.read_ndjson(data, schema=self._lenient, ignore_errors=True)
+            if data
+            else pl.DataFrame(schema=self._lenient)
+        )
         return lines.hstack(fields.select(**self._columns))
 
     def _read_repairing(self, lines: pl.DataFrame) -> pl.DataFrame:

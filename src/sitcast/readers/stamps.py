@@ -1,5 +1,10 @@
 """Reads time stamps into three columns: "time" where they have a zone, or else "local" and "yearless"."""
 
+import re
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import lru_cache
+
 import polars as pl
 
 from sitcast.core.alerts import TIME
@@ -12,31 +17,53 @@ CLOCK = ["time", "local", "yearless"]
 # Nothing in the pattern is ambiguous, which lets the regex engine fill the groups in one pass.
 _ZONE = r"Z|[+-][0-9]{2}:?(?:[0-9]{2})?"
 STAMP = rf"(?<hour>[ -9;-~]+):(?<rest>[0-9]{{2}}:[0-9]{{2}}(?:[.,][0-9]+)?)(?<zone>{_ZONE})?"
-_DATED = ("%Y-%m-%dT%H", "%Y-%m-%d %H", "%m/%d/%Y-%H", "%b %d %Y %H", "%b %d, %Y %H", "%b %d, %Y @ %H")
 _PLACES = pl.Series([10 ** (6 - digits) for digits in range(7)])
-_YEARLESS = ("%b %d %H", "%m/%d-%H")
+_MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES, 1)}
+_HOUR = r"(?P<hour>\d\d?)"
+_DATES = [
+    re.compile(r"(?:<\d+>(?:1 )?)?" + layout + _HOUR)
+    for layout in (
+        r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)[T ]",
+        r"(?P<month>[A-Z][a-z]{2}) +(?P<day>\d\d?),?(?: (?P<year>\d{4}))?(?: @)? ",
+        r"(?P<month>\d\d)/(?P<day>\d\d)(?:/(?P<year>\d{4}))?-",
+    )
+]
+MONTH_FIRST = re.compile(r"(?P<month>\d\d)/(?P<day>\d\d)/(?P<year>\d\d)-" + _HOUR)
+YEAR_FIRST = re.compile(r"(?P<year>\d\d)/(?P<month>\d\d)/(?P<day>\d\d)-" + _HOUR)
+ShortYears = tuple[re.Pattern[str], ...]  # the orders to try for a date with a two-digit year
+_EPOCH = datetime(1970, 1, 1)
 
 
-def _hours(distinct: pl.DataFrame, short_years: tuple[str, ...]) -> pl.DataFrame:
-    text = pl.col("value").str.replace("^<[0-9]+>(?:1 )?", "").str.replace("  +", " ") + ":00"
+@lru_cache(maxsize=1 << 14)
+def _hour(text: str | None, short_years: ShortYears) -> tuple[int | None, bool]:
+    """The hour's start in microseconds, and whether its year only stands in."""
+    for layout in (*_DATES, *short_years):
+        if found := layout.fullmatch(text or ""):
+            year, month = found["year"] or str(STAND_IN_YEAR), found["month"]
+            with suppress(ValueError):
+                full_year = int(year) if len(year) == 4 else 1990 + (int(year) - 90) % 100
+                start = datetime(full_year, _MONTHS.get(month) or int(month), int(found["day"]), int(found["hour"]))
+                return (start - _EPOCH) // timedelta(microseconds=1), not found["year"]
+    return None, False
 
-    def parsed(text: pl.Expr, layout: str) -> pl.Expr:
-        return text.str.to_datetime(layout + ":%M", time_unit="us", strict=False, cache=False)
 
-    value = pl.col("value")
-    dated = pl.coalesce(parsed(value, layout) for layout in (*short_years, *_DATED))
-    yearless = pl.coalesce(parsed(f"{STAND_IN_YEAR} " + value, "%Y " + layout) for layout in _YEARLESS)
-    hours = distinct.select(text).select(dated=dated, bare=yearless)
-    return hours.select(hour=pl.coalesce("bare", "dated"), yearless=pl.col("bare").is_not_null())
+def _hours(distinct: pl.DataFrame, short_years: ShortYears) -> pl.DataFrame:
+    starts, yearless = zip(*(_hour(text, short_years) for text in distinct["value"].to_list()), strict=True)
+    return pl.DataFrame([pl.Series("hour", starts, pl.Int64), pl.Series("yearless", yearless)])
+
+
+def _offset(zone: str) -> int:
+    digits = zone[1:].replace(":", "").ljust(4, "0")
+    return (int(digits[:2]) * 60 + int(digits[2:])) * (-60_000_000 if zone[0] == "-" else 60_000_000)
 
 
 def _offsets(distinct: pl.DataFrame) -> pl.DataFrame:
-    digits = pl.col("value").str.replace("Z", "+00").str.replace(":", "").str.pad_end(5, "0").cast(pl.Int64)
-    return distinct.select(offset=digits.sign() * (digits.abs() // 100 * 60 + digits.abs() % 100) * 60_000_000)
+    return pl.Series("offset", [zone and _offset(zone) for zone in distinct["value"].to_list()], pl.Int64).to_frame()
 
 
-def from_pieces(frame: pl.DataFrame, short_years: tuple[str, ...] = ()) -> pl.DataFrame:
-    """Replaces the groups of STAMP with the clock columns. `short_years` are the layouts for two-digit years."""
+def from_pieces(frame: pl.DataFrame, short_years: ShortYears = ()) -> pl.DataFrame:
+    """Replaces the groups of STAMP with the clock columns."""
     hours = per_distinct(frame["hour"], lambda distinct: _hours(distinct, short_years))
     rest = frame["rest"].str
     minute, second = rest.head(2).cast(pl.Int64), rest.slice(3, 2).cast(pl.Int64)
@@ -62,7 +89,7 @@ def from_epoch(number: pl.Series) -> pl.Series:
     return number.cast(pl.Float64, strict=False).to_frame("value").select(micros).to_series()
 
 
-def from_text(text: pl.Series, short_years: tuple[str, ...] = ()) -> pl.DataFrame:
+def from_text(text: pl.Series, short_years: ShortYears = ()) -> pl.DataFrame:
     """The clock columns for stamps of any known kind, epochs included; null where there is none."""
     if text.len() and ":" not in (text[0] or ":") and not (epochs := from_epoch(text)).has_nulls():
         return epochs.to_frame("time").with_columns(local=pl.lit(None, pl.Datetime("us")), yearless=False)
@@ -71,7 +98,7 @@ def from_text(text: pl.Series, short_years: tuple[str, ...] = ()) -> pl.DataFram
     return clock.with_columns(clock["time"].fill_null(from_epoch(text))) if pieces["hour"].has_nulls() else clock
 
 
-def with_clock(frame: pl.DataFrame, text: pl.Expr, short_years: tuple[str, ...] = ()) -> pl.DataFrame:
+def with_clock(frame: pl.DataFrame, text: pl.Expr, short_years: ShortYears = ()) -> pl.DataFrame:
     return frame.with_columns(from_text(frame.select(text).to_series(), short_years))
 
 

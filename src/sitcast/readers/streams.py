@@ -25,8 +25,8 @@ _LINES_JUDGED = 200
 _MARKED_SHARE = 0.1
 _MOST_THREADS = 6
 _BINARIES = {
-    rb"PK\x03\x04(?!.{26}(?:\[Content_Types\]|_rels/|docProps/|xl/|mimetype))|.{257}ustar": "an archive: unpack it first",
-    rb"\xd4\xc3\xb2\xa1|\xa1\xb2\xc3\xd4|\x0a\x0d\x0d\x0a": "a packet capture: run Suricata, Snort or Zeek over it first",
+    rb"PK\x03\x04(?!.{26}(?:\[Content_Types|_rels/|docProps/|xl/|mimetype))|.{257}ustar": "an archive: unpack it first",
+    rb"\xd4\xc3\xb2\xa1|\xa1\xb2\xc3\xd4|\x0a\x0d\x0d\x0a": "a packet capture: run an IDS over it first",
     rb"LPKSHHRH": "a binary journal: export it with journalctl -o json",
     rb"\0\0\0[\x07\x48\x68\x69]\0\0\0": "Snort's unified2: use a text or JSON output",
 }

@@ -12,7 +12,7 @@ _STRAY_MINUTES = 60
 
 
 def wild_days(counts: pl.DataFrame) -> list[date]:
-    """From one file's number of alerts ("len") on each "day": the days that lie far from the rest, and cannot be right."""
+    """From one file's number of alerts ("len") on each "day": the days that lie too far from the rest."""
     day = pl.col("day")
     days = counts.group_by("day").agg(pl.col("len").sum()).sort("day")
     eras = days.group_by(era=(day.diff() > _YEAR).fill_null(False).cum_sum(), maintain_order=True).agg(

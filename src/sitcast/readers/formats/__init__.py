@@ -19,7 +19,7 @@ _JSON = r"^\{"
 
 
 def _key(name: str, value: str = "") -> str:
-    return rf'"(?:{name})" *: *{value}'
+    return rf'"(?:{name})"\s*:\s*{value}'
 
 
 @dataclass(frozen=True)
@@ -38,24 +38,32 @@ class Format:
         return cast(Parsed, import_module(f"{__name__}.{self.module}").parse(lines, context))
 
 
+_ENVELOPE = r'^\{\s*"(?:_index|_id|_source|_type|_score|preview|result|offset)"'
+_WAZUH = _key(r"agent|agent\.\w+|manager|sidid|decoder|firedtimes")
+_ECS = _key(r"(?:event\.)?kind", r'\[?\s*"(?:alert|signal|event|metric|state)"')
+_EVE = _key("flow_id") + "|" + _key("alert|stats|flow|dns|http|tls|engine", r"\{")
+_SNORT = _key("rule", r'"[0-9]+:[0-9]+:[0-9]+"') + "|" + _key("pkt_num|pkt_gen|src_ap")
+_ZEEK = _key("note", r'"\w+::') + "|" + _key(r"id\.orig_h|_path|fuid|peer")
+_SYSLOG = rf"^{SYSLOG_STAMP} +(?:[^ ,;]+ +)?(?:[^ ,;]+: |last message repeated |-- MARK)|^<[0-9]{{1,3}}>1 "
+
 # A format that wraps another stands before it.
 FORMATS = (
-    Format("wrapped", (r'^\{ *"(?:_index|_id|_source|_type|_score|preview|result|offset)"', _key("_source|result", r"\{"))),
+    Format("wrapped", (_ENVELOPE, _key("_source|result", r"\{"))),
     Format("journald", (_JSON, _key("__REALTIME_TIMESTAMP"))),
-    Format("wazuh", (_JSON, _key(r"(?:rule\.)?level"), _key(r"agent|agent\.\w+|manager|sidid|decoder|firedtimes"), r'"rule[".]')),
+    Format("wazuh", (_JSON, r'"rule"\s*:\s*\{|"rule\.level"', _key(r"(?:rule\.)?level", '"?[0-9]'), _WAZUH)),
     Format("ocsf", (_JSON, _key("class_uid"))),
-    Format("ecs", (_JSON, _key("@timestamp"), _key(r"(?:event\.)?kind", r'\[? *"(?:alert|signal|event|metric|state)"'))),
-    Format("eve", (_JSON, _key("event_type"), _key("flow_id") + "|" + _key("alert|stats|flow|dns|http|tls|engine", r"\{"))),
+    Format("ecs", (_JSON, _key("@timestamp"), _ECS)),
+    Format("eve", (_JSON, _key("event_type"), _EVE)),
     Format("cowrie", (_JSON, _key("eventid", r'"cowrie\.'))),
-    Format("snort_json", (_JSON, _key("rule", r'"[0-9]+:[0-9]+:[0-9]+"') + "|" + _key("pkt_num|pkt_gen|src_ap"))),
-    Format("zeek_json", (_JSON, _key("ts"), _key("note", r'"\w+::') + "|" + _key(r"id\.orig_h|_path|fuid|peer"))),
+    Format("snort_json", (_JSON, _SNORT)),
+    Format("zeek_json", (_JSON, _key("ts"), _ZEEK)),
     Format("zeek_tsv", (r"^#(?:separator |fields\t)",), follows=True),
     Format("ids_fast", (rf"^{IDS_STAMP} +(?:\[[A-Za-z_ ]+\] +)?\[\*\*\] ",)),
     Format("snort_full", (r"^\[\*\*\] .*\[\*\*\]$",), follows=True),
     Format("cef", (CEF_START,)),
     Format("fail2ban", (FAIL2BAN_START,)),
-    Format("syslog", (rf"^{SYSLOG_STAMP} +(?:[^ ,;]+ +)?(?:[^ ,;]+: |last message repeated |-- MARK)|^<[0-9]{{1,3}}>1 ",)),
-)  # fmt: skip
+    Format("syslog", (_SYSLOG,)),
+)
 
 
 def by_module(module: str) -> Format:
@@ -72,9 +80,17 @@ def first_marked(lines: pl.DataFrame) -> tuple[int, Format] | None:
     return min(places, key=lambda pair: pair[0], default=None)
 
 
-def parse(lines: pl.DataFrame, context: Context, usual: str | None = None) -> Parsed:
-    """Offers every line to the `usual` format, and what is left to each format whose marks it bears."""
-    parts = []
+def parse(lines: pl.DataFrame, context: Context, memo: str = "usual") -> Parsed:
+    """Offers every line to the usual format, and what is left to each format whose marks it bears.
+
+    The usual format is that of the first marked line, and is kept in the context under `memo`.
+    """
+    unknown = lines.clear()
+    if memo not in context:
+        if (first := first_marked(lines)) is None:
+            return Parsed([], lines)
+        unknown, lines, context[memo] = lines.head(first[0]), lines.slice(first[0]), first[1].module
+    parts, usual = [], context[memo]
     for known in sorted(FORMATS, key=lambda known: known.module != usual):
         if lines.is_empty():
             break
@@ -89,4 +105,4 @@ def parse(lines: pl.DataFrame, context: Context, usual: str | None = None) -> Pa
         parsed = known.parse(offered, context)
         parts += parsed.parts
         lines = others if parsed.rest.is_empty() else pl.concat([others, parsed.rest]).sort("row")
-    return Parsed(parts, lines)
+    return Parsed(parts, pl.concat([unknown, lines]))

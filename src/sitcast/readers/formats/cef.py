@@ -10,7 +10,8 @@ _TEXT = pl.col("text")
 _CELL = r"(?:[^|\\]|\\.)*"
 _HEADER = rf"^(?:{_CELL}\|){{6}}"
 _CELLS = rf"^(?<vendor>{_CELL})\|(?<product>{_CELL})\|{_CELL}\|(?<id>{_CELL})\|(?<name>{_CELL})\|(?<level>{_CELL})\|"
-_DATE = r"(?:[0-9]{9,19}(?:\.[0-9]+)?|[A-Z][a-z]{2} [0-9, ]+:[0-9:.]+(?: ?(?:UTC|GMT)?(?:[+-][0-9:]{4,5})?)|[0-9-]{10}T[^ ]+)"
+_WORDY_DATE = r"[A-Z][a-z]{2} [0-9, ]+:[0-9:.]+ ?(?:UTC|GMT)?(?:[+-][0-9:]{4,5})?"
+_DATE = rf"(?:[0-9]{{9,19}}(?:\.[0-9]+)?|{_WORDY_DATE}|[0-9-]{{10}}T[^ ]+)"
 _TIME_KEYS = ("rt", "end", "start", "UNIFIutcTime", "FTNTFGTeventtime", "FortinetFortiGateeventtime", "art")
 _EXTENSION = pl.col("extension")
 

@@ -6,7 +6,7 @@ from sitcast.readers import stamps
 from sitcast.readers.formats import by_module, ids_message
 from sitcast.readers.records import Context, Parsed, claim, divide, label
 
-SNORT_2_YEARS = ("%m/%d/%y-%H", "%y/%m/%d-%H")
+SNORT_2_YEARS = (stamps.MONTH_FIRST, stamps.YEAR_FIRST)
 SNORT_3_YEARS = SNORT_2_YEARS[::-1]
 
 
@@ -18,7 +18,7 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     return claim(lines, *(_records(part, years) for part, years in orders if part.height))
 
 
-def _records(frame: pl.DataFrame, years: tuple[str, ...]) -> pl.DataFrame:
+def _records(frame: pl.DataFrame, years: stamps.ShortYears) -> pl.DataFrame:
     hour = pl.col("hour")
     frame = frame.with_columns(suricata=(hour.str.len_bytes() == 13) & (hour.str.slice(2, 1) == "/"))
     suricata = pl.col("suricata")

@@ -7,7 +7,7 @@ from sitcast.readers.formats import IDS_STAMP, SYSLOG_STAMP, ids_fast, ids_messa
 from sitcast.readers.records import Context, Parsed, divide, label
 
 _TEXT = pl.col("text")
-_FOREIGN = rf"^(?:\{{|{SYSLOG_STAMP}|{IDS_STAMP} .*\[\*\*\])"
+_FOREIGN = rf"^(?:[{{#]|CEF:|[0-9.]+\t|{SYSLOG_STAMP}|{IDS_STAMP} .*\[\*\*\])"
 _HARDWARE = r"(?:[0-9A-F]{1,2}:){5}[0-9A-F]{1,2} -> "
 
 

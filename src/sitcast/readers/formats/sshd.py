@@ -12,7 +12,7 @@ from sitcast.readers.records import Read, divide, label
 _MESSAGE = pl.col("message")
 _OPENING = (
     r"^(?:Failed [^ ]+ for (?:(?:invalid|illegal) user )?|Accepted |(?:Invalid|Illegal) user |User "
-    r"|error: (?:PAM: (?:Authentication failure|User not known[a-z ]*) for|maximum authentication attempts exceeded for) "
+    r"|error: (?:PAM: Authentication failure|PAM: User not known[a-z ]*|maximum authentication attempts exceeded) for "
     r"(?:(?:invalid|illegal) user )?"
     r"|(?:Connection (?:closed|reset) by|Disconnected from|Disconnecting) (?:authenticating|invalid) user )"
 )

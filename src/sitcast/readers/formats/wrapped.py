@@ -3,9 +3,12 @@
 import polars as pl
 
 from sitcast.readers import formats, stamps
-from sitcast.readers.records import Context, Parsed, restamp
+from sitcast.readers.records import Context, Parsed, claim, divide, restamp
 
 _TEXT = pl.col("text")
+_PLAIN_START = r'^\{(?:\s*"_[a-z_]+"\s*:\s*(?:"[^"\\]*"|[0-9a-z.]+),)*\s*"_source"\s*:\s*'
+_PLAIN_END = r',\s*"sort"\s*:\s*\[[^\[\]{}]*\]\s*$'
+_MORE_KEYS = '"fields"|"highlight"|"matched_queries"'
 
 
 def unwrap(lines: pl.DataFrame) -> pl.DataFrame:
@@ -30,12 +33,26 @@ def originals(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
-    inner = originals(lines)
-    inner = inner.filter(~formats.by_module("wrapped").marked())
-    # Search results come in any order, so each stands alone.
-    parsed = formats.parse(inner.drop("time"), {})
-    parts = (
-        parsed.parts if inner["time"].null_count() == inner.height else [restamp(part, inner) for part in parsed.parts]
-    )
-    read = inner["row"].filter(~inner["row"].is_in(parsed.rest["row"].implode()))
-    return Parsed(parts, lines.filter(~pl.col("row").is_in(read.implode())))
+    # Mostly the document is all that follows a few plain keys, and cutting it out is far quicker than decoding.
+    start = lines.select(_TEXT.str.extract(_PLAIN_START, 0).str.len_chars()).to_series()
+    cut = _TEXT.str.slice(start).str.head(-1).str.replace(_PLAIN_END, "").str.strip_chars_end()
+    plain = lines.with_columns(cut).filter(start.is_not_null() & ~lines["text"].str.contains(_MORE_KEYS))
+    first = _parse_documents(plain)
+    lines = _left(lines, plain, first)
+    if lines.is_empty():
+        return Parsed(first.parts, lines)
+    inner = originals(lines.filter(formats.by_module("wrapped").marked()))
+    second = _parse_documents(inner.drop("time"))
+    parts = [restamp(part, inner) for part in second.parts] if inner["time"].is_not_null().any() else second.parts
+    return Parsed([*first.parts, *parts], _left(lines, inner, second))
+
+
+def _parse_documents(documents: pl.DataFrame) -> Parsed:
+    """Search results come in any order and from any log, so nothing of one is remembered for the next."""
+    nested, documents = divide(documents, _TEXT.str.contains(formats.by_module("wrapped").marks[0]))
+    parsed = formats.parse(documents, {})
+    return Parsed(parsed.parts, pl.concat([nested, parsed.rest]))
+
+
+def _left(lines: pl.DataFrame, offered: pl.DataFrame, parsed: Parsed) -> pl.DataFrame:
+    return claim(lines, claim(offered, parsed.rest).rest).rest
