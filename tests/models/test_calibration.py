@@ -69,3 +69,11 @@ def test_forecasts_do_not_depend_on_units(name):
     values = np.random.default_rng(2).lognormal(0, 1, (1, 80))
     small, large = (roll(get_model(name), History(values * k, GRID), 3, LEVELS, [77]).quantiles / k for k in (1, 2**20))
     np.testing.assert_allclose(small, large, rtol=1e-6)
+
+
+def test_low_quantiles_of_a_mostly_quiet_series_are_zero():
+    random = np.random.default_rng(3)
+    history = History(random.poisson(20, (10, 200)) * (random.random((10, 200)) < 0.5) * 1.0, GRID)
+    quantiles = get_model("mean").fit(history, 7).quantiles(history, 7, LEVELS)
+    assert (quantiles[..., 0] == 0).all()
+    assert (quantiles[..., 2] > 10).all()

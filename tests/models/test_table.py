@@ -1,9 +1,11 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import sitcast
 from sitcast import SitcastError
 from sitcast.models import MODELS, get_model
 
@@ -39,5 +41,16 @@ def test_baselines_and_scores_load_no_heavy_library():
 
 
 def test_every_model_is_documented():
-    page = (Path(__file__).parents[2] / "docs/backtest.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/backtest.md").read_text(encoding="utf-8")
     assert [name for name in MODELS if f"`{name}`" not in page] == []
+
+
+def test_the_guide_to_adding_a_model_runs(tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs/adding-a-model.md").read_text(encoding="utf-8")
+    rows = (f"2024-{month:02}-{day:02},{day % 7}" for month in (7, 8) for day in range(1, 32))
+    (tmp_path / "risk.csv").write_text("\n".join(["ds,y", *rows]))
+    monkeypatch.chdir(tmp_path)
+    scope = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), scope)
+    assert "Backtest of 1 series" in capsys.readouterr().out
+    assert sitcast.backtest("risk.csv", models={"it": scope["Linear"]()}).leaderboard["error"].is_null().all()

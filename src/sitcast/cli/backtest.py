@@ -1,6 +1,7 @@
 """`sitcast backtest`."""
 
 import json
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from sitcast.cli.output import note, print_json, print_table
 from sitcast.core.errors import SitcastError
 
 OUTPUTS = (".html", ".csv", ".json")
+FULL_TABLE_WIDTH = 100
 Models = Annotated[
     list[str] | None,
     Option(
@@ -83,7 +85,8 @@ def backtest(
     elif as_csv:
         write_csv(result.leaderboard, sys.stdout.buffer)
     else:
-        header, rows = board_cells(result.leaderboard, result.levels)
+        narrow = sys.stdout.isatty() and shutil.get_terminal_size().columns < FULL_TABLE_WIDTH
+        header, rows = board_cells(result.leaderboard, result.levels, narrow=narrow)
         print_table(header, rows, numbers=header[1:])
     note(*(f"{name} failed: {outcome.failure}" for name, outcome in result.outcomes.items() if outcome.failure))
 

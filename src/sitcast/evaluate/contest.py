@@ -25,7 +25,7 @@ class Course:
 
 @dataclass(frozen=True)
 class Outcome:
-    family: str  # the model's class; only searches within one have comparable losses
+    family: str  # the model's class
     rolled: tuple[Rolled, ...] = ()  # one for each course
     failure: str | None = None
 

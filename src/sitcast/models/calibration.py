@@ -103,7 +103,9 @@ class Calibration:
             )
             quantiles = np.clip(members[0], lowest, highest)
         else:
-            quantiles = (self.weights[:, None, None] * members).sum(axis=0)
+            weights = self.weights[:, None, None]
+            # An average is rarely exactly zero, so quiet buckets would always fall under it: most of the weight decides.
+            quantiles = np.where((weights * (members == 0)).sum(axis=0) > 0.5, 0, (weights * members).sum(axis=0))
         return np.asarray(np.maximum.accumulate(quantiles, axis=-1))
 
     def _members(self, past: Past, origins: Indexes, points: Floats, levels: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The backtest's page."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,7 @@ def _against_actual(points: pl.DataFrame, colours: Mapping[str, str], levels: Fl
     traces.append(line(x, spread(best, "y"), "actual", "--ink", width=2) | hover)
     for rank, (name, colour) in enumerate(colours.items()):
         traces.append(line(x, spread(points.filter(model=name), "point"), name, colour) | _shown(rank))
-    return figure(traces, xaxis=_ticks(best), yaxis={"rangemode": "tozero"})
+    return figure(traces, height=_height(colours) + 40, xaxis=_ticks(best), yaxis={"rangemode": "tozero"})
 
 
 def _absolute_errors(points: pl.DataFrame, colours: Mapping[str, str]) -> Figure:
@@ -117,6 +118,8 @@ def _mean_errors(points: pl.DataFrame, colours: Mapping[str, str]) -> Figure:
 
 
 def _convergence(curves: pl.DataFrame, colours: Mapping[str, str]) -> Figure:
+    if len(colours) > len(SERIES_COLOURS):  # then they repeat, and two of these curves might share one
+        colours = dict(zip(curves["model"].unique(maintain_order=True), cycle(SERIES_COLOURS)))
     traces = [
         line(rows["evaluation"].to_list(), rows["rmse"], name, colours[name])
         for (name,), rows in curves.partition_by("model", as_dict=True).items()
@@ -133,7 +136,7 @@ def _ticks(rows: pl.DataFrame) -> dict[str, Any]:
 
 
 def _height(colours: Mapping[str, str]) -> int:
-    return 150 + 18 * len(colours)
+    return 150 + 18 * max(len(colours), 7)
 
 
 def _shown(rank: int) -> Trace:

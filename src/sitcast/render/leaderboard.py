@@ -7,7 +7,8 @@ import polars as pl
 from sitcast.core.history import Floats
 
 
-def board_cells(board: pl.DataFrame, levels: Floats) -> tuple[list[str], list[list[str]]]:
+def board_cells(board: pl.DataFrame, levels: Floats, *, narrow: bool = False) -> tuple[list[str], list[list[str]]]:
+    """`narrow` leaves out the two columns that others all but repeat."""
     columns: dict[str, tuple[str, Callable[[float], str]]] = {
         "relative_loss": ("rel. loss", "{:.3f}".format),
         "quantile_loss": ("q. loss", _figure),
@@ -15,6 +16,8 @@ def board_cells(board: pl.DataFrame, levels: Floats) -> tuple[list[str], list[li
         "coverage": (f"in {100 * (levels[-1] - levels[0]):.4g}%", "{:.0%}".format),
         "seconds": ("CPU s", "{:.2f}".format),
     }
+    if narrow:
+        del columns["quantile_loss"], columns["mse"]
     rows = []
     for row in board.iter_rows(named=True):
         cells = ["-" if row[name] is None else spell(row[name]) for name, (_, spell) in columns.items()]
