@@ -57,7 +57,10 @@ def load_panel(
         rows = sort_rows(frame, tz=tz, date_format=date_format)
     parents = _parents(rows)
     groups = group_series(rows, parents, parse_duration(every) if isinstance(every, str) else every)
-    return Panel(rows.ids, groups, parents, rows.notes, pandas_types)
+    notes = rows.notes
+    if rows.file and (absent := sum(group.absent for group in groups)):  # an export may have left out its zeros
+        notes += (f"{absent:,} of the buckets have no row and count as unknown; write 0 where nothing happened",)
+    return Panel(rows.ids, groups, parents, notes, pandas_types)
 
 
 def _select(series: Any, columns: Mapping[str, str]) -> tuple[pl.DataFrame, dict[str, Any] | None]:

@@ -28,6 +28,7 @@ class Group:
     members: NDArray[np.intp]  # the history's rows, as ascending positions among the panel's ids
     history: History
     time_type: pl.DataType
+    absent: int  # buckets within a series that have no row
     numbering: tuple[int, int] | None = None  # for integer times: the first bucket's number, and the step
 
     def times(self, start: int, count: int) -> pl.Series:
@@ -68,7 +69,10 @@ def group_series(rows: SeriesRows, parents: NDArray[np.intp], every: timedelta |
         # Numbered buckets are weeks unless `every` says otherwise, since weeks have no season to mislead a model.
         grid = Grid(A_MONDAY, every or WEEK) if numbered else _grid(first, step, wall, rows.zone)
         history = History(values, grid)
-        groups.append(Group(np.array(series_of_group), history, rows.time_type, (first, step) if numbered else None))
+        absent = sum(int(spacings[i].buckets[-1]) + 1 - len(spacings[i].buckets) for i in series_of_group)
+        groups.append(
+            Group(np.array(series_of_group), history, rows.time_type, absent, (first, step) if numbered else None)
+        )
     return tuple(groups)
 
 

@@ -34,7 +34,7 @@ def _from_column(column: Any) -> pl.Series:
 
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
-    if column.dtype.kind == "M":
+    if column.dtype.kind == "M" and not str(column.dtype).startswith("date32"):
         zone = column.dt.tz
         times = pl.Series((column.dt.tz_convert(None) if zone else column).to_numpy("datetime64[us]"))
         return times.dt.replace_time_zone("UTC").dt.convert_time_zone(_zone_name(zone)) if zone else times

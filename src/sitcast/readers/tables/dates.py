@@ -1,8 +1,10 @@
 """The one reader of dates and times in tables."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import pairwise
 from typing import Self
 from zoneinfo import ZoneInfo
@@ -22,13 +24,14 @@ TIMES = pl.Schema({"clock": NAIVE, "offset": pl.Int64(), "timed": pl.Boolean()})
 EARLIEST, LATEST = datetime(1900, 1, 1), datetime(2200, 1, 1)
 SERIALS = (32_874, 73_051)  # 1990 to 2099, in a spreadsheet's days
 SERIAL_OF_1970 = 25_569
+SAY_WHICH = "say which with --date-format %d/%m/%Y or --date-format %m/%d/%Y"
 
 
 @dataclass(frozen=True)
 class DateStyle:
     """What a column's first rows settle for all of them."""
 
-    month_first: bool = False
+    order: str | None = None  # of day, month and year; None if the first rows never raised the question
     pattern: str | None = None
     numbers: str | None = None  # "epoch", "compact" (20260131) or "serial"
     zone: str = "UTC"
@@ -49,35 +52,32 @@ class DateStyle:
             return cls()
         text = values.cast(pl.String).str.strip_chars()
         numbers = _number_kind(text)
-        if pattern:
-            pattern = pattern.replace(".%f", "%.f").replace("%z", "%#z").replace("%:z", "%#z")
-            style = cls(bool(re.search("%-?m.*%-?[de]", pattern)), pattern, numbers, zone)
-            if year is None:
-                return style
-        elif numbers:
-            return cls(numbers=numbers)
-        stems = (
-            _split(text)
-            .with_columns(text=text, line=lines)
-            .drop_nulls("stem")
-            .unique("stem", keep="first", maintain_order=True)
-        )
+        if numbers and not pattern:
+            return cls(numbers=numbers, zone=zone)
+        stems = _split(text).with_columns(text=text, line=lines).unique("stem", keep="first", maintain_order=True)
         rows = stems.select("stem", "text", "line").rows()
-        spelled = [(spelling, text, line) for stem, text, line in rows if (spelling := read_spelling(stem))]
-        month_first = style.month_first if pattern else _month_first(spelled, file)
-        return cls(month_first, pattern, numbers, zone, _first_day(spelled, year, file))
+        spelled = [(spelling, text, line) for stem, text, line in rows if (spelling := read_spelling(stem or ""))]
+        if not pattern:
+            return cls(_order(spelled, file), None, None, zone, _first_day(spelled, year, file))
+        order = "ymd" if re.search("%y.*%-?m", pattern) else "mdy" if re.search("%-?m.*%-?[de]", pattern) else "dmy"
+        pattern = pattern.replace(".%f", "%.f").replace("%z", "%#z").replace("%:z", "%#z")
+        return cls(order, pattern, numbers, zone, _first_day(spelled, year, file) if year else None)
 
     def read(self, values: pl.Series) -> pl.DataFrame:
         """TIMES, with a null clock for what is no time."""
         if values.dtype.is_temporal():
             return _typed(values)
         text = values.cast(pl.String).str.strip_chars()
-        times = _patterned(text, self.pattern) if self.pattern else None
-        if times is None or times["clock"].null_count() > text.null_count():
-            general = _numbered(text, self.numbers) if self.numbers else self._spelled(text)
-            times = general if times is None else _first_read(times, general)
-            if self.numbers and times["clock"].null_count() > text.null_count():
-                times = _first_read(times, self._spelled(text))
+        ways: list[Callable[[pl.Series], pl.DataFrame]] = (
+            [partial(_patterned, pattern=self.pattern)] if self.pattern else []
+        )
+        ways += [partial(_numbered, kind=self.numbers)] if self.numbers else []
+        first, *others = [*ways, self._spelled, lambda text: self._spelled(_with_usual_colons(text))]
+        times = first(text)
+        for way in others:
+            if len(unread := (times["clock"].is_null() & text.is_not_null()).arg_true()):
+                found = way(text.gather(unread))
+                times = pl.DataFrame([times[name].scatter(unread, found[name]) for name in TIMES])
         return times.with_columns(pl.when(pl.col("clock").is_between(EARLIEST, LATEST)).then("clock"))
 
     def _spelled(self, text: pl.Series) -> pl.DataFrame:
@@ -93,7 +93,11 @@ class DateStyle:
         if spelling is None or not (spelling.year or self.first):
             return None, None, False
         year = self.first.year + (spelling.month < self.first.month) if self.first else 0
-        clock, offset = spelling.clock(month_first=self.month_first, year=year), spelling.offset
+        clock, offset = spelling.clock(self.order or "dmy", year), spelling.offset
+        if spelling.mark and not self.order:
+            if clock and (other := spelling.clock("mdy")) and other != clock:
+                raise SitcastError(f"{clock:%d/%m/%Y} may have the day or the month first; {SAY_WHICH}")
+            clock = clock or spelling.clock("mdy")
         if clock and spelling.zone:
             local = (clock.replace(tzinfo=ZoneInfo(self.zone), fold=fold) for fold in (0, 1))
             fitting = [time.utcoffset() for time in local if str(time.tzname()).lower() == spelling.zone]
@@ -146,20 +150,24 @@ def _split(text: pl.Series) -> pl.DataFrame:
     )
 
 
-def _month_first(spelled: list[tuple[Spelling, str, int]], file: str | None) -> bool:
-    open_rows = [row for row in spelled if row[0].swappable]
-    day_first = [row for row in open_rows if row[0].clock(month_first=False) and not row[0].clock(month_first=True)]
-    month_first = [row for row in open_rows if row[0].clock(month_first=True) and not row[0].clock(month_first=False)]
-    fix = "say which with --date-format %d/%m/%Y or --date-format %m/%d/%Y"
+def _order(spelled: list[tuple[Spelling, str, int]], file: str | None) -> str | None:
+    open_rows = [row for row in spelled if row[0].mark]
+    if short := [row for row in open_rows if row[0].short_year and row[0].clock("ymd")]:
+        # In 26-03-14, the year is the end that changes less.
+        years, others = {row[0].year for row in short}, {row[0].day for row in short}
+        if len(years) > len(others) or (len(years) == len(others) and short[0][0].mark == "-"):
+            fix = "say which with a pattern such as --date-format %y-%m-%d"
+            raise SitcastError(f"{short[0][1]!r} may have the year first or last; {fix}", file, short[0][2])
+    day_first = [row for row in open_rows if row[0].clock("dmy") and not row[0].clock("mdy")]
+    month_first = [row for row in open_rows if row[0].clock("mdy") and not row[0].clock("dmy")]
     if day_first and month_first:
         (_, text, line), (_, other, other_line) = day_first[0], month_first[0]
-        raise SitcastError(
-            f"{text!r} has the day first, but {other!r} in line {other_line} the month; {fix}", file, line
-        )
+        problem = f"{text!r} has the day first, but {other!r} in line {other_line} the month"
+        raise SitcastError(f"{problem}; {SAY_WHICH}", file, line)
     for spelling, text, line in open_rows if not (day_first or month_first) else ():
-        if spelling.clock(month_first=True) != spelling.clock(month_first=False):
-            raise SitcastError(f"{text!r} may have the day or the month first; {fix}", file, line)
-    return bool(month_first)
+        if spelling.mark != "." and spelling.clock("mdy") != spelling.clock("dmy"):  # dots go with the day first
+            raise SitcastError(f"{text!r} may have the day or the month first; {SAY_WHICH}", file, line)
+    return "mdy" if month_first else "dmy" if day_first or any(row[0].mark == "." for row in open_rows) else None
 
 
 def _first_day(spelled: list[tuple[Spelling, str, int]], year: int | None, file: str | None) -> datetime | None:
@@ -170,7 +178,7 @@ def _first_day(spelled: list[tuple[Spelling, str, int]], year: int | None, file:
     if year is None:
         raise SitcastError(f"{text!r} has no year; write it out, or give a log command --year", file, line)
     moments = [(row[0].month, row[0].day, row[0].hour or 0) for row in yearless]
-    newest_first = 2 * sum(earlier > later for earlier, later in pairwise(moments)) > len(moments)
+    newest_first = 2 * sum(earlier > later for earlier, later in pairwise(moments)) >= len(moments)
     if newest_first and spelling.month < 12:
         return datetime(year - 1, spelling.month + 1, 1)
     return datetime(year, 1 if newest_first else spelling.month, 1)
@@ -226,6 +234,8 @@ def _typed(values: pl.Series) -> pl.DataFrame:
     return clock.to_frame("clock").with_columns(offset=offset, timed=pl.lit(values.dtype != pl.Date))
 
 
-def _first_read(times: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
-    read = times["clock"].is_not_null()
-    return pl.DataFrame([times[name].zip_with(read, others[name]) for name in TIMES])
+def _with_usual_colons(text: pl.Series) -> pl.Series:
+    """For a web server's 14/Mar/2026:15:04:00, and for 20260314T150400."""
+    return text.str.replace(r"/(\d{4}):", "/${1} ").str.replace(
+        r"^(\d{8})[T _-](\d\d)(\d\d)(\d\d)", "${1} ${2}:${3}:${4}"
+    )

@@ -1,5 +1,6 @@
 """Works out which columns of an event table hold which of an alert's fields."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from ipaddress import ip_address
@@ -145,7 +146,7 @@ def _format(names: list[str]) -> str:
 
 def _share_of_addresses(cells: pl.Series, *, private: bool = False) -> float:
     written = [cell for cell in cells.drop_nulls().head(200).cast(pl.String) if cell.strip(" -")]
-    addresses = [address for cell in written if (address := canonical_address(cell))]
+    addresses = [address for cell in written if (address := canonical_address(re.sub(r"^([\d.]+):\d+$", r"\1", cell)))]
     local = ("10.", "172.", "192.168.", "fd")
     kept = [
         address

@@ -13,6 +13,8 @@ _PLAIN = _VALUE.str.normalize("NFKC").str.strip_chars()
 _TIDY = _VALUE.str.normalize("NFC").str.replace_all("[\0\xa0]", " ").str.strip_chars()
 _EMPTY = ["", "-", "--", "n/a", "#n/a", "nan", "none", "null", "(null)", "(empty)"]
 _OTHER_KINDS = "event|metric|state|flow|netflow|dns|http|tls|fileinfo|stats|anomaly|quic|dhcp"
+_LOGIN = r"\b(?:log(?:ged)?[ -]?(?:in|on|off|out)|sign[ -]?in|authenticat|accepted (?:password|publickey))"
+_LISTED = r"""^(?:\[?["'])?([0-9a-fA-F]*[.:][0-9a-fA-F.:]{5,})["']?(?:[,;\s][-0-9a-fA-F.:,;\s"']*)?\]?$"""
 _NUMBERS = ("source_port", "target_port", "bytes")
 
 
@@ -33,8 +35,9 @@ def read_values(rows: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     def says(name: str) -> pl.Expr:
         return has(name, False, pl.Boolean).fill_null(False)
 
-    # Without a rule's verdict, a row that records a success or a failure is a login, and only a failure is an alert.
+    # A successful login is no alert unless it is rated as one. A successful attack is.
     harmless = ~pl.col("severity").is_in(["medium", "high", "critical"]).fill_null(False) if rated else pl.lit(True)
+    harmless &= (has("signature").is_null() & has("category").is_null()) | says("about_login")
     unnamed = pl.when(says("failed")).then(pl.lit(fields.FAILED_LOGIN, pl.Categorical))
     by_rule = pl.format("Event {}", "rule").cast(pl.Categorical) if "rule" in values.columns else has("rule")
     count = has("count", None, pl.Float64)
@@ -67,6 +70,7 @@ def _field(cells: pl.Series, field: str, plan: Plan) -> pl.DataFrame:
         "succeeded": word.str.contains("^(?:audit )?succe(?:ss|ssful|eded)$"),
         "failed": word.str.contains("^(?:audit )?fail(?:ure|ed)?$"),
     }
+    described = {field: text, "about_login": pl.when(word.str.contains(_LOGIN)).then(True)}
     work = {
         "action": {field: pl.when(text.is_not_null()).then(fields.action(word)), **outcome},
         "outcome": outcome,
@@ -74,6 +78,8 @@ def _field(cells: pl.Series, field: str, plan: Plan) -> pl.DataFrame:
         "protocol": {field: fields.protocol(word.str.strip_suffix(".0"))},
         "rule": {field: _rule(text, cells.name, plan)},
         "service": {field: word},
+        "signature": described,
+        "category": described,
     }.get(field, {field: text})
     return fields.per_distinct(
         cells.cast(pl.String), lambda distinct: distinct.select(**work).cast({pl.String: pl.Categorical})
@@ -96,9 +102,7 @@ def _hosts(cells: pl.Series, field: str) -> pl.DataFrame:
     unusual = distinct.filter(~distinct.str.contains(fields.IPV4)).to_frame("value")
     ports = pl.repeat(None, len(cells), dtype=pl.UInt16, eager=True)
     if len(unusual):
-        first = _PLAIN.str.replace(
-            r"^\[?\W?([0-9a-fA-F.:]{7,}?)[\x22']?(?:[,;\s]+\W?[0-9a-fA-F.:]{7,}\W?)+\]?$", "${1}"
-        ).str.strip_suffix(".")
+        first = _PLAIN.str.replace(_LISTED, "${1}").str.strip_suffix(".")
         parts = first.str.extract_groups(r"^(?<host>[\d.]{7,15}|\[[0-9a-fA-F:]+\]):(?<port>\d{1,5})$")
         host = pl.when(~first.str.to_lowercase().is_in(_EMPTY)).then(parts.struct["host"].fill_null(first))
         found = unusual.select(old=_VALUE, new=host, port=fields.port(parts.struct["port"]))

@@ -38,6 +38,7 @@ ALIASES = {
     "protocol": keys("protocol proto transport"),
     "site": keys("site"),
 }
+RANGES = keys("cidr range ip_range address_range subnet prefix network")
 SERVICE_PORTS = {
     **{"ftp": 21, "ssh": 22, "telnet": 23, "smtp": 25, "dns": 53, "http": 80, "kerberos": 88, "pop3": 110, "ntp": 123},
     **{"imap": 143, "snmp": 161, "ldap": 389, "https": 443, "smb": 445, "ldaps": 636, "imaps": 993, "mssql": 1433},
@@ -66,6 +67,7 @@ def read_inventory(path: str | os.PathLike[str]) -> list[Asset]:
         row = {
             field: " ".join(filter(None, (_tidy(cells[name]) for name in names))) for field, names in columns.items()
         }
+        row["address"] = row["address"] or row["range"]  # beside a host's address, its subnet only describes it
         if _is_remark(row, first=place == 0):
             continue
         row["site"] = sites.get(row["site"].casefold().rstrip("."), row["site"])
@@ -93,18 +95,15 @@ def _columns(rows: pl.DataFrame, file: str) -> dict[str, list[str]]:
         name for name in names if share(name, r"^\W*(?:\d{1,3}\.\d{1,3}\.[\d*]|[0-9a-fA-F]*:[0-9a-fA-F:]*:)") >= 0.5
     ]
     addresses = [name for name in found["address"] if name in holding]
-    ranges = named(addresses, keys("cidr range ip_range address_range subnet prefix network"))
-    singles = [name for name in addresses if name not in ranges]
-    if singles and all(rows[name].null_count() == 0 for name in singles[:1]):
-        addresses = singles  # beside a host's address, its subnet only describes it
+    found["range"] = named(addresses, RANGES)
+    addresses = [name for name in addresses if name not in found["range"]]
     headless = all(re.fullmatch(r"column \d+", name) for name in names)
-    found["address"] = (
-        addresses or [name for name in holding if name in found["name"] or headless][:1] or found["address"][:1]
-    )
+    by_content = [name for name in holding if name in found["name"] or headless][:1]
+    found["address"] = addresses or by_content or ([] if found["range"] else found["address"][:1])
     found["name"] = [name for name in found["name"] if name not in found["address"]]
     if headless and len(names) > 1:
         raise SitcastError("the table has no header; put a line such as address,name,importance above it", file)
-    if not found["address"] and not found["name"]:
+    if not (found["address"] or found["range"] or found["name"]):
         raise SitcastError(f"no column is named address or name, among {listed(names)}", file)
     if found["importance"] and named(found["importance"][:1], ("priority",)) and share(found["importance"][0], r"\d"):
         problem = "a priority of 1 may be the highest or the lowest"

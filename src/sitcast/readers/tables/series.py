@@ -1,8 +1,10 @@
 """Series files: long (`unique_id,ds,y`), wide (a column or a row for each series), or just `date,count`."""
 
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
@@ -42,16 +44,16 @@ def read_series(
     layout = find_layout(rows, columns, file)
     when = rows[layout.time] if layout.hour is None else with_hours(rows[layout.time], rows[layout.hour])
     times, notes = series_times(when, tz=tz, date_format=date_format, lines=rows[LINE], file=file, strict=False)
+    whole = all(map(counts, layout.values))
+    numbers = partial(read_numbers, file=file, decimal=decimal, separator=separator, counts=whole)
     if times.has_nulls():
-        _check_undated(rows, when, times, layout, file)
+        _check_undated(rows, when, times, layout, file, numbers)
         rows, times = rows.filter(times.is_not_null()), times.drop_nulls()
 
     # The columns of a wide table share one number format, so they are read as one.
     cells = pl.concat([rows.select(y=name) for name in layout.values], how="vertical_relaxed")["y"]
     frame = pl.concat([pl.DataFrame({"ds": times, "line": rows[LINE]})] * len(layout.values))
-    whole = all(map(counts, layout.values))
-    y = read_numbers(cells, frame["line"], file, decimal=decimal, separator=separator, counts=whole)
-    frame = frame.with_columns(unique_id=_ids(rows, times, layout, file), y=y)
+    frame = frame.with_columns(unique_id=_ids(rows, times, layout, file), y=numbers(cells, frame["line"]))
     if layout.parent and len(layout.values) == 1:
         frame = frame.with_columns(parent=_labels(rows[layout.parent]))
     return SeriesFile(file, frame, notes + layout.notes)
@@ -102,7 +104,9 @@ def _unreadable(text: object) -> str:
     return f"{str(text)[:60]!r} is not a date or time; correct it, or give its pattern with --date-format"
 
 
-def _check_undated(rows: pl.DataFrame, when: pl.Series, times: pl.Series, layout: Layout, file: str) -> None:
+def _check_undated(
+    rows: pl.DataFrame, when: pl.Series, times: pl.Series, layout: Layout, file: str, numbers: Callable[..., pl.Series]
+) -> None:
     """Only totals, units and remarks may lack a date."""
     undated = rows.filter(times.is_null())
     text = when.filter(times.is_null()).cast(pl.String).fill_null("").str.strip_chars()
@@ -113,6 +117,10 @@ def _check_undated(rows: pl.DataFrame, when: pl.Series, times: pl.Series, layout
     has_value = undated.select(pl.any_horizontal(has_digit)).to_series()
     inside = undated[LINE].is_between(dated_lines[0], dated_lines[-1])
     wrong = (has_value | (inside & text.str.contains(r"\d"))) & ~is_total(undated)
+    if wrong[-1] and not text[-1] and not inside[-1]:  # a total needs no label if it is the column's sum
+        summed = pl.concat([rows.filter(times.is_not_null()), undated[-1]])
+        values = numbers(summed[layout.values[0]], summed[LINE])
+        wrong[-1] = not math.isclose(values[:-1].sum(), values[-1] or 0, rel_tol=1e-3)
     if wrong.any():
         raise SitcastError(_unreadable(text.filter(wrong)[0]), file, undated[LINE].filter(wrong)[0])
 

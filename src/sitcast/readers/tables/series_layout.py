@@ -1,6 +1,5 @@
 """Works out which columns of a series file hold its times, values and series names."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -54,7 +53,7 @@ def find_layout(rows: pl.DataFrame, columns: Mapping[str, str], file: str) -> La
     chosen = {field: chosen_column(names, typed, file) for field, typed in columns.items()}
     free = [name for name in names if name not in chosen.values()]
     time = chosen.get("ds") or _time_column(rows, free, file)
-    free = [name for name in free if name != time and not _is_row_number(rows[name])]
+    free = [name for name in free if name != time and not _is_bookkeeping(rows[name])]
     hour = next((name for name in named(free, keys("time hour zeit uhrzeit")) if are_hours(rows[name])), None)
     if hour and (len(free) < 2 or rows[time].head(20).cast(pl.String).str.contains(":").any()):
         hour = None
@@ -94,17 +93,12 @@ def _time_column(rows: pl.DataFrame, names: list[str], file: str) -> str:
     return usual[0]
 
 
-def _is_row_number(cells: pl.Series) -> bool:
-    """As pandas and R write by default."""
-    if not re.fullmatch(r"column \d+|Unnamed: 0|__index_level_0__", cells.name):
-        return False
+def _is_bookkeeping(cells: pl.Series) -> bool:
+    """Splunk's `_span`, or the row numbers that pandas and R write by default."""
+    if cells.name not in ("column 1", "Unnamed: 0"):
+        return cells.name.startswith("_")
     numbers = cells.head(100).cast(pl.Int64, strict=False)
-    return (
-        cells.name in ("column 1", "Unnamed: 0", "__index_level_0__")
-        and not numbers.has_nulls()
-        and numbers.is_unique().all()
-        and numbers.is_sorted()
-    )
+    return not numbers.has_nulls() and bool((numbers.diff() == 1).all())
 
 
 def _id_columns(rows: pl.DataFrame, others: list[str], when: list[str]) -> list[str]:

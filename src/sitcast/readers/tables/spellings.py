@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import lru_cache
 
@@ -38,12 +38,18 @@ class Spelling:
     hour: int | None = None
     offset: int | None = None  # seconds
     zone: str | None = None  # an abbreviation whose offset depends on the country
-    swappable: bool = False  # day and month are as in 31/01/2026, and may be meant the other way round
+    mark: str | None = None  # between numbers whose order is open; they are kept as if it were 31/01/2026
+    short_year: bool = False
 
-    def clock(self, *, month_first: bool, year: int = 2000) -> datetime | None:
-        month, day = (self.day, self.month) if self.swappable and month_first else (self.month, self.day)
+    def clock(self, order: str, year: int = 2000) -> datetime | None:
+        """`order` is "dmy", "mdy" or "ymd", and `year` stands in for a missing one."""
+        year, month, day = self.year or year, self.month, self.day
+        if self.mark and order == "mdy":
+            month, day = day, month
+        elif self.short_year and order == "ymd":
+            year, day = _full_year(day), year % 100
         try:
-            return datetime(self.year or year, month, day, self.hour or 0)
+            return datetime(year, month, day, self.hour or 0)
         except ValueError:
             return None
 
@@ -52,8 +58,7 @@ class Spelling:
 def read_spelling(stem: str) -> Spelling | None:
     text = _WEEKDAY.sub("", " ".join(unicodedata.normalize("NFKC", stem[:80]).lower().split()).strip("[]'"))
     if not (timed := _TIMED.fullmatch(text)):
-        day = _date(text)
-        return day and Spelling(*day[:3], swappable=day[3])
+        return _date(text)
     if not (day := _date(f"{timed['date']} {timed['year'] or ''}".strip())):
         return None
     hour, zone = int(timed["hour"]), timed["zone"]
@@ -64,7 +69,7 @@ def read_spelling(stem: str) -> Spelling | None:
         offset = int(timed["sign"] + "1") * (3600 * int(timed["hours"]) + 60 * int(timed["minutes"] or 0))
     if abs(offset or 0) > 18 * 3600:
         return None
-    return Spelling(*day[:3], hour, offset, zone if offset is None else None, day[3])
+    return replace(day, hour=hour, offset=offset, zone=zone if offset is None else None)
 
 
 def looks_like_date(text: str) -> bool:
@@ -72,24 +77,23 @@ def looks_like_date(text: str) -> bool:
     return bool(epoch or read_spelling(re.sub(r":\d\d(?::\d\d(?:[.,]\d+)?)?", CLOCK, text[:80], count=1)))
 
 
-def _date(text: str) -> tuple[int | None, int, int, bool] | None:
-    """Year, month, day, and whether the last two are swappable."""
+def _date(text: str) -> Spelling | None:
     if numeric := _NUMERIC.fullmatch(text):
         first, second, third = int(numeric[1]), int(numeric[3]), int(numeric[4])
         if len(numeric[1]) == 4:
-            return first, second, third, False
+            return Spelling(first, second, third)
         if len(numeric[4]) in (2, 4) and len(numeric[1]) < 3:
-            return _full_year(third), second, first, numeric[2] != "."  # dots mean day first everywhere
+            return Spelling(_full_year(third), second, first, mark=numeric[2], short_year=third < 100)
     if compact := re.fullmatch(r"(\d{4})(\d\d)(\d\d)|(\d{4})-(\d\d)", text, re.ASCII):
         year, month, day = (*(int(part) for part in compact.groups() if part), 1)[:3]
-        return year, month, day, False
+        return Spelling(year, month, day)
     if week := re.fullmatch(r"([12]\d{3})[- ]?w(0?[1-9]|[1-4]\d|5[0-3])", text, re.ASCII):
         monday = date.fromordinal(date.fromisocalendar(int(week[1]), 1, 1).toordinal() + 7 * (int(week[2]) - 1))
-        return monday.year, monday.month, monday.day, False
+        return Spelling(monday.year, monday.month, monday.day)
     return _worded(re.sub(r"(?<=\d)(?:st|nd|rd|th)\b| de\b| of\b", "", text))
 
 
-def _worded(text: str) -> tuple[int | None, int, int, bool] | None:
+def _worded(text: str) -> Spelling | None:
     words, numbers = re.findall(r"[^\W\d]+", text), re.findall("[0-9]+", text)
     if len(words) != 1 or len(words[0]) < 3 or not 1 <= len(numbers) <= 2:
         return None
@@ -101,7 +105,7 @@ def _worded(text: str) -> tuple[int | None, int, int, bool] | None:
     day, *year = numbers
     if len(day) > 2 or (year and len(year[0]) not in (2, 4)):
         return None
-    return _full_year(int(year[0])) if year else None, months[0], int(day), False
+    return Spelling(_full_year(int(year[0])) if year else None, months[0], int(day))
 
 
 def _full_year(year: int) -> int:
