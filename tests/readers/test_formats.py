@@ -112,6 +112,8 @@ CASES = [
         severity="medium",
     ),
     case("ECS of unknown scale", s.ecs(event={"kind": "alert", "severity": 1}), severity="unrated"),
+    case("ECS lists", s.ecs(event={"kind": "alert", "type": ["info", "denied"]}), action="blocked"),
+    case("ECS words for lists", s.ecs(event={"kind": "alert", "type": "denied"}), action="blocked"),
     case("ECS from Cisco", s.ecs(event={"kind": "alert", "severity": 6, "module": "cisco"}), severity="low"),
     case("ECS signal", s.ecs(event={"kind": "signal"}, **{"kibana.alert.severity": "critical"}), severity="critical"),
     case(

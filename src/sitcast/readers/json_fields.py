@@ -10,26 +10,23 @@ import polars as pl
 
 from sitcast.readers.records import divide
 
-_REPAIR_ROWS = 512  # lines that are tried together, once a block is known to hold a bad one
+_PIECE = 1024  # lines decoded together: few enough to stay in the processor's cache, which doubles the speed
 
 
 class JsonFields:
-    """Columns by their paths, such as "alert.severity" or "evidences[].ip" (of the list's first item).
+    """Columns by their paths: "alert.severity"; "evidences[].ip", of a list's first item; "types[*]", all its words.
 
-    A column is text, whatever the JSON held, or a whole number if it is named in `numbers`. A list or an object
-    comes as JSON text, and `loose` says that this is usual. With `dotted`, a path may also be one key with dots in it.
+    A column is text, whatever the JSON held, or a whole number if it is named in `numbers`. A list or an object where
+    none is expected comes as JSON text. With `dotted`, a path may also be one key with dots in it.
     """
 
-    def __init__(
-        self, paths: Mapping[str, str], numbers: Iterable[str] = (), dotted: bool = False, loose: bool = False
-    ) -> None:
+    def __init__(self, paths: Mapping[str, str], numbers: Iterable[str] = (), dotted: bool = False) -> None:
         nested = {name: [path.split(".")] for name, path in paths.items()}
-        whole = {name: [path] for name, path in paths.items() if dotted and "." in path}
-        both = nested | {name: [*nested[name], route] for name, route in whole.items()}
-        self._nested, self._both = (_Decoder(routes, frozenset(numbers), loose) for routes in (nested, both))
-        self._dotted_keys = "|".join(
-            sorted({'"' + re.escape(key.partition(".")[0] + ".") for (key,) in whole.values()})
-        )
+        whole = {name: path for name, path in paths.items() if dotted and "." in path}
+        both = nested | {name: [*nested[name], [key]] for name, key in whole.items()}
+        self._nested, self._both = (_Decoder(routes, frozenset(numbers)) for routes in (nested, both))
+        endings = {re.escape(_name(key[key.rindex(".") :])) + '"' for key in whole.values()}
+        self._dotted_keys = "|".join(sorted(endings))
 
     def read(self, lines: pl.DataFrame) -> pl.DataFrame:
         """The lines that are JSON objects, with the fields in place of their "text"."""
@@ -41,34 +38,44 @@ class JsonFields:
 
 
 class _Decoder:
-    def __init__(self, routes: dict[str, list[list[str]]], numbers: frozenset[str], loose: bool) -> None:
-        self._exact = None if loose else _schema(routes, numbers)
+    def __init__(self, routes: dict[str, list[list[str]]], numbers: frozenset[str]) -> None:
+        self._exact = _schema(routes, numbers)
         self._lenient = _schema(routes, frozenset()).to_schema()
         values = {name: pl.coalesce(map(_follow, choices)) for name, choices in routes.items()}
         self._columns = values | {name: values[name].cast(pl.Int64, strict=False) for name in numbers}
 
     def read(self, lines: pl.DataFrame) -> pl.DataFrame:
-        if self._exact is not None:
-            with suppress(pl.exceptions.PolarsError):
-                return lines.hstack(lines["text"].str.json_decode(self._exact).struct.unnest().select(**self._columns))
-        with suppress(pl.exceptions.PolarsError):
-            return self._read_leniently(lines)
-        return pl.concat(self._read_repairing(piece) for piece in lines.iter_slices(_REPAIR_ROWS))
+        pieces = list(lines.rechunk().iter_slices(_PIECE)) or [lines]
+        decoded = [self._decode(piece) for piece in pieces]
+        sound = [fields for fields in decoded if fields is not None]
+        if len(sound) == len(pieces):
+            return self._beside(lines, pl.concat(sound, rechunk=True).struct.unnest())
+        return pl.concat(
+            self._salvage(piece) if fields is None else self._beside(piece, fields.struct.unnest())
+            for piece, fields in zip(pieces, decoded, strict=True)
+        ).rechunk()
 
-    def _read_leniently(self, lines: pl.DataFrame) -> pl.DataFrame:
-        data = lines.select(pl.col("text").str.join("\n").cast(pl.Binary)).item()
-        fields = (
-            pl.read_ndjson(data, schema=self._lenient, ignore_errors=True)
-            if data
-            else pl.DataFrame(schema=self._lenient)
-        )
+    def _beside(self, lines: pl.DataFrame, fields: pl.DataFrame) -> pl.DataFrame:
         return lines.hstack(fields.select(**self._columns))
 
-    def _read_repairing(self, lines: pl.DataFrame) -> pl.DataFrame:
+    def _decode(self, lines: pl.DataFrame) -> pl.Series | None:
+        try:
+            fields = lines["text"].str.json_decode(self._exact)
+        except pl.exceptions.PolarsError:
+            return None
+        return fields if fields.len() == lines.height else None
+
+    def _salvage(self, lines: pl.DataFrame) -> pl.DataFrame:
         with suppress(pl.exceptions.PolarsError):
-            return self._read_leniently(lines)
+            return self._read_any_types(lines)
         repaired = pl.Series("text", [_repair(text) for text in lines["text"]], pl.String)
-        return self._read_leniently(lines.with_columns(repaired).drop_nulls("text"))
+        return self._read_any_types(lines.with_columns(repaired).drop_nulls("text"))
+
+    def _read_any_types(self, lines: pl.DataFrame) -> pl.DataFrame:
+        if lines.is_empty():
+            return self._beside(lines, pl.DataFrame(schema=self._lenient))
+        data = lines["text"].str.join("\n").cast(pl.Binary).item()
+        return self._beside(lines, pl.read_ndjson(data, schema=self._lenient, ignore_errors=True))
 
 
 def first_item(text: pl.Expr) -> pl.Expr:
@@ -87,17 +94,20 @@ def _schema(routes: dict[str, list[list[str]]], numbers: frozenset[str]) -> pl.S
     return _struct(tree)
 
 
+def _name(key: str) -> str:
+    return key.partition("[")[0]
+
+
 def _struct(tree: dict[str, Any]) -> pl.Struct:
     fields = {key: _struct(node) if isinstance(node, dict) else node for key, node in tree.items()}
-    return pl.Struct(
-        {key.removesuffix("[]"): pl.List(kind) if key.endswith("[]") else kind for key, kind in fields.items()}
-    )
+    return pl.Struct({_name(key): pl.List(kind) if key.endswith("]") else kind for key, kind in fields.items()})
 
 
 def _follow(route: list[str]) -> pl.Expr:
     *branches, key = route
-    name = key.removesuffix("[]")
-    value = _follow(branches).struct.field(name) if branches else pl.col(name)
+    value = _follow(branches).struct.field(_name(key)) if branches else pl.col(_name(key))
+    if key.endswith("[*]"):
+        return value.list.join(" ")
     return value.list.first() if key.endswith("[]") else value
 
 

@@ -145,7 +145,7 @@ def _read(opened: files.Opened, source: Source, reading: FileReading, latest: da
     if isinstance(content, io.IOBase):
         _read_table(cast(IO[bytes], content), source, reading)
     else:
-        _read_log(cast(Iterator[bytes | Lines], content), source, reading, latest)
+        _read_log(content, source, reading, latest)
     if not reading.account.skipped:
         _note_damage(opened, reading)
         _drop_wild_times(reading)

@@ -83,16 +83,16 @@ def from_pieces(frame: pl.DataFrame, short_years: ShortYears = ()) -> pl.DataFra
 
 def from_epoch(number: pl.Series) -> pl.Series:
     """Seconds, milliseconds, microseconds or nanoseconds since 1970, told apart by their size."""
-    value = pl.col("value")
+    value = pl.col("time")
     unit = pl.when(value < 1e11).then(1e6).when(value < 1e14).then(1e3).when(value < 1e17).then(1.0).otherwise(1e-3)
     micros = pl.when(value.is_between(0, 1e20)).then(value * unit + 0.5).cast(pl.Int64).cast(TIME)
-    return number.cast(pl.Float64, strict=False).to_frame("value").select(micros).to_series()
+    return number.cast(pl.Float64, strict=False).to_frame("time").select(micros).to_series()
 
 
 def from_text(text: pl.Series, short_years: ShortYears = ()) -> pl.DataFrame:
     """The clock columns for stamps of any known kind, epochs included; null where there is none."""
-    if text.len() and ":" not in (text[0] or ":") and not (epochs := from_epoch(text)).has_nulls():
-        return epochs.to_frame("time").with_columns(local=pl.lit(None, pl.Datetime("us")), yearless=False)
+    if text.len() and ":" not in (text[0] or ":") and not (times := from_epoch(text)).has_nulls():
+        return times.to_frame().with_columns(local=pl.lit(None, pl.Datetime("us")), yearless=False)
     pieces = text.str.extract_groups("^" + STAMP).struct.unnest()
     clock = from_pieces(pieces, short_years).select(CLOCK)
     return clock.with_columns(clock["time"].fill_null(from_epoch(text))) if pieces["hour"].has_nulls() else clock

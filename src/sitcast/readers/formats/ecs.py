@@ -13,8 +13,8 @@ _PATHS = {
     "module": "event.module",
     "dataset": "event.dataset",
     "done": "event.action",
-    "types": "event.type",
-    "event_category": "event.category",
+    "types": "event.type[*]",
+    "event_category": "event.category[]",
     "vendor": "observer.vendor",
     "product": "observer.product",
     "observer": "observer.name",
@@ -40,8 +40,8 @@ _PATHS = {
     "sekoia_category": "action.properties.category",
     "sekoia_done": "action.name",
 }
-_FIELDS = JsonFields(_PATHS, dotted=True, loose=True)
-_LISTS = ("kind", "level", "module", "event_category", "source", "source_port", "target", "target_port", "category")
+_FIELDS = JsonFields(_PATHS, dotted=True)
+_LISTS = ("kind", "level", "source", "source_port", "target", "target_port", "category")  # where an export has lists
 
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:

@@ -35,7 +35,7 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     if frame.height:
         start = frame["heading"].arg_true().max()
         # A lone blank stands for "no alert is open", and keeps the lines of packet details coming here.
-        context["snort_full"] = frame["text"][start:].head(8).to_list() if frame["open"][-1] else [""]  # type: ignore[misc]
+        context["snort_full"] = frame["text"][start:].head(8).to_list() if frame["open"][-1] else [""]
     frame = frame.with_columns(was_open=pl.col("open").shift()).drop_nulls("row")
     ended, others = divide(frame, pl.col("last") & pl.col("was_open"))
     cut = pl.when(heading, "was_open").then(label("the alert before this one is cut short"))
