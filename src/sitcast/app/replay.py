@@ -49,7 +49,8 @@ def replay(
 def _replayed(logs: Logs, until: str | datetime | None) -> tuple[list[Situation], dict[str, Any]]:
     situations = [Situation.replayed(logs.settings, site) for site in logs.assessments(until)]
     settings = logs.settings.warnings
-    warnings, crossings, noisy, weeks = [], [], [], 0.0
+    crossings: list[dict[str, Any]] = []
+    warnings, noisy, weeks = [], [], 0.0
     notes = logs.notes([each.site for each in situations])
     for each in situations:
         site, name = each.site, {"site": each.site.site.name}

@@ -35,6 +35,6 @@ class Situation:
         """The network's day-ahead forecasts end to end, shaped (measure, bucket, quantile); NaN where none was made."""
         expected = np.full((len(MEASURES), self.site.length, len(QUANTILES)), np.nan)
         for origin, issued in self.issued.items():
-            buckets = issued.chances.shape[-1]
+            buckets = min(issued.end, self.site.length) - origin
             expected[:, origin : origin + buckets] = issued.quantiles[:, :buckets]
         return expected

@@ -113,7 +113,7 @@ def _clock(times: Sequence[str]) -> list[str]:
 
 
 def _root(values: ArrayLike) -> Floats:
-    return np.sqrt(np.asarray(values, dtype=float))
+    return np.asarray(values, dtype=np.float64) ** 0.5
 
 
 def _ticks(top: float) -> list[float]:

@@ -16,10 +16,11 @@ from sitcast.risk.home import Home, find_home
 from sitcast.risk.index import CELL, score, tally, with_flood_bytes
 from sitcast.risk.levels import LEVELS, thresholds_from
 from sitcast.risk.settings import Site
-from sitcast.risk.tree import NETWORK, Ids, Measure, Tree, between
+from sitcast.risk.tree import NETWORK, Ids, Measure, Tree, between, spliced
 from sitcast.risk.weigh import weigh
 
 LEVEL_HISTORY = 56 * DAY
+_OF_TIME_ALONE = ("length", "edges", "coverage", "_watching")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -62,10 +63,21 @@ class Assessment:
         now = now or last + MINUTE - MICROSECOND
         return cls(site, home, grid, now, alerts, activity, nothing, Tree(), nothing)._with(prepared)
 
-    def extended(self, new: pl.LazyFrame, activity: pl.DataFrame, source: pl.LazyFrame, now: datetime) -> "Assessment":
+    def extended(self, new: pl.LazyFrame | None, activity: pl.DataFrame, source: pl.LazyFrame, now: datetime) -> "Assessment":
         """With further alerts, at a cost that follows the buckets they touch. None may precede the first bucket."""
         grown = replace(self, source=source, activity=activity, now=now)
-        return grown._with(prepare(new, self.site, self.home)[0])
+        if new is not None:
+            grown = grown._with(prepare(new, self.site, self.home)[0])
+        if activity is self.activity and now == self.now:
+            vars(grown).update({name: kept for name, kept in vars(self).items() if name in _OF_TIME_ALONE})
+        return grown
+
+    def reassessed_from(self, moment: datetime) -> "Assessment":
+        """With the buckets from `moment` on counted afresh from the source."""
+        start = int(np.clip(self.grid.index(moment), 0, self.length))
+        tree = Tree(self.tree.nodes, between(self.tree.points, 0, start))
+        earlier = replace(self, cells=between(self.cells, 0, start), tree=tree)
+        return earlier._with(self._prepared(start, self.length))
 
     def _with(self, prepared: pl.LazyFrame) -> "Assessment":
         new = tally(self._bucketed(prepared), "sensor")
@@ -79,7 +91,7 @@ class Assessment:
             new = tally(pl.concat([reopened, new]).lazy())
         cells = score(new.sort("bucket"), self.site.risk, self.grid.step)
         tree = self.tree.revised(cells, start)
-        return replace(self, cells=pl.concat([between(old, 0, start), cells]), tree=tree, sightings=sightings)
+        return replace(self, cells=spliced(old, start, cells), tree=tree, sightings=sightings)
 
     def _bucketed(self, prepared: pl.LazyFrame) -> pl.LazyFrame:
         time = pl.col("time").dt.epoch("us")
@@ -113,12 +125,11 @@ class Assessment:
 
     def alerts(self, start: int, end: int) -> pl.LazyFrame:
         """The charged and weighed alerts of the buckets from `start` up to `end`."""
-        first, last = (
-            self.moment(self.edges[np.clip(bucket, 0, self.length)]).astimezone(UTC) for bucket in (start, end)
-        )
-        span = self.source.filter(pl.col("time") >= first, pl.col("time") < last)
-        prepared = self._bucketed(prepare(span, self.site, self.home)[0])
-        return prepared.select(*CELL, "time", "peer", "count", "bytes")
+        return self._bucketed(self._prepared(start, end)).select(*CELL, "time", "peer", "count", "bytes")
+
+    def _prepared(self, start: int, end: int) -> pl.LazyFrame:
+        first, last = (self.moment(edge).astimezone(UTC) for edge in self.edges.take([start, end], mode="clip"))
+        return prepare(self.source.filter(pl.col("time") >= first, pl.col("time") < last), self.site, self.home)[0]
 
     @cached_property
     def _watching(self) -> dict[bool, Mask]:

@@ -26,8 +26,8 @@ def host_names(addresses: Addresses, assets: Sequence[Asset]) -> pl.DataFrame:
             short.setdefault(name.lower().split(".")[0], set()).add(name)
     ties = {alias: names.pop() for alias, names in short.items() if len(names) == 1} | ties
     aliases = addresses.values if ties else addresses.values.clear()
-    name = aliases.str.to_lowercase().replace_strict(ties, default=None, return_dtype=pl.String)
-    return pl.DataFrame({"alias": aliases, "name": name}).drop_nulls()
+    tied = aliases.str.to_lowercase().replace_strict(ties, default=None, return_dtype=pl.String)
+    return pl.DataFrame({"alias": aliases, "name": tied}).drop_nulls()
 
 
 def importances(addresses: Addresses, assets: Sequence[Asset]) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -35,7 +35,7 @@ def importances(addresses: Addresses, assets: Sequence[Asset]) -> tuple[pl.DataF
     names = dict(host_names(addresses, assets).iter_rows())
     entries = [(address, asset) for asset in assets for address in asset.addresses or [asset.name or ""]]
     entries.sort(key=lambda entry: network.num_addresses if (network := as_network(entry[0])) else 1, reverse=True)
-    tied = Addresses(pl.Series([address.split("/")[0] for address, _ in entries if _is_one_host(address)], dtype=str))
+    tied = Addresses(pl.Series([address.split("/")[0] for address, _ in entries if _is_one_host(address)], dtype=pl.String))
     names |= dict(host_names(tied, assets).iter_rows())
     hosts: dict[str, float] = {}
     services: dict[tuple[str, str], float] = {}

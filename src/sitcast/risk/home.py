@@ -62,7 +62,8 @@ def _likely_ranges(pairs: pl.DataFrame, groups: pl.Series) -> tuple[str, ...]:
         pl.when(~among(pl.col(end), groups)).then(_subnet(pl.col(end).cast(pl.String))).alias(end)
         for end in ("source", "target")
     ).with_columns(target=pl.coalesce("target", "source"))
-    unexplained, chosen = subnets.drop_nulls("target"), []
+    unexplained = subnets.drop_nulls("target")
+    chosen: list[str] = []
     while unexplained.height * 10 > subnets.height and len(chosen) < MOST_INFERRED:
         attacked = unexplained.group_by(subnet="target").len("inbound")
         attacking = unexplained.group_by(subnet="source").len("outbound")
@@ -74,6 +75,6 @@ def _likely_ranges(pairs: pl.DataFrame, groups: pl.Series) -> tuple[str, ...]:
 
 
 def _subnet(address: pl.Expr) -> pl.Expr:
-    v6 = pl.when(address.str.contains(":")).then(address)
-    v6 = v6.map_elements(lambda text: str(ip_network(f"{text}/64", strict=False)), return_dtype=pl.String)
+    only_v6 = pl.when(address.str.contains(":")).then(address)
+    v6 = only_v6.map_elements(lambda text: str(ip_network(f"{text}/64", strict=False)), return_dtype=pl.String)
     return pl.coalesce(v6, address.str.extract(r"^(\d+\.\d+\.\d+)\.\d+$") + ".0/24")

@@ -16,7 +16,7 @@ Ids = NDArray[np.int64]
 Node = tuple[str | None, str | None]  # host and service; neither for the network
 NETWORK = 0
 
-_NODES = pl.Schema({"node": pl.Int32, "host": pl.Categorical(), "service": pl.Categorical(), "parent": pl.Int32})
+_NODES = pl.Schema({"node": pl.Int32(), "host": pl.Categorical(), "service": pl.Categorical(), "parent": pl.Int32()})
 _POINTS = pl.Schema({"bucket": pl.Int32, "node": pl.Int32, "risk": pl.Float64, "alerts": pl.Int64, "volume": pl.Int64})
 
 
@@ -24,6 +24,11 @@ def between(table: pl.DataFrame, start: int, end: int | None = None) -> pl.DataF
     """The rows from bucket `start` up to `end`, of a table sorted by bucket."""
     first = int(table["bucket"].search_sorted(max(start, 0)))
     return table[first:] if end is None else table[first : int(table["bucket"].search_sorted(max(end, 0)))]
+
+
+def spliced(table: pl.DataFrame, start: int, rows: pl.DataFrame) -> pl.DataFrame:
+    """The table with its rows from bucket `start` on replaced. The earlier ones are copied only now and then."""
+    return pl.concat([between(table, 0, start), rows], rechunk=table.n_chunks() > 100)
 
 
 def within(**parts: str | None) -> pl.Expr:
@@ -53,7 +58,7 @@ class Tree:
         nodes = _with_new(nodes, children)
         levels = network, hosts.join(host_nodes, on="host"), services.join(nodes, on=["host", "service"])
         points = pl.concat([level.select(_POINTS.names()).cast(_POINTS) for level in levels]).sort("bucket")
-        return Tree(nodes, pl.concat([between(self.points, 0, start), points]))
+        return Tree(nodes, spliced(self.points, start, points))
 
     @cached_property
     def _keys(self) -> list[Node]:

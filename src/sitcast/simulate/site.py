@@ -51,7 +51,7 @@ class Scenario:
         servers = max(3, self.hosts // 5)
         parts = []
 
-        def add(rule: rules.Rule, per_hour: ArrayLike, hosts: ArrayLike, peers: ArrayLike) -> None:
+        def add(rule: rules.Rule, per_hour: float | Floats, hosts: ArrayLike, peers: ArrayLike) -> None:
             hour = np.arange(24).repeat(rng.poisson(per_hour, 24))
             columns = {
                 "time": int(first.timestamp() * 1e6) + ((hour + rng.random(len(hour))) * 3.6e9).astype(np.int64),

@@ -142,13 +142,11 @@ class Forecaster:
         return Baseline(origin, nodes, capped, *_recent_range(site, origin, exclusions), exclusions)
 
     def _fit_origin(self, site: Assessment, origin: int) -> int:
-        """The last scheduled refit. In the first weeks, when each day teaches much, that is today."""
-        every = site.buckets(self.refit)
-        if origin < max(2 * every, 2 * LEAST_HISTORY):
-            return origin
-        scheduled = site.day_start(origin // every * every)
-        learnable = site.history(np.array([NETWORK]), "risk", scheduled, _span(site, WEEK))
-        return scheduled if np.isfinite(learnable.values).mean() > 0.5 else origin
+        """The last scheduled refit. Before the first, there is one whenever the history has doubled."""
+        every = min(site.buckets(self.refit), 1 << max(origin.bit_length() - 1, 0))
+        scheduled = min(site.next_day(origin // every * every - 1), origin)
+        learnable = np.isfinite(site.history(np.array([NETWORK]), "risk", scheduled, _span(site, WEEK)).values)
+        return scheduled if learnable.sum() >= max(LEAST_HISTORY, learnable.size / 2) else origin
 
 
 def _span(site: Assessment, memory: timedelta) -> int:
@@ -170,7 +168,7 @@ def _busiest(site: Assessment, origin: int, exclusions: Sequence[Exclusion]) -> 
     )
     nodes = np.array([NETWORK, *named["node"].head(MOST_MODELLED - 1)])
     enough = np.isfinite(_history(site, nodes, origin, exclusions).values[: len(nodes)]).sum(axis=1) >= LEAST_HISTORY
-    return nodes[enough & enough[0]]
+    return np.asarray(nodes[enough & enough[0]])
 
 
 def _recent_range(site: Assessment, origin: int, exclusions: Sequence[Exclusion]) -> tuple[Floats, Floats]:

@@ -30,7 +30,7 @@ def thresholds_for(pages: float, scores: Floats, cooldown: int) -> Floats:
         candidates[:, signal] = np.interp(_GENEROSITY * SHARES[signal] * pages, np.arange(len(peaks)) + 1, peaks)
     chosen = candidates[0]
     for thresholds in candidates:
-        if clusters(((scores >= thresholds) & (scores > FLOORS)).any(axis=1), cooldown) > pages + 0.5:
+        if clusters(((scores >= thresholds) & (scores > FLOORS)).max(axis=1), cooldown) > pages + 0.5:
             break
         chosen = thresholds
     return np.asarray(chosen)

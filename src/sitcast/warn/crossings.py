@@ -54,7 +54,7 @@ def find_crossings(
     # The rarest signal names the crossing.
     signal = np.array([2, 0, 1])[over[[2, 0, 1]].argmax(axis=0)]
     steps = steps.with_columns(
-        signal=signal, level=warning_levels(totals[0], site.thresholds(origin)), over=over.any(axis=0)
+        signal=signal, level=warning_levels(totals[0], site.thresholds(origin)), over=over.max(axis=0)
     )
     # Rounding may leave a running total a hair under the bucket's own.
     steps = steps.filter(pl.col("over") | (pl.col("time") == pl.col("time").max().over(cell)))
@@ -98,8 +98,8 @@ def _causes(
         pl.col("signature").is_in(running["signature"].unique().implode())
     )
     week = week.group_by("host", "service", "signature").agg(pl.col("risk", "count").sum() / span)
-    usual = _under_nodes(week, wanted.select("row", "host", "service").unique()).group_by("row", "signature")
-    usual = usual.agg(usual_risk=pl.col("risk").sum(), usual_count=pl.col("count").sum())
+    by_node = _under_nodes(week, wanted.select("row", "host", "service").unique())
+    usual = by_node.group_by("row", "signature").agg(usual_risk=pl.col("risk").sum(), usual_count=pl.col("count").sum())
 
     event = "row", "bucket", "level"
     alerts = running.select("row", "bucket", "signature", "peer", "risk", "count", arrived="time")

@@ -38,7 +38,7 @@ def noisy_rules(site: Assessment, episodes: Sequence[Episode], most: int = 5) ->
     cells = site.cells.filter(~pl.col("muted"))
     day = site.buckets(DAY)
     days = dict(cells.group_by("signature").agg((pl.col("bucket") // day).n_unique()).iter_rows())
-    total, watched = cells["count"].sum(), (cells["bucket"] // day).n_unique()
+    total, watched = int(cells["count"].sum()), (cells["bucket"] // day).n_unique()
     rules = contributions(cells, "signature").filter(~pl.col("severity").is_in(["high", "critical"]))
     found = []
     for rule in rules.sort("alerts", descending=True, maintain_order=True).head(10 * most).iter_rows(named=True):

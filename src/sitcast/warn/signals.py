@@ -67,7 +67,7 @@ class Signals:
     def part_way(self, rows: Ids, columns: Ids, totals: Floats, serious: Mask) -> "Signals":
         """Chosen buckets, each as a node of its own, when their running totals (measure, choice) stood lower."""
 
-        def pick(array: np.ndarray) -> np.ndarray:  # type: ignore[type-arg]
+        def pick(array: np.ndarray) -> np.ndarray:  
             return array[..., rows, columns, None]
 
         expected = Expected(pick(self.expected.median), pick(self.expected.spread))
@@ -83,7 +83,7 @@ class Signals:
         )
 
     def _matters(self, ratio: float) -> Mask:
-        return self.values >= ratio * self.usual + LEAST_EXCESS
+        return np.asarray(self.values >= ratio * self.usual + LEAST_EXCESS)
 
 
 def _climb(before: Floats, surprise: Floats) -> Floats:

@@ -35,9 +35,10 @@ class Issued:
     """What was said about the network for one day, before its buckets happened."""
 
     origin: int
+    end: int  # of the day
     quantiles: Floats  # (measure, bucket, quantile)
-    chances: Floats  # (horizon or week, level from normal up, bucket)
-    usual_chances: Floats
+    chances: Floats | None = None  # (horizon or week, level from normal up, bucket so far)
+    usual_chances: Floats | None = None
 
 
 class Watch:
@@ -97,7 +98,7 @@ class Watch:
         network = slice(len(LEVELS) - 1)
         chances = np.maximum.accumulate([near.chance[network], far.chance])
         self.issued[origin] = Issued(
-            origin, baseline.quantiles[:, 0].copy(), chances, np.stack([near.usual[network], far.usual])
+            origin, day_end, baseline.quantiles[:, 0].copy(), chances, np.stack([near.usual[network], far.usual])
         )
         has_become_high = (near.levels == level)[:, None] & near.below & (near.chance > near.usual + OUTLOOK_LIFT)
         outlooks = near.chance * has_become_high * ~excluded(planned, near.nodes, origin, end)
@@ -131,10 +132,11 @@ class Watch:
             state.calibrations = [outlook.learn(site, day, origin, end, window, learnt) for day, window, learnt in days]
 
     def _signals(self, site: Assessment, baseline: Baseline, planned: list[Exclusion], end: int) -> Signals:
-        climbing = site.tree.numbers([node for node, *_ in self.state.climbs])
+        climbs = [climb for climb in self.state.climbs if climb[0] in site.tree]
+        climbing = site.tree.numbers(node for node, *_ in climbs)
         nodes = np.union1d(between(site.tree.points, baseline.origin, end)["node"].unique(), [NETWORK, *climbing])
         carried = np.zeros((len(MEASURES), len(nodes)))
-        carried[:, np.searchsorted(nodes, climbing)] = np.reshape([climb[1:] for climb in self.state.climbs], (-1, 2)).T
+        carried[:, np.searchsorted(nodes, climbing)] = np.reshape([climb[1:] for climb in climbs], (-1, 2)).T
         return Signals.of(site, baseline, nodes, end, carried, excluded(planned, nodes, baseline.origin, end))
 
     def _thresholds(self, site: Assessment, origin: int, cooldown: int) -> Floats:
@@ -171,7 +173,7 @@ class Watch:
         self, site: Assessment, origin: int, end: int, signals: Signals, highest: Floats, thresholds: Floats
     ) -> None:
         state, cooldown = self.state, site.buckets(COOLDOWN)
-        crossed = (np.array([*state.scores[-cooldown - 1 :], *highest]) > thresholds).any(axis=1)
+        crossed = (np.array([*state.scores[-cooldown - 1 :], *highest]) > thresholds).max(axis=1)
         found = budget.clusters(crossed, cooldown) - budget.clusters(crossed[: -len(highest)], cooldown)
         today = range(*site.edges[[origin, end]])
         paged = sum(episode.kind != "silence" and episode.opened in today for episode in state.episodes)

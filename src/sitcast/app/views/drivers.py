@@ -19,10 +19,9 @@ def drivers(site: Assessment, by: Part, start: int, end: int, most: int = 10, **
     parts = contributions(cells, by)
     # Alerts that belong to no home host count, but never rank as one.
     rows = parts.filter(pl.col(by).ne_missing(UNASSIGNED)).head(most)
-    risk, alerts = parts["risk"].sum(), parts["alerts"].sum()
+    (risk, alerts), (shown_risk, shown_alerts) = (each.select("risk", "alerts").sum().row(0) for each in (parts, rows))
     rest = {
         "parts": parts.height - rows.height,
-        "risk": risk - rows["risk"].sum(),
-        "alerts": alerts - rows["alerts"].sum(),
-    }  # type: ignore[operator]
+        "risk": risk - shown_risk,
+        "alerts": alerts - shown_alerts}
     return {"by": by, "risk": risk, "alerts": alerts, "rows": rows.to_dicts(), "rest": rest}

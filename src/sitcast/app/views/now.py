@@ -121,7 +121,7 @@ def _chances(situation: Situation) -> list[dict[str, Any]]:
     """The chance of reaching each level as it stood when the unfinished bucket began."""
     site = situation.site
     issued = situation.issued.get(max(situation.issued, default=0))
-    if issued is None or issued.origin + issued.chances.shape[-1] < site.length:
+    if issued is None or issued.chances is None or issued.end < site.length:
         return []
     chances = issued.chances[..., -1]
     spans = situation.settings.warnings.horizon, WEEK
