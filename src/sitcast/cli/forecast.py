@@ -42,6 +42,7 @@ def forecast(
     names = shared.pairs(columns, "--column")
     panel = load_panel(series, tz=tz, every=every, date_format=date_format, decimal=decimal, columns=names)
     result, notes = forecast_panel(panel, horizon, levels, chosen, total=total)
+    result = result.with_columns(result[name].round_sig_figs(7) for name in result.columns[2:])
     note(*notes)
     if output is None:
         write_csv(result, sys.stdout.buffer)

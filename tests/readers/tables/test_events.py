@@ -182,6 +182,15 @@ def test_a_date_that_turns_ambiguous_in_a_later_block_is_not_guessed(small_block
         read("time,src\n" + "03/03/2026,10.0.0.1\n" * 50 + "03/04/2026,10.0.0.1\n")
 
 
+def test_a_target_without_a_domain_is_ours():
+    text = "time,src,dest\n2026-03-14,10.0.0.1,pc7\n2026-03-14,10.0.0.1,example.org\n"
+    assert read(text).alerts["victim"].to_list() == ["target", None]
+
+
+def test_a_lone_carriage_return_beside_a_quote():
+    assert read(HEADER + ROW.replace("Probe", 'a\r"b') + ROW.replace("Probe", '"a"\rb') + ROW).lines == [2, 3, 4]
+
+
 def test_flows_and_plain_events_are_ignored():
     assert read("time,event_type,src_ip\n2026-03-14,flow,10.0.0.1\n2026-03-14,alert,10.0.0.1\n").lines == [3]
 

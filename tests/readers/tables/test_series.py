@@ -101,6 +101,12 @@ def test_several_columns_name_a_series(read):
     assert read(text).frame["unique_id"].unique().sort().to_list() == ["a/22", "a/80", "b/22", "b/80"]
 
 
+def test_addresses_are_names_and_not_numbers(read):
+    addresses = ["10.0.0.1", "192.168.100.101"]
+    text = "date,peer,n\n" + "".join(f"{day},{address},1\n" for day in DAYS for address in addresses)
+    assert read(text).frame["unique_id"].unique().sort().to_list() == addresses
+
+
 def test_ids_stay_as_written(read):
     text = "unique_id,ds,y\n" + "".join(f"{name},{DAYS[0]},1\n" for name in ("007", "NA", "a", "A", "'=x", "Total"))
     assert read(text).frame["unique_id"].to_list() == ["007", "NA", "a", "A", "=x", "Total"]

@@ -112,8 +112,12 @@ def _as_is(text: bytes, separator: bytes, line: int, final: bool) -> tuple[Rows,
         return Rows(text, line), len(text), int(np.count_nonzero(data == NEWLINE))
     quotes, newlines = np.flatnonzero(data == QUOTE), np.flatnonzero(data == NEWLINE)
     beside_quote = np.zeros(256, bool)
-    beside_quote[[QUOTE, NEWLINE, RETURN, separator[0]]] = True
-    if not (beside_quote[data[quotes[::2] - 1]].all() and beside_quote[data[quotes[1::2] + 1]].all()):
+    beside_quote[[QUOTE, NEWLINE, separator[0]]] = True
+    after = quotes[1::2] + 1
+    if not beside_quote[data[quotes[::2] - 1]].all():
+        return None
+    odd = after[~beside_quote[data[after]]]
+    if not ((data[odd] == RETURN).all() and (data[odd + 1] == NEWLINE).all()):
         return None
     ends = np.flatnonzero(np.searchsorted(quotes, newlines) % 2 == 0)
     used = int(newlines[ends[-1]]) + 1 if len(ends) else 0

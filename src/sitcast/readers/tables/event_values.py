@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from sitcast.core.alerts import END
 from sitcast.readers import fields
 from sitcast.readers.tables.event_columns import Plan
 from sitcast.readers.tables.event_severity import severities
@@ -49,6 +50,7 @@ def read_values(rows: pl.DataFrame, plan: Plan) -> pl.DataFrame:
         count=count.cast(pl.UInt32, strict=False),
         signature=pl.coalesce(has("signature"), has("category"), unnamed, by_rule),
         category=pl.coalesce(has("category"), unnamed),
+        victim=pl.when(says("failed") | says("target_is_own")).then(pl.lit("target", END)),
         # Where an alert has both ends of a packet, `host` is only the sensor.
         host=pl.when(has("source").is_null() | has("target").is_null()).then(has("host")),
         service=pl.when(has("target_port").is_null()).then(has("service")),
@@ -101,6 +103,7 @@ def _hosts(cells: pl.Series, field: str) -> pl.DataFrame:
     distinct = hosts.unique().drop_nulls().cast(pl.String)
     unusual = distinct.filter(~distinct.str.contains(fields.IPV4)).to_frame("value")
     ports = pl.repeat(None, len(cells), dtype=pl.UInt16, eager=True)
+    is_own = pl.repeat(False, len(cells), eager=True)
     if len(unusual):
         first = _PLAIN.str.replace(_LISTED, "${1}").str.strip_suffix(".")
         parts = first.str.extract_groups(r"^(?<host>[\d.]{7,15}|\[[0-9a-fA-F:]+\]):(?<port>\d{1,5})$")
@@ -110,7 +113,13 @@ def _hosts(cells: pl.Series, field: str) -> pl.DataFrame:
         if found["port"].count():
             ports = hosts.replace_strict(found["old"], found["port"], default=None)
         hosts = hosts.replace(found["old"], found["new"])
-    return pl.DataFrame({field: hosts} | ({} if field == "host" else {f"{field}_port": ports}))
+        # A name without a domain is one of the site's own machines.
+        own = found["new"].filter(~found["new"].cast(pl.String).str.contains("[.:]"))
+        if len(own):
+            is_own = hosts.is_in(own.implode())
+    if field == "host":
+        return hosts.to_frame(field)
+    return pl.DataFrame({field: hosts, f"{field}_port": ports, f"{field}_is_own": is_own})
 
 
 def _numbers(cells: pl.Series) -> pl.Series:

@@ -3,6 +3,7 @@
 import polars as pl
 
 from sitcast.core.errors import SitcastError
+from sitcast.readers.fields import IPV4
 
 BLANKS = ("", "-", "\u2013", "\u2014", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>")
 MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
@@ -22,6 +23,11 @@ def read_numbers(
     if text.dtype.is_numeric():
         return text.cast(pl.Float64)
     cells = pl.DataFrame({"text": text.cast(pl.String), "line": lines})
+    numbers = cells["text"].cast(pl.Float64, strict=False)
+    if not decimal and numbers.null_count() == text.null_count():  # as programs write them
+        pointed = cells["text"].filter(cells["text"].str.contains(".", literal=True))
+        if pointed.is_empty() or not pointed.head(1000).str.contains(_EITHER).all():
+            return numbers
     distinct = cells.drop_nulls("text").unique("text", keep="first", maintain_order=True)
     plain = _plain(distinct["text"])
     mark = MARKS[decimal.lower()] if decimal else _decimal_mark(plain, distinct["line"], file, separator, counts)
@@ -36,9 +42,12 @@ def share_of_numbers(text: pl.Series) -> float:
     if text.dtype != pl.String:
         return float(text.dtype.is_numeric())
     text = text.drop_nulls()
-    text = _plain(text.gather_every(len(text) // 500 + 1))
+    text = text.gather_every(len(text) // 500 + 1)
+    if not text.cast(pl.Float64, strict=False).has_nulls():
+        return float(len(text) > 0)
+    text = _plain(text)
     text = text.filter(~blank(text))
-    numbers = text.str.contains(r"(?i)^[-+]?(?:[\d.,]*\d[.,]?(?:e[-+]?\d+)?|inf(?:inity)?)$")
+    numbers = text.str.contains(f"{_pattern('.')}|{_pattern(',')}") & ~text.str.contains(IPV4)
     return int(numbers.sum()) / max(len(text), 1)
 
 

@@ -17,6 +17,7 @@ from sitcast.readers.tables.json_rows import open_json
 from sitcast.readers.tables.table import LINE, PROBLEM, Batch, NotATable, Table, distinct_names
 
 PARQUET_BATCH_ROWS = 200_000
+_DAMAGE = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 _OTHER_KINDS = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "it is a workbook or a zip archive; save the table as CSV",
     (b"<",): "it is XML or HTML",
@@ -55,7 +56,7 @@ def _open_parquet(stream: IO[bytes]) -> Table:
         rows = rows.select(leaf.alias(name) for name, (_, leaf) in zip(names, leaves, strict=True))
         rows = rows.with_row_index(LINE, 1).with_columns(pl.lit(None, pl.String).alias(PROBLEM))
         first = rows.head(PARQUET_BATCH_ROWS // 10).collect()
-    except pl.exceptions.PolarsError:
+    except _DAMAGE:
         folder.cleanup()
         raise NotATable("it is a damaged Parquet file") from None
 
@@ -64,7 +65,7 @@ def _open_parquet(stream: IO[bytes]) -> Table:
             try:
                 for batch in rows.select(*columns, LINE, PROBLEM).collect_batches(chunk_size=PARQUET_BATCH_ROWS):
                     yield batch.clone
-            except pl.exceptions.PolarsError:
+            except _DAMAGE:
                 damage = pl.lit("the rest of the Parquet file is damaged").alias(PROBLEM)
                 yield first.select(*columns).clear(1).with_columns(pl.lit(0, pl.UInt32).alias(LINE), damage).clone
 

@@ -15,7 +15,10 @@ from sitcast.readers.tables.table import LINE
 ALIASES = {
     "ds": keys("ds timestamp datetime date datum fecha time day week bucket period hour zeit ts dt month t step index"),
     "y": keys("y count value counts doc_count count_of_records anzahl"),
-    "unique_id": keys("unique_id series series_id item_id id name host hostname service category sensor site port sid"),
+    "unique_id": keys(
+        "unique_id series series_id item_id id name host hostname ip "
+        "service category sensor site port dest_port dst_port sid signature_id rule_id"
+    ),
     "parent": keys("parent"),
     "counts": keys(
         "count counts doc_count count_of_records anzahl alerts events attacks hits attempts incidents total"
