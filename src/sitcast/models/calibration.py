@@ -104,7 +104,7 @@ class Calibration:
             quantiles = np.clip(members[0], lowest, highest)
         else:
             weights = self.weights[:, None, None]
-            # An average is rarely exactly zero, so quiet buckets would always fall under it: most of the weight decides.
+            # An average is rarely exactly zero, so quiet buckets would always fall under it. A vote decides instead.
             quantiles = np.where((weights * (members == 0)).sum(axis=0) > 0.5, 0, (weights * members).sum(axis=0))
         return np.asarray(np.maximum.accumulate(quantiles, axis=-1))
 
