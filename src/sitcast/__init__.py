@@ -11,10 +11,11 @@ if TYPE_CHECKING:
     from sitcast.app.demo import demo
     from sitcast.app.forecast import forecast
     from sitcast.app.inspect import inspect
+    from sitcast.app.notify_test import notify_test
     from sitcast.app.replay import replay
     from sitcast.app.report import report
 
-__all__ = ["SitcastError", "assess", "backtest", "demo", "forecast", "inspect", "replay", "report"]
+__all__ = ["SitcastError", "assess", "backtest", "demo", "forecast", "inspect", "notify_test", "replay", "report"]
 
 
 def __getattr__(name: str) -> Any:

@@ -23,6 +23,8 @@ from sitcast.core.errors import SitcastError
 from sitcast.core.grid import HOUR, MINUTE, WEEK
 from sitcast.core.inventory import IMPORTANCE_WORDS
 from sitcast.core.settings import Duration, Networks, OneOrMany, Section, Zone
+from sitcast.notify.settings import Channels
+from sitcast.readers.opensearch.settings import Clusters
 from sitcast.risk.settings import Mute, RiskSettings
 from sitcast.warn.settings import KnownEvent, WarningSettings
 
@@ -90,6 +92,8 @@ class Settings(Section):
     warnings: WarningSettings = Field(default_factory=WarningSettings)
     mute: tuple[Mute, ...] = ()
     event: tuple[KnownEvent, ...] = ()
+    notify: Channels = ()
+    opensearch: Clusters = ()
 
 
 def load_settings(config: str | Path | None = None, **overrides: Any) -> Settings:
@@ -99,7 +103,7 @@ def load_settings(config: str | Path | None = None, **overrides: Any) -> Setting
         written = tomllib.loads(path.read_text("utf-8-sig")) if path else {}
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise SitcastError(str(error), path) from None
-    settings = _validated(Settings, written, path)
+    settings: Settings = _validated(Settings, written, path)
     changes: dict[str, Any] = {}
     for key, value in overrides.items():
         if isinstance(value, dict):

@@ -1,0 +1,166 @@
+"""Empties the outbox: each channel on a thread of its own, each message until it has arrived."""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from datetime import UTC, datetime
+from typing import Any
+
+from sitcast.app.settings import Settings
+from sitcast.core.connections import RemoteError
+from sitcast.core.errors import SitcastError
+from sitcast.notify import channels
+from sitcast.notify.message import Message
+from sitcast.notify.settings import Channel
+from sitcast.risk.levels import LEVELS
+from sitcast.store import outbox
+
+log = logging.getLogger(__name__)
+Connect = Callable[[], sqlite3.Connection]
+
+# All in seconds.
+POLL = 1.0
+FIRST_RETRY = 2.0
+LONGEST_RETRY = 300.0
+REMIND_EVERY = 60.0
+REMIND_RESOLVED_FOR = 300.0
+TIDY_EVERY = 3600.0
+KEEP = 7 * 86400.0
+LAST_CALL = 2.0  # for a message that is under way at a stop
+
+
+def channels_for(settings: Settings, warning: dict[str, Any]) -> list[str]:
+    return [
+        channel.name
+        for channel in settings.notify
+        if LEVELS.index(warning["level"]) >= LEVELS.index(channel.min_level)
+        and (not channel.sites or warning["site"].casefold() in map(str.casefold, channel.sites))
+        and (not channel.kinds or warning["kind"] in channel.kinds)
+    ]
+
+
+class Courier:
+    """`connect` opens a new connection to the outbox's database; `settings` gives those now in force."""
+
+    def __init__(self, connect: Connect, settings: Callable[[], Settings]) -> None:
+        self._connect, self._settings = connect, settings
+        self._routes: dict[str, _Route] = {}
+
+    def wake(self) -> None:
+        """Call after committing messages. Without it they are found within a second."""
+        for route in list(self._routes.values()):
+            route.woken.set()
+
+    def run(self, stop: threading.Event) -> None:
+        tidy_at = 0.0
+        while not stop.is_set():
+            configured = {channel.name: channel for channel in self._settings().notify}
+            self._routes = {name: route for name, route in self._routes.items() if route.is_alive()}
+            for name, route in self._routes.items():
+                route.channel = configured.get(name)
+            for name in configured.keys() - self._routes.keys():
+                self._routes[name] = _Route(configured[name], self._connect, stop)
+                self._routes[name].start()
+            if time.monotonic() >= tidy_at:
+                tidy_at = time.monotonic() + TIDY_EVERY
+                self._tidy(list(configured))
+            stop.wait(POLL)
+        self.wake()
+        deadline = time.monotonic() + LAST_CALL
+        for route in self._routes.values():
+            route.join(max(0, deadline - time.monotonic()))
+
+    def _tidy(self, configured: list[str]) -> None:
+        try:
+            with closing(self._connect()) as db, db:
+                if unsent := outbox.tidy(db, configured, time.time() - KEEP):
+                    log.warning("Gave up %d messages for channels that are no longer in the config.", unsent)
+        except (sqlite3.Error, SitcastError) as error:
+            log.warning("The outbox could not be tidied: %s", error)
+
+
+class _Route(threading.Thread):
+    """Serves one channel until the service stops or `channel` is set to None."""
+
+    def __init__(self, channel: Channel, connect: Connect, stop: threading.Event) -> None:
+        super().__init__(name=f"notify {channel.name}", daemon=True)
+        self.channel: Channel | None = channel
+        self.woken = threading.Event()
+        self._connect, self._stopping = connect, stop
+        self._remind_at = 0.0
+
+    def run(self) -> None:
+        while (channel := self.channel) and not self._stopping.is_set():
+            try:
+                with closing(self._connect()) as db:
+                    self._serve(db, channel)
+            except (sqlite3.Error, SitcastError) as error:
+                log.warning("Channel %s cannot use the outbox: %s", channel.name, error)
+                self._stopping.wait(FIRST_RETRY)
+
+    def _serve(self, db: sqlite3.Connection, channel: Channel) -> None:
+        # New settings may be the cure for what failed.
+        with db:
+            outbox.retry_now(db, channel.name)
+        self._remind_at = 0.0
+        while self.channel == channel and not self._stopping.is_set():
+            self.woken.clear()
+            if self._step(db, channel):
+                self._stopping.wait(channels.TYPES[channel.type].spacing)
+            else:
+                self.woken.wait(POLL)
+
+    def _step(self, db: sqlite3.Connection, channel: Channel) -> bool:
+        if outbox.is_paused(db, channel.name, time.time()):
+            return False
+        if channels.TYPES[channel.type].forgets and time.monotonic() >= self._remind_at:
+            self._remind_at = time.monotonic() + REMIND_EVERY
+            self._remind(db, channel)
+            return True
+        entry = outbox.next_due(db, channel.name, time.time())
+        if entry is None:
+            return False
+        if error := self._attempt(db, channel, lambda: channels.send(channel, _message(entry))):
+            delay = min(FIRST_RETRY * 2 ** min(entry.attempts, 30), LONGEST_RETRY)
+            self._record(db, outbox.postpone, entry.number, error, time.time() + delay)
+        else:
+            self._record(db, outbox.mark_sent, channel.name, entry.number, time.time())
+        return True
+
+    def _remind(self, db: sqlite3.Connection, channel: Channel) -> None:
+        messages = [_message(entry) for entry in outbox.standing(db, channel.name, time.time() - REMIND_RESOLVED_FOR)]
+        if not (messages and self._attempt(db, channel, lambda: channels.remind(channel, messages))):
+            self._record(db, outbox.note_recovery, channel.name)
+
+    def _attempt(self, db: sqlite3.Connection, channel: Channel, action: Callable[[], None]) -> str | None:
+        """What went wrong, if anything."""
+        try:
+            action()
+        except Exception as error:
+            # A fault of our own must not end the thread either, and its text might quote a secret.
+            reason = str(error) if isinstance(error, SitcastError) else f"unexpected {type(error).__name__}"
+            pause = error.retry_after if isinstance(error, RemoteError) else 0
+        else:
+            return None
+        log.warning("Channel %s failed, and will be tried again: %s", channel.name, reason)
+        self._record(db, outbox.note_failure, channel.name, reason, pause and time.time() + pause)
+        return reason
+
+    def _record(self, db: sqlite3.Connection, change: Callable[..., None], *values: object) -> None:
+        """Waits out a full disk: going on would send the same message over and over."""
+        while True:
+            try:
+                with db:
+                    return change(db, *values)
+            except sqlite3.OperationalError as error:
+                log.warning("The outbox cannot be written: %s", error)
+                if self._stopping.wait(FIRST_RETRY):
+                    return None
+
+
+def _message(entry: outbox.Entry) -> Message:
+    queued = datetime.fromtimestamp(entry.queued, UTC)
+    return Message(entry.id, entry.event, queued, entry.warning, entry.earlier_levels)

@@ -1,0 +1,62 @@
+"""Sends a test message, to show that a channel works before a warning depends on it."""
+
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from pathlib import Path
+from secrets import token_hex
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from sitcast.app.settings import load_settings
+from sitcast.core.errors import SitcastError
+from sitcast.notify import channels
+from sitcast.notify.message import Message
+from sitcast.notify.settings import Channel
+
+
+def notify_test(config: str | Path, channel: str | None = None) -> dict[str, str | None]:
+    """Sends to every channel of the config, or the one named. Returns each one's error, or None if it was sent."""
+    settings = load_settings(config)
+    if not settings.notify:
+        raise SitcastError("there is no [[notify]] section", config)
+    chosen = [each for each in settings.notify if channel in (None, each.name)]
+    if not chosen:
+        names = ", ".join(each.name for each in settings.notify)
+        raise SitcastError(f"no channel is called {channel}; choose from {names}", config)
+    now = datetime.now(UTC)
+
+    def attempt(each: Channel) -> str | None:
+        warning = _sample(each, now.astimezone(ZoneInfo(settings.tz)).isoformat())
+        try:
+            channels.send(each, Message(f"{warning['id']}-test", "test", now, warning))
+        except SitcastError as error:
+            return str(error)
+        return None
+
+    with ThreadPoolExecutor(len(chosen)) as pool:
+        return dict(zip((each.name for each in chosen), pool.map(attempt, chosen), strict=True))
+
+
+def _sample(channel: Channel, now: str) -> dict[str, Any]:
+    """It has every key of a real warning, and addresses that are reserved for documentation."""
+    signature = {"signature": "Test signature", "rule": "test", "category": "Test", "severity": "low"}
+    return {
+        "id": token_hex(5),
+        "site": channel.sites[0] if channel.sites else "default",
+        "kind": channel.kinds[0] if channel.kinds else "surge",
+        "trigger": "test",
+        "level": channel.min_level,
+        **dict.fromkeys(["opened", "since", "until"], now),
+        **dict.fromkeys(["resolved", "measure", "observed", "expected", "expected_at_most", "chance", "url"]),
+        "escalations": [],
+        "title": "Test message from sitcast",
+        "where": "192.0.2.1",
+        "summary": f"The channel {channel.name} works. The details below are made up.",
+        "sensors": [],
+        "host_count": 1,
+        "source_count": 1,
+        "hosts": [{"host": "192.0.2.1", "risk": 1.0, "alerts": 1}],
+        "signatures": [signature | {"risk": 1.0, "alerts": 1, "muted": 0, "share": 1.0}],
+        "sources": [{"source": "198.51.100.1", "alerts": 1}],
+        "measures": ["Nothing: this is only a test."],
+    }

@@ -1,0 +1,77 @@
+"""What a channel is given, and the words that the channels share."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sitcast.core import phrases
+from sitcast.core.text import printable
+
+LISTED = 5
+_LINK_MARK = re.compile(
+    r"(?<=\S)[.\u3002\uff0e\uff61](?=[^\W\d_]{2})"  # before a top-level domain
+    r"|:(?=//)|(?<=\w):(?=[^\s\d:]*@)|(?:(?<=mailto)|(?<=\btel)):|(?<=\w)@(?=\w)"
+    r"|\.(?=\d+(?::\d+)?/)"  # in an address with a path
+    r"|\\(?=\\\w)",  # a Windows share
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Message:
+    id: str  # the same in every attempt
+    event: str  # opened, escalated, resolved or test
+    time: datetime  # when it was queued
+    warning: dict[str, Any]
+    earlier_levels: Sequence[str] = ()
+
+    @property
+    def headline(self) -> str:
+        level, site = self.warning["level"], self.warning["site"]
+        state = {"opened": level, "escalated": f"now {level}"}.get(self.event, self.event)
+        return clip(f"[{state}] {'' if site == 'default' else f'{site}: '}{self.warning['title']}", 150)
+
+    @property
+    def summary(self) -> str:
+        return clip(self.warning["summary"], 500)
+
+    @property
+    def facts(self) -> list[tuple[str, list[str]]]:
+        """Headings with their lines. Each line is short and holds no control character."""
+        warning = self.warning
+        times = [(key, datetime.fromisoformat(warning[key])) for key in ("opened", "resolved") if warning[key]]
+        facts = {
+            "When": [f"{key} {phrases.when(time)} {time:%z}" for key, time in times],
+            "Hosts": _ranked(warning["hosts"], "host", warning["host_count"]),
+            "Signatures": _ranked(warning["signatures"], "signature"),
+            "Sources": _ranked(warning["sources"], "source", warning["source_count"]),
+            "Sensors": _first(warning["sensors"], len(warning["sensors"])) if warning["kind"] == "silence" else [],
+            "What to do": [] if self.event == "resolved" else warning["measures"][:LISTED],
+        }
+        return [(heading, [clip(line, 300) for line in lines]) for heading, lines in facts.items() if lines]
+
+    @property
+    def text(self) -> str:
+        sections = ("\n".join([f"{heading}:", *(f"  {line}" for line in lines)]) for heading, lines in self.facts)
+        return "\n\n".join(filter(None, [self.summary, *sections]))
+
+
+def _ranked(rows: list[dict[str, Any]], key: str, total: int = 0) -> list[str]:
+    return _first([f"{clip(row[key], 200)} ({phrases.count(row['alerts'], 'alert')})" for row in rows], total)
+
+
+def _first(lines: list[str], total: int) -> list[str]:
+    return lines[:LISTED] + ([f"and {total - LISTED:,} more"] if total > LISTED else [])
+
+
+def clip(text: object, length: int) -> str:
+    """One printable line of at most `length` characters."""
+    line = printable(str(text)[: length + 1].encode(errors="replace").decode())
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def defang(text: str) -> str:
+    """Chat and mail programs make links of URLs, host names and addresses. These they leave alone."""
+    return _LINK_MARK.sub(r"[\g<0>]", text)

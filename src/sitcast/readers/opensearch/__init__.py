@@ -1,0 +1,1 @@
+"""Reads documents from OpenSearch, the Wazuh indexer and Elasticsearch."""
