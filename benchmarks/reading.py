@@ -5,12 +5,14 @@ python -m benchmarks.reading [--formats suricata-eve,sshd] [--sizes 1MB,1GB] [--
 
 import argparse
 import json
+import multiprocessing
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks import reading_inputs, reading_peers
@@ -53,7 +55,9 @@ def timed_on_slice(command: list[str], path: Path, most: int, repeats: int) -> t
 
 def measure(format: str, size: str, folder: Path, arguments: argparse.Namespace) -> list[str]:
     path = folder / "input.log"
-    reading_inputs.write(path, format, size_of(size), arguments.seed)
+    # In a process of its own, because a child's peak memory starts from its parent's.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as writer:
+        writer.submit(reading_inputs.write, path, format, size_of(size), arguments.seed).result()
     repeats = (
         arguments.repeats if size_of(size) <= 10**7 or (format == "suricata-eve" and size_of(size) <= 10**9) else 1
     )

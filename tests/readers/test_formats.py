@@ -52,6 +52,14 @@ CASES = [
     case("undecoded packet", s.fast(packet="[Raw pkt: 00 1B 2C ]"), signature="Example probe", severity="high"),
     case("braces in a message", s.fast().replace("probe", "{x} a -> b"), signature="Example {x} a -> b", target=SERVER),
     case("one garbled address", s.fast().replace(":40001", ".40."), source=None, target=SERVER),
+    case(
+        "Snort full with hardware addresses and no rating",
+        "[**] [1:9:1] Ping [**]\n03/02-10:00:00.000000 0:A:B:C:D:E -> 0:A:B:C:D:F type:0x800 len:0x4A\n"
+        f"{ATTACKER}:5 -> {SERVER}:53 UDP TTL:64\nLen: 4",
+        protocol="udp",
+        target_port=53,
+        severity="unrated",
+    ),
     case("Snort 2 short year", s.fast(layout="%m/%d/%y-%H:%M:%S.%f"), time=FIRST),
     case(
         "Snort 3 short year",
@@ -193,6 +201,16 @@ def test_rejected_with_line_and_reason(line, reason, tmp_path):
 def test_eve_sensors_in_one_file_each_have_their_activity(tmp_path):
     reading = read(tmp_path, [s.eve(kind="dns", host=host) for host in ("a", "b", "a")])
     assert (reading.activity["sensor"].to_list(), reading.files[0].ignored) == (["a", "b"], 3)
+
+
+def test_eve_names_its_sensor_wherever_the_key_stands(tmp_path):
+    lines = [s.eve(kind="smb", smb={"host": "PC"}), s.eve(s.TIMES[1], "dns", host="a", tx_id=1), s.eve(host={"id": 1})]
+    assert read(tmp_path, lines).activity["sensor"].to_list() == ["a", "suricata"]
+
+
+def test_every_unread_line_is_counted_and_the_first_are_shown(tmp_path):
+    reading = read(tmp_path, [s.eve(), *["?"] * 30])
+    assert (reading.files[0].rejected, [reject.line for reject in reading.rejects]) == (30, list(range(2, 12)))
 
 
 def test_zeek_columns_may_change_within_a_file(tmp_path):

@@ -96,6 +96,11 @@ def test_one_wild_time_is_rejected(year, sound, tmp_path):
     assert (reading.files[0].rejected, reading.rejects[0].line) == (1, 2)
 
 
+def test_a_lone_alert_from_the_future_is_rejected(tmp_path):
+    reading = read(tmp_path, [eve(FIRST.replace(year=2020), "dns"), eve(FIRST.replace(year=2099))])
+    assert (reading.files[0].rejected, reading.activity["time"].to_list()) == (1, [FIRST.replace(year=2020)])
+
+
 def test_a_replays_statistics_do_not_stretch_the_timeline(tmp_path):
     then = datetime(2011, 1, 25, tzinfo=UTC)
     reading = read(tmp_path, [eve(then), eve(then + timedelta(hours=2), "flow"), eve(FIRST, "stats")])

@@ -22,7 +22,6 @@ EARLIEST, LATEST = datetime(1990, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo
 # Beside ALERT_SCHEMA: the line in the file, and what merging needs.
 EXTRA_SCHEMA = pl.Schema({"line": pl.UInt32(), "output": pl.Categorical(), "finding": pl.Categorical()})
 SLACK = timedelta(days=1)  # by which a record may seem to be from the future: zones differ, and clocks run ahead
-_UNREAD = "unread"
 
 
 @dataclass(frozen=True)
@@ -77,8 +76,13 @@ def decode(block: Lines, context: Context) -> Decoded:
 
 
 def _unread(rest: pl.DataFrame) -> pl.DataFrame:
-    reasons = pl.Series([_why_unread(text) for text in rest["text"].head(REJECTS_SHOWN)], dtype=pl.String)
-    return rest.select("row", problem=reasons.extend_constant(_UNREAD, rest.height - reasons.len()))
+    """Only the first few have their own row; the next stands for all the others."""
+    first = rest.head(REJECTS_SHOWN + 1)
+    return first.select(
+        "row",
+        problem=pl.Series([_why_unread(text) for text in first["text"]], dtype=pl.String),
+        records=pl.when(pl.int_range(pl.len()) == REJECTS_SHOWN).then(rest.height - REJECTS_SHOWN),
+    )
 
 
 def _why_unread(text: str) -> str:
@@ -112,16 +116,16 @@ def settle(decoded: Decoded, source: Source, carry: Carry) -> Block:
     return Block(
         alerts=alerts.with_columns(pl.col("output").fill_null(pl.col("format"))),
         activity=activity_of(sound),
-        formats=_formats(sound, alerts, rejected),
-        ignored=int(sound["records"].fill_null(1).sum()) - alerts.height,
-        rejected=rejected.height,
+        formats=tuple(sorted(frame["format"].unique().drop_nulls())),
+        ignored=_size(sound) - alerts.height,
+        rejected=_size(rejected),
         rejects=tuple(rejected.select("row", "line", problem).sort("row").head(REJECTS_SHOWN).drop("row").rows()),
         carry=Carry(carry.line + decoded.breaks, decoded.context, clock, memory),
     )
 
 
-def _formats(*frames: pl.DataFrame) -> tuple[str, ...]:
-    return tuple(sorted({name for frame in frames for name in frame["format"].unique().drop_nulls()}))
+def _size(frame: pl.DataFrame) -> int:
+    return int(frame["records"].fill_null(1).sum())
 
 
 def activity_of(frame: pl.DataFrame) -> pl.DataFrame:

@@ -7,10 +7,13 @@ from typing import IO, NamedTuple
 
 import polars as pl
 
+from sitcast.readers.records import divide
+
 LONGEST_LINE = 4 << 20
 BLOCK_SIZE = 16 << 20
 _TEXT = pl.col("text")
 _PADDING = " \t\r\ufeff"
+_BLANK_LINE = re.compile(b"\n\r?\n")
 _NULS = re.compile(b"\0+")
 
 
@@ -31,7 +34,10 @@ def _size_to_line_end(stream: IO[bytes], size: int) -> int:
         return size
     start = stream.tell()
     stream.seek(start + size)
-    size += len(stream.readline(LONGEST_LINE))
+    ahead = stream.readline(LONGEST_LINE)
+    # Where blank lines separate records of several lines, a block that ends at one leaves nothing to carry.
+    blank = _BLANK_LINE.search(ahead[-1:] + stream.read(2000))
+    size += len(ahead) + (blank.end() - 1 if blank else 0)
     stream.seek(start)
     return size
 
@@ -61,9 +67,10 @@ def split(block: bytes) -> Lines:
 
 def tidy(frame: pl.DataFrame) -> pl.DataFrame:
     # Stripping copies the text, so it is done only where a line's ends call for it.
-    last = _TEXT.cast(pl.Binary).bin.get(-1, null_on_oob=True)
+    frame, _ = divide(frame, _TEXT.str.len_bytes() > 0)
+    last = _TEXT.cast(pl.Binary).bin.get(-1)
     if frame.select(((_TEXT < "!") | (_TEXT >= "\ufeff") | (last <= ord(" "))).any()).item():
-        return frame.filter(_TEXT != "").with_columns(_TEXT.str.strip_chars(_PADDING)).filter(_TEXT != "")
+        return frame.with_columns(_TEXT.str.strip_chars(_PADDING)).filter(_TEXT != "")
     return frame
 
 

@@ -199,12 +199,15 @@ def _note_damage(opened: files.Opened, reading: FileReading) -> None:
 
 
 def _drop_wild_times(reading: FileReading) -> None:
-    if not reading.days or not (wild := timeline.wild_days(counts := pl.concat(reading.days))):
+    if not reading.account.alert_records:
+        return
+    counts = pl.concat(reading.days)
+    if not (wild := timeline.wild_days(counts, cast(datetime, reading.activity()["time"].min()))):
         return
     is_wild = _DAY.is_in(wild)
     rows = reading.spool.scan().filter(is_wild, origin=reading.origin).select("line", "time").head(REJECTS_SHOWN)
     for line, time in rows.collect(engine="streaming").rows():
-        reading.reject(line, f"the time, {time:%Y-%m-%d}, is years away from the file's other alerts")
+        reading.reject(line, f"the time, {time:%Y-%m-%d}, is far from the file's other times")
     lost = int(counts.filter(pl.col("day").is_in(wild))["len"].sum())
     reading.count(alerts=-lost, rejected=lost)
     reading.spool.forget(reading.origin, is_wild)

@@ -24,9 +24,10 @@ from sitcast.readers.records import Context
 _LINES_JUDGED = 200
 _MARKED_SHARE = 0.1
 _MOST_THREADS = 6
-_BINARIES = {
+_NO_LOGS = {
     rb"PK\x03\x04(?!.{26}(?:\[Content_Types|_rels/|docProps/|xl/|mimetype))|.{257}ustar": "an archive: unpack it first",
     rb"\xd4\xc3\xb2\xa1|\xa1\xb2\xc3\xd4|\x0a\x0d\x0d\x0a": "a packet capture: run an IDS over it first",
+    rb"<\?xml.{0,500}nmaprun": "an nmap scan: pass it with --inventory",
     rb"LPKSHHRH": "a binary journal: export it with journalctl -o json",
     rb"\0\0\0[\x07\x48\x68\x69]\0\0\0": "Snort's unified2: use a text or JSON output",
 }
@@ -36,7 +37,7 @@ def unreadable(opened: Opened) -> str | None:
     """Why the file need not be tried."""
     if not opened.head:
         return next(iter(opened.damage), "it is empty")
-    return next((f"it is {kind}" for magic, kind in _BINARIES.items() if re.match(magic, opened.head, re.DOTALL)), None)
+    return next((f"it is {kind}" for magic, kind in _NO_LOGS.items() if re.match(magic, opened.head, re.DOTALL)), None)
 
 
 def as_utf8(opened: Opened) -> Opened:

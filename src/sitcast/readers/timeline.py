@@ -11,22 +11,23 @@ _STRAY_SHARE = 0.01
 _STRAY_MINUTES = 60
 
 
-def wild_days(counts: pl.DataFrame) -> list[date]:
-    """From one file's number of alerts ("len") on each "day": the days that lie too far from the rest."""
-    day = pl.col("day")
+def wild_days(counts: pl.DataFrame, start: datetime) -> list[date]:
+    """The days that lie too far from the rest of a file.
+
+    `counts` has the file's number of alerts ("len") on each "day", and `start` is its earliest record of any kind.
+    """
+    day, tomorrow = pl.col("day"), datetime.now(UTC).date() + timedelta(days=1)
     days = counts.group_by("day").agg(pl.col("len").sum()).sort("day")
-    eras = days.group_by(era=(day.diff() > _YEAR).fill_null(False).cum_sum(), maintain_order=True).agg(
+    new_era = (day.diff() > _YEAR) | ((day.diff() > _MONTH) & (day > tomorrow))
+    eras = days.group_by(era=new_era.fill_null(False).cum_sum()).agg(
         "day", pl.col("len").sum(), first=day.min(), last=day.max()
     )
-    if eras.height < 2:
-        return []
-    eras = eras.with_columns(future=pl.col("first") > datetime.now(UTC).date() + timedelta(days=1))
-    main = eras.sort("future", "len", "first", descending=[False, True, True]).row(0, named=True)
-    distance = pl.max_horizontal(pl.col("first") - main["last"], main["first"] - pl.col("last"))
-    few = pl.col("len") < _STRAY_SHARE * main["len"]
-    wild = eras.filter(
-        pl.col("era") != main["era"], few | (distance > _DECADES) | (pl.col("future") & (not main["future"]))
-    )
+    future = (pl.col("first") > max(tomorrow, start.date() + _MONTH)) & (start.date() <= tomorrow)
+    wild, eras = eras.filter(future), eras.filter(~future)
+    if eras.height > 1:
+        main = eras.sort("len", "first").row(-1, named=True)
+        distance = pl.max_horizontal(pl.col("first") - main["last"], main["first"] - pl.col("last"))
+        wild = pl.concat([wild, eras.filter((pl.col("len") < _STRAY_SHARE * main["len"]) | (distance > _DECADES))])
     return [day for days in wild["day"].to_list() for day in days]
 
 

@@ -31,6 +31,7 @@ PATHS = {
 }
 NUMBERS = ("source_port", "target_port", "flow", "gid", "sid", "priority", "sent", "received")
 _FIELDS = JsonFields(PATHS, NUMBERS)
+_HOST_FIELD = JsonFields({"sensor": "host"})
 _START = '{"timestamp":"'
 _TEXT = pl.col("text")
 _HOST = r',"host":"([^"\\]*)"(?:,"pcap_filename":"[^"]*")?\}$'
@@ -53,12 +54,19 @@ def _minutes(lines: pl.DataFrame) -> pl.DataFrame:
     start = len(_START)
     keys = lines.select(minute=_TEXT.cast(pl.Binary).bin.slice(start + 4, 12), named=_TEXT.str.ends_with('"}'))
     sizes = keys["minute"].rle().struct.field("len")
-    sensors = label("suricata")
-    if keys["named"].any():
-        sensors = _TEXT.str.extract(_HOST).fill_null("suricata")
-        sizes = lines.select(pl.struct(keys["minute"].rle_id(), sensors).rle().struct.field("len")).to_series()
-    runs = lines[sizes.cum_sum() - sizes].select("row", stamp=_TEXT.str.slice(start, 40), sensor=sensors, records=sizes)
-    return stamps.with_clock(runs, pl.col("stamp")).with_columns(format=label("suricata-eve"))
+    if keys["named"].any():  # several sensors may share the file
+        sizes = lines.select(pl.struct(keys["minute"].rle_id(), _TEXT.str.extract(_HOST)).rle().struct["len"])[:, 0]
+    runs = lines[sizes.cum_sum() - sizes].with_columns(records=sizes, stamp=_TEXT.str.slice(start, 40))
+    named = runs.select("row", "text").filter(_TEXT.str.contains('"host":"', literal=True))
+    if named.height:
+        runs = runs.join(_HOST_FIELD.read(named), on="row", how="left")
+    sensor = _sensor() if named.height else label("suricata")
+    return stamps.with_clock(runs, pl.col("stamp")).with_columns(sensor=sensor, format=label("suricata-eve"))
+
+
+def _sensor() -> pl.Expr:
+    """Suricata's own "host" is a name. Shippers put an object there."""
+    return pl.when(~pl.col("sensor").str.starts_with("{")).then("sensor").fill_null("suricata")
 
 
 def records(events: pl.DataFrame) -> pl.DataFrame:
@@ -74,7 +82,7 @@ def records(events: pl.DataFrame) -> pl.DataFrame:
         problem=pl.when(is_alert, pl.col("signature").is_null(), pl.col("sid").is_null()).then(
             label("the alert has no signature")
         ),
-        sensor=pl.col("sensor").fill_null("suricata"),
+        sensor=_sensor(),
         rule=rule,
         category=fields.present(pl.col("category")),
         severity=fields.severity_from_priority(pl.col("priority")),
