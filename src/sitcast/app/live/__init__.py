@@ -1,0 +1,1 @@
+"""The service: follows sources, reassesses, warns and remembers what it said."""

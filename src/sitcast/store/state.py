@@ -1,0 +1,132 @@
+"""The service's small state in SQLite: warnings, forecasts, the outbox, and where the watch stands.
+
+It shares no transaction with the alerts. After a crash the watch goes on from here and catches up with them.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from sitcast.core.errors import SitcastError
+from sitcast.store import outbox
+
+VERSION = 1
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS watches (site TEXT PRIMARY KEY, body TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS warnings (
+    id TEXT PRIMARY KEY, site TEXT NOT NULL, opened REAL NOT NULL, is_open INTEGER NOT NULL,
+    paged INTEGER NOT NULL, body TEXT NOT NULL, acknowledged TEXT
+);
+CREATE INDEX IF NOT EXISTS warnings_by_time ON warnings (site, opened);
+CREATE TABLE IF NOT EXISTS forecasts (
+    site TEXT NOT NULL, purpose TEXT NOT NULL, origin INTEGER NOT NULL, step INTEGER NOT NULL, ends INTEGER NOT NULL,
+    body TEXT NOT NULL, score TEXT, PRIMARY KEY (site, purpose, step, origin)
+);
+CREATE INDEX IF NOT EXISTS unscored ON forecasts (site, ends) WHERE score IS NULL;
+"""
+
+Db = sqlite3.Connection
+
+
+class State:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "state.sqlite"
+        self.path.touch(mode=0o600)
+        with closing(self.connect()) as db:
+            if (found := db.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
+                raise SitcastError(f"its format {found} is newer than this sitcast's {VERSION}; upgrade", self.path)
+            db.executescript(f"PRAGMA journal_mode = WAL; {_SCHEMA} {outbox.SCHEMA}; PRAGMA user_version = {VERSION};")
+
+    def connect(self) -> Db:
+        return sqlite3.connect(self.path, timeout=30)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Db]:
+        with closing(self.connect()) as db, db:
+            yield db
+
+
+def load_watch(db: Db, site: str) -> str | None:
+    row = db.execute("SELECT body FROM watches WHERE site = ?", (site,)).fetchone()
+    return str(row[0]) if row else None
+
+
+def save_watch(db: Db, site: str, body: str) -> None:
+    db.execute("INSERT OR REPLACE INTO watches VALUES (?, ?)", (site, body))
+
+
+def save_warning(db: Db, warning: dict[str, Any], *, paged: bool) -> None:
+    opened = datetime.fromisoformat(warning["opened"]).timestamp()
+    db.execute(
+        "INSERT INTO warnings VALUES (?, ?, ?, ?, ?, ?, NULL) ON CONFLICT (id) DO UPDATE"
+        " SET is_open = excluded.is_open, paged = excluded.paged, body = excluded.body",
+        (warning["id"], warning["site"], opened, warning["resolved"] is None, paged, json.dumps(warning)),
+    )
+
+
+def warnings(
+    db: Db,
+    *,
+    site: str | None = None,
+    is_open: bool | None = None,
+    warning_id: str | None = None,
+    limit: int = -1,
+    offset: int = 0,
+) -> list[dict[str, Any]]:
+    """Newest first, each with `paged` and `acknowledged`."""
+    tests = {"site": site, "is_open": is_open, "id": warning_id}
+    where = " AND ".join(["1", *(f"{column} = :{column}" for column, value in tests.items() if value is not None)])
+    query = f"SELECT body, paged, acknowledged FROM warnings WHERE {where} ORDER BY opened DESC, id"
+    rows = db.execute(f"{query} LIMIT :limit OFFSET :offset", tests | {"limit": limit, "offset": offset})
+    return [
+        json.loads(body) | {"paged": bool(paged), "acknowledged": json.loads(ack or "null")}
+        for body, paged, ack in rows
+    ]
+
+
+def acknowledge(db: Db, warning_id: str, name: str, note: str, time: datetime) -> bool:
+    """False if there is no such warning."""
+    said = json.dumps({"name": name, "note": note, "time": time.isoformat()})
+    return db.execute("UPDATE warnings SET acknowledged = ? WHERE id = ?", (said, warning_id)).rowcount > 0
+
+
+def forget_warning(db: Db, warning_id: str) -> None:
+    db.execute("DELETE FROM warnings WHERE id = ?", (warning_id,))
+
+
+def save_forecast(db: Db, site: str, purpose: str, span: tuple[int, int], step: int, body: dict[str, Any]) -> None:
+    """A forecast that was issued live stands; one replayed from history gives way to a newer replay."""
+    db.execute(
+        "INSERT INTO forecasts VALUES (?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE"
+        " SET body = excluded.body, score = NULL WHERE NOT json_extract(body, '$.live')",
+        (site, purpose, span[0], step, span[1], json.dumps(body)),
+    )
+
+
+def forecasts(
+    db: Db,
+    site: str,
+    step: int,
+    purpose: str | None = None,
+    *,
+    due: int | None = None,
+    limit: int = -1,
+    offset: int = 0,
+) -> list[dict[str, Any]]:
+    """Newest first, each with its `score` or None. With `due`, only the unscored ones that had ended by then."""
+    where = "site = :site AND step = :step" + " AND purpose = :purpose" * (purpose is not None)
+    where += " AND score IS NULL AND ends <= :due" * (due is not None)
+    query = f"SELECT purpose, body, score FROM forecasts WHERE {where} ORDER BY origin DESC LIMIT :limit OFFSET :offset"
+    rows = db.execute(
+        query, {"site": site, "step": step, "purpose": purpose, "due": due, "limit": limit, "offset": offset}
+    )
+    return [json.loads(body) | {"purpose": kind, "score": json.loads(score or "null")} for kind, body, score in rows]
+
+
+def save_score(db: Db, site: str, purpose: str, origin: int, step: int, score: dict[str, Any]) -> None:
+    query = "UPDATE forecasts SET score = ? WHERE site = ? AND purpose = ? AND origin = ? AND step = ?"
+    db.execute(query, (json.dumps(score), site, purpose, origin, step))
