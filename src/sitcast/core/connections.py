@@ -35,7 +35,7 @@ def tls(ca_file: Path | None) -> ssl.SSLContext:
 
 @contextmanager
 def reaching(place: str, *faults: type[Exception]) -> Iterator[None]:
-    """Turns a library's errors into ours. Their own words can quote a URL or a header, so only the system's are kept."""
+    """A library's errors can quote a URL or a header, so only the system's own words are passed on."""
     try:
         yield
     except (OSError, UnicodeError, *faults) as error:
