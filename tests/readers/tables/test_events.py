@@ -79,6 +79,7 @@ SAVED = {
     "splunk": '"_time",source,host,src,dest,"dest_port",signature,severity,action,"_raw"\n'
     '"2026-03-14T15:30:00.000+05:30",/var/log/ids,ids,203.0.113.5,10.0.0.7,8080,Probe,high,blocked,"a\n""b"""\n',
     "port in address": "ts,source,destination,msg,priority,act\n1773482400,203.0.113.5:4000,10.0.0.7:8080,Probe,1,deny",
+    "units": HEADER + ",,,-,,,\n(UTC),,,,,,\n" + ROW,
     "spaces": HEADER.replace(",", ", ") + ROW.replace("Probe", '"Probe"').replace(",", ", "),
     "json lines": json.dumps(NESTED) + "\n",
     "json array": json.dumps([NESTED], indent=2),

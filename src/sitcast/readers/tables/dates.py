@@ -72,9 +72,9 @@ class DateStyle:
             [partial(_patterned, pattern=self.pattern)] if self.pattern else []
         )
         ways += [partial(_numbered, kind=self.numbers)] if self.numbers else []
-        first, *others = [*ways, self._spelled, lambda text: self._spelled(_with_usual_colons(text))]
-        times = first(text)
-        for way in others:
+        ways += [self._spelled, lambda text: self._spelled(_with_usual_colons(text))]
+        times = ways[0](text)
+        for way in ways[1:]:
             if len(unread := (times["clock"].is_null() & text.is_not_null()).arg_true()):
                 found = way(text.gather(unread))
                 times = pl.DataFrame([times[name].scatter(unread, found[name]) for name in TIMES])

@@ -73,7 +73,7 @@ def _field(cells: pl.Series, field: str, plan: Plan) -> pl.DataFrame:
         "failed": word.str.contains("^(?:audit )?fail(?:ure|ed)?$"),
     }
     described = {field: text, "about_login": pl.when(word.str.contains(_LOGIN)).then(True)}
-    work = {
+    special: dict[str, dict[str, pl.Expr]] = {
         "action": {field: pl.when(text.is_not_null()).then(fields.action(word)), **outcome},
         "outcome": outcome,
         "kind": {"other_kind": word.str.contains(f"^(?:{_OTHER_KINDS})$")},
@@ -82,7 +82,8 @@ def _field(cells: pl.Series, field: str, plan: Plan) -> pl.DataFrame:
         "service": {field: word},
         "signature": described,
         "category": described,
-    }.get(field, {field: text})
+    }
+    work = special.get(field, {field: text})
     return fields.per_distinct(
         cells.cast(pl.String), lambda distinct: distinct.select(**work).cast({pl.String: pl.Categorical})
     )

@@ -183,7 +183,10 @@ class _Reader:
         is_remark = text.str.contains(r"(?i)^(?:[(\[]\D*|#.*|units?)$") | (
             text.str.strip_chars("\ufeff") == self.plan.time
         )
-        remark = is_total(rows) | rows.with_columns(is_remark.alias(LINE))[LINE]
+        says_nothing = ~pl.any_horizontal(
+            pl.col(self.plan.columns).cast(pl.String).str.contains(r"\w").fill_null(False)
+        )
+        remark = is_total(rows) | rows.select(says_nothing | is_remark).to_series()
         reason = (
             pl.when(pl.col("time").is_not_null())
             .then(pl.lit(f"the count is not a whole number from 0 to {MAX_COUNT:,}"))
