@@ -72,7 +72,7 @@ def _field(cells: pl.Series, field: str, plan: Plan) -> pl.DataFrame:
         "succeeded": word.str.contains("^(?:audit )?succe(?:ss|ssful|eded)$"),
         "failed": word.str.contains("^(?:audit )?fail(?:ure|ed)?$"),
     }
-    described = {field: text, "about_login": pl.when(word.str.contains(_LOGIN)).then(True)}
+    described: dict[str, pl.Expr] = {field: text, "about_login": pl.when(word.str.contains(_LOGIN)).then(True)}
     special: dict[str, dict[str, pl.Expr]] = {
         "action": {field: pl.when(text.is_not_null()).then(fields.action(word)), **outcome},
         "outcome": outcome,
