@@ -45,8 +45,9 @@ def test_a_truncated_archive_keeps_what_is_readable(tmp_path):
     assert "cut short or damaged" in reading.notes[0]
 
 
-def test_utf16_from_powershell(tmp_path):
-    assert total(read(tmp_path, LOG.decode().encode("utf-16"))) == 3
+@pytest.mark.parametrize("log", [LOG.decode().encode("utf-16"), LOG.replace(b"\n", b"\r")], ids=["UTF-16", "CR"])
+def test_text_as_other_systems_save_it(log, tmp_path):
+    assert total(read(tmp_path, log)) == 3
 
 
 def test_a_record_after_a_long_run_of_nuls(tmp_path):
@@ -92,6 +93,14 @@ def test_a_damaged_record_in_a_document_costs_only_itself(name, tmp_path):
 def test_other_records_in_an_envelope_are_read_as_a_table(tmp_path):
     row = {"_time": FIRST.isoformat(), "dest_ip": "10.0.0.7", "signature": "Odd"}
     assert column(read(tmp_path, [compact({"preview": False, "result": row})]), "signature") == ["Odd"]
+
+
+@pytest.mark.parametrize(
+    "keys", [{"event_type": "alert", "flow_id": 7}, {"event_type": "dns"}, {"peer": "a"}, {"rule": "1:2:3"}]
+)
+def test_a_table_with_a_log_formats_key_is_still_a_table(keys, tmp_path):
+    row = {"ts": FIRST.isoformat(), "dest_ip": "10.0.0.7", "signature": "Odd"} | keys
+    assert read(tmp_path, [compact(row)]).files[0].formats == ("table",)
 
 
 def test_a_stray_file_does_not_stop_a_folder(tmp_path):

@@ -128,6 +128,7 @@ def complete(alerts: pl.DataFrame) -> pl.DataFrame:
 
 def with_defaults(alerts: pl.DataFrame) -> pl.DataFrame:
     """Fills the fields that are never null."""
+    alerts = alerts.with_columns(pl.when(pl.col("signature") != "").then("signature"))
     return alerts.with_columns(
         pl.col(name).fill_null(pl.lit(value, ALERT_SCHEMA[name])) for name, value in _DEFAULTS.items()
     )

@@ -5,7 +5,7 @@ import tempfile
 import polars as pl
 import polars.selectors as cs
 
-ROWS_IN_MEMORY = 3_000_000  # about 300 MB
+ROWS_IN_MEMORY = 1_000_000  # about 100 MB
 _ROWS_A_GROUP = 250_000
 
 

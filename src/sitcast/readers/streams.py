@@ -41,10 +41,12 @@ def unreadable(opened: Opened) -> str | None:
 
 
 def as_utf8(opened: Opened) -> Opened:
-    """Windows PowerShell saves what a command prints as UTF-16."""
-    if not opened.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    """Windows PowerShell saves what a command prints as UTF-16, and some editors end lines with CR alone."""
+    head = opened.head
+    only_returns = b"\r" in head and b"\n" not in head and b"\0" not in head and head.isascii()
+    if not (only_returns or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):
         return opened
-    text = io.TextIOWrapper(opened.stream, json.detect_encoding(opened.head), errors="replace", newline="")
+    text = io.TextIOWrapper(opened.stream, json.detect_encoding(head), errors="replace")
     return Opened(joined(piece.encode() for piece in iter(partial(text.read, 1 << 16), "")), opened.damage)
 
 

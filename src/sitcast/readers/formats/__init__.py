@@ -41,9 +41,16 @@ class Format:
 _ENVELOPE = r'^\{\s*"(?:_index|_id|_source|_type|_score|preview|result|offset)"'
 _WAZUH = _key(r"agent|agent\.\w+|manager|sidid|decoder|firedtimes")
 _ECS = _key(r"(?:event\.)?kind", r'\[?\s*"(?:alert|signal|event|metric|state)"')
-_EVE = _key("flow_id") + "|" + _key("alert|stats|flow|dns|http|tls|engine", r"\{")
-_SNORT = _key("rule", r'"[0-9]+:[0-9]+:[0-9]+"') + "|" + _key("pkt_num|pkt_gen|src_ap")
-_ZEEK = _key("note", r'"\w+::') + "|" + _key(r"id\.orig_h|_path|fuid|peer")
+_EVE_TYPES = (
+    "flow|netflow|dns|mdns|http|tls|quic|ssh|smb|smtp|ftp|dhcp|ntp|snmp|sip|krb5|rdp|fileinfo|anomaly|drop|stats|engine"
+)
+_EVE_ALERT = _key("alert", r"\{") + r'|"alert\.signature'
+_EVE = (
+    f"{_EVE_ALERT}|" + _key("event_type", f'"(?:{_EVE_TYPES})"'),
+    f"{_EVE_ALERT}|" + _key("flow_id") + "|" + _key(_EVE_TYPES, r"\{"),
+)
+_SNORT = _key("src_ap|dst_ap|pkt_num|pkt_gen|gid") + "|" + _key("rule", r'"[0-9]+:[0-9]+:[0-9]+"')
+_ZEEK = _key("note", r'"\w+::') + "|" + _key(r"id\.orig_h|_path|fuid|ts_delta|events_proc|certificate\.serial")
 _SYSLOG = rf"^{SYSLOG_STAMP} +(?:[^ ,;]+ +)?(?:[^ ,;]+: |last message repeated |-- MARK)|^<[0-9]{{1,3}}>1 "
 
 # A format that wraps another stands before it.
@@ -53,9 +60,9 @@ FORMATS = (
     Format("wazuh", (_JSON, r'"rule"\s*:\s*\{|"rule\.level"', _key(r"(?:rule\.)?level", '"?[0-9]'), _WAZUH)),
     Format("ocsf", (_JSON, _key("class_uid"))),
     Format("ecs", (_JSON, _key("@timestamp"), _ECS)),
-    Format("eve", (_JSON, _key("event_type"), _EVE)),
+    Format("eve", (_JSON, _key("event_type"), *_EVE)),
     Format("cowrie", (_JSON, _key("eventid", r'"cowrie\.'))),
-    Format("snort_json", (_JSON, _SNORT)),
+    Format("snort_json", (_JSON, _key("src_ap|dst_ap|src_addr|dst_addr|pkt_num|seconds"), _SNORT)),
     Format("zeek_json", (_JSON, _key("ts"), _ZEEK)),
     Format("zeek_tsv", (r"^#(?:separator |fields\t)",), follows=True),
     Format("ids_fast", (rf"^{IDS_STAMP} +(?:\[[A-Za-z_ ]+\] +)?\[\*\*\] ",)),

@@ -10,6 +10,7 @@ _PATHS = {
     "stamp": "@timestamp",
     "kind": "event.kind",
     "level": "event.severity",
+    "label": "event.severity_label",
     "module": "event.module",
     "dataset": "event.dataset",
     "done": "event.action",
@@ -64,7 +65,7 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         .when("percent_scale")
         .then(fields.severity_from_scale(level, low=0, medium=22, high=48, critical=74))
     )
-    worded = fields.severity_from_word(pl.coalesce("kibana_level", "signal_level", "level"))
+    worded = fields.severity_from_word(pl.coalesce("kibana_level", "signal_level", "label", "level"))
     records = stamps.with_clock(frame, pl.col("stamp")).with_columns(
         alert=pl.col("kind").is_in(["alert", "signal"]),
         format=label("ecs"),

@@ -31,6 +31,8 @@ PATHS = {
 }
 NUMBERS = ("source_port", "target_port", "flow", "gid", "sid", "priority", "sent", "received")
 _FIELDS = JsonFields(PATHS, NUMBERS)
+_FLATTENED_FIELDS = JsonFields(PATHS, NUMBERS, dotted=True)  # as Splunk and Kibana export them
+_NAMELESS = (pl.col("type") == "alert") & pl.col("signature").is_null() & pl.col("sid").is_null()
 _HOST_FIELD = JsonFields({"sensor": "host"})
 _START = '{"timestamp":"'
 _TEXT = pl.col("text")
@@ -44,7 +46,10 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     )
     routine = lines.select(plain & ~_TEXT.str.contains('"alert"', literal=True)).to_series()
     others = lines.filter(~routine)
-    events = _FIELDS.read(others).filter(pl.col("type").is_not_null())
+    events = _FIELDS.read(others)
+    if events.select(_NAMELESS.any()).item():
+        events = _FLATTENED_FIELDS.read(others)
+    events = events.drop_nulls("type")
     parsed = claim(others, records(events).with_columns(format=label("suricata-eve")))
     return Parsed([*parsed.parts, _minutes(lines.filter(routine))], parsed.rest) if routine.any() else parsed
 
@@ -71,17 +76,14 @@ def _sensor() -> pl.Expr:
 
 def records(events: pl.DataFrame) -> pl.DataFrame:
     """From the columns named in PATHS."""
-    is_alert = pl.col("type") == "alert"
     protocol = fields.protocols(events["protocol"])
     has_ports = protocol.is_in(fields.PORT_PROTOCOLS) | protocol.is_null()
     rule = pl.concat_str(pl.col("gid").fill_null(1), "sid", separator=":")
     blocked = (pl.col("action") == "blocked") | (pl.col("verdict") == "drop")
     direction, attacked = pl.col("direction"), pl.col("attacked")
     return stamps.with_clock(events, pl.col("stamp")).with_columns(
-        alert=is_alert,
-        problem=pl.when(is_alert, pl.col("signature").is_null(), pl.col("sid").is_null()).then(
-            label("the alert has no signature")
-        ),
+        alert=pl.col("type") == "alert",
+        problem=pl.when(_NAMELESS).then(label("the alert has no signature")),
         sensor=_sensor(),
         rule=rule,
         category=fields.present(pl.col("category")),
