@@ -9,7 +9,7 @@ import polars as pl
 
 from sitcast.core.errors import SitcastError
 from sitcast.readers.files import open_file
-from sitcast.readers.streams import as_utf8
+from sitcast.readers.streams import as_plain_text
 from sitcast.readers.tables.opening import open_table
 from sitcast.readers.tables.table import LINE, NotATable
 
@@ -24,7 +24,7 @@ def file_name(path: str) -> str:
 def read_bytes(path: str, limit: int = MAX_BYTES) -> bytes:
     try:
         with open_file(path if path == "-" else str(Path(path).expanduser())) as opened:
-            stream, data = as_utf8(opened).stream, bytearray()
+            stream, data = as_plain_text(opened).stream, bytearray()
             while len(data) <= limit and (piece := stream.read(1 << 24)):
                 data += piece
     except OSError as error:
