@@ -141,7 +141,7 @@ def _read_inferring(path: str, source: Source, reading: FileReading, latest: dat
 def _read(opened: files.Opened, source: Source, reading: FileReading, latest: datetime | None = None) -> None:
     if reason := streams.unreadable(opened):
         return reading.skip(reason)
-    content = streams.log_or_table(streams.as_utf8(opened))
+    content = streams.log_or_table(streams.as_plain_text(opened))
     if isinstance(content, io.IOBase):
         _read_table(cast(IO[bytes], content), source, reading)
     else:

@@ -40,7 +40,7 @@ def unreadable(opened: Opened) -> str | None:
     return next((f"it is {kind}" for magic, kind in _NO_LOGS.items() if re.match(magic, opened.head, re.DOTALL)), None)
 
 
-def as_utf8(opened: Opened) -> Opened:
+def as_plain_text(opened: Opened) -> Opened:
     """Windows PowerShell saves what a command prints as UTF-16, and some editors end lines with CR alone."""
     head = opened.head
     only_returns = b"\r" in head and b"\n" not in head and b"\0" not in head and head.isascii()
