@@ -14,12 +14,24 @@ if TYPE_CHECKING:
     from sitcast.app.notify_test import notify_test
     from sitcast.app.replay import replay
     from sitcast.app.report import report
+    from sitcast.web import serve
 
-__all__ = ["SitcastError", "assess", "backtest", "demo", "forecast", "inspect", "notify_test", "replay", "report"]
+__all__ = [
+    "SitcastError",
+    "assess",
+    "backtest",
+    "demo",
+    "forecast",
+    "inspect",
+    "notify_test",
+    "replay",
+    "report",
+    "serve",
+]
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `sitcast --help` pays for no numerical library.
     if name not in __all__:
         raise AttributeError(f"module 'sitcast' has no attribute {name!r}")
-    return getattr(import_module(f"sitcast.app.{name}"), name)
+    return getattr(import_module("sitcast.web" if name == "serve" else f"sitcast.app.{name}"), name)

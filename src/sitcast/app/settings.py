@@ -19,6 +19,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 from tzlocal import get_localzone_name
 
+from sitcast.app.live.settings import ServerSettings
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import HOUR, MINUTE, WEEK
 from sitcast.core.inventory import IMPORTANCE_WORDS
@@ -94,6 +95,7 @@ class Settings(Section):
     event: tuple[KnownEvent, ...] = ()
     notify: Channels = ()
     opensearch: Clusters = ()
+    server: ServerSettings = Field(default_factory=ServerSettings)
 
 
 def load_settings(config: str | Path | None = None, **overrides: Any) -> Settings:

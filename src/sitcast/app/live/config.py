@@ -37,6 +37,7 @@ class LiveConfig:
     def _load(self) -> tuple[Settings, dict[str, Site]]:
         settings = load_settings(self._path, **self._overrides)
         get_model(settings.warnings.model)
+        settings.server.tokens()
         return settings, {DEFAULT_SITE: site_settings(settings, DEFAULT_SITE)}
 
     def _stat(self) -> list[tuple[int, int] | None]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from traceback import format_tb
-from typing import Any
+from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
@@ -44,11 +44,11 @@ class Service:
         folder: str | Path,
         config: LiveConfig,
         sources: Callable[[Settings], list[Source]] = lambda settings: [],
-        link: Callable[[str], str | None] = lambda warning_id: None,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
-        """`sources` gives the files to follow under some settings, and `link` the address of a warning's page."""
-        self.config, self.clock, self._sources, self._link = config, clock, sources, link
+        """`sources` gives the files to follow under some settings."""
+        self.config, self.clock, self._sources = config, clock, sources
+        self.url: str | None = None  # where the server listens, once it does
         self.store = Store(folder, create=True)
         self._lock = FileLock(Path(folder) / "service.lock", blocking=False, thread_local=False)
         try:
@@ -64,6 +64,12 @@ class Service:
         self._started = clock()
         self._stop, self._arrived = threading.Event(), threading.Event()
         self._threads: dict[str, threading.Thread] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
 
     def start(self) -> None:
         self._repeat("files", self.follow)
@@ -120,6 +126,10 @@ class Service:
         self.views = {name: site.view for name, site in self._sites.items() if site.view}
         self.snapshot = snapshot
         return POLL
+
+    def _link(self, warning_id: str) -> str | None:
+        base = self.config.settings.server.public_url or self.url
+        return base and f"{base}/warnings/{warning_id}"
 
     def _reconfigure(self) -> float:
         try:

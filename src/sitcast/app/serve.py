@@ -1,0 +1,35 @@
+"""Sets up the service from the options that every log command takes."""
+
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from os import PathLike
+from pathlib import Path
+from typing import Any, Unpack
+
+from sitcast.app.live.config import LiveConfig
+from sitcast.app.live.service import Service
+from sitcast.app.logs import LogOptions, Paths, listed
+from sitcast.app.settings import Settings
+from sitcast.app.sources import sources_for
+from sitcast.core.errors import SitcastError
+from sitcast.core.reading import Source
+
+
+def open_service(
+    paths: Paths,
+    folder: str | PathLike[str],
+    overrides: Mapping[str, Any] | None = None,
+    clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+    **options: Unpack[LogOptions],
+) -> Service:
+    """A service on the store in `folder`, not yet started. `overrides` go over the config."""
+    if "-" in (files := listed(paths)):
+        raise SitcastError("the service cannot follow standard input; give it a file, or post to /api/v1/ingest")
+
+    def sources(settings: Settings) -> list[Source]:
+        if not (files or settings.source):
+            return []
+        return sources_for(files, settings, options.get("site"), options.get("columns"), options.get("date_format"))
+
+    shared = {key: options.get(key) for key in ("home", "tz", "year", "inventory")}
+    return Service(Path(folder), LiveConfig(options.get("config"), {**shared, **(overrides or {})}), sources, clock)

@@ -1,0 +1,35 @@
+"""The service over HTTP. It needs the `server` extra, so nothing of it is imported before it is used."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from os import PathLike
+from typing import Unpack
+
+from sitcast.app.logs import LogOptions, Paths
+from sitcast.core.errors import SitcastError
+
+
+def serve(
+    paths: Paths = (),
+    *,
+    host: str | None = None,
+    port: int | None = None,
+    every: str | timedelta | None = None,
+    model: str | None = None,
+    pages_per_week: float | None = None,
+    ready: Callable[[str], object] = lambda url: None,
+    store: str | PathLike[str] | None = None,
+    **options: Unpack[LogOptions],
+) -> None:
+    """Follows the sources, warns, and serves until interrupted. `ready` is given the address once it is open."""
+    try:
+        from sitcast.app.serve import open_service
+        from sitcast.web.server import run
+    except ModuleNotFoundError as error:
+        raise SitcastError(f"the service needs {error.name}; install it with: pip install 'sitcast[server]'") from None
+    if store is None:
+        raise SitcastError("give --store DIR, the folder in which the service keeps alerts and warnings")
+    warnings = {"model": model, "pages_per_week": pages_per_week}
+    overrides = {"every": every, "warnings": warnings, "server": {"host": host, "port": port}}
+    with open_service(paths, store, overrides, **options) as service:
+        run(service, ready)

@@ -1,0 +1,40 @@
+"""The routes, behind the guard."""
+
+import sqlite3
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+
+from sitcast.app.live.service import Service
+from sitcast.core.errors import SitcastError
+from sitcast.web import dashboard, sessions
+from sitcast.web.guard import Guard
+
+
+def create_app(service: Service, host: str = "127.0.0.1") -> FastAPI:
+    """`host` is the address that the app will listen on. Routes find the service at `request.app.state.service`."""
+    service.config.settings.server.tokens(host)
+    app = FastAPI(
+        title="sitcast",
+        version=version("sitcast"),
+        openapi_url="/api/v1/openapi.json",
+        docs_url=None,  # these pages would load scripts from a CDN
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={SitcastError: _refused, OSError: _unavailable, sqlite3.OperationalError: _unavailable},
+    )
+    app.state.service, app.state.sessions = service, sessions.Sessions()
+    for router in (sessions.router, dashboard.router):
+        app.include_router(router)
+    app.add_middleware(Guard, host=host)
+    return app
+
+
+def _refused(request: Request, error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": str(error)}, 400)
+
+
+def _unavailable(request: Request, error: Exception) -> JSONResponse:
+    reason = error.strerror if isinstance(error, OSError) and error.strerror else error
+    return JSONResponse({"detail": f"the store cannot be used now: {reason}"}, 503, {"Retry-After": "5"})

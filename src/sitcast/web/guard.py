@@ -1,0 +1,96 @@
+"""Decides who may ask what, before any route or body is looked at."""
+
+from hmac import compare_digest
+from urllib.parse import urlencode, urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from sitcast.app.live.settings import ServerSettings, is_loopback
+from sitcast.core.errors import SitcastError
+
+INGEST = "/api/v1/ingest"
+PUBLIC = ("/healthz", "/sign-in", "/sign-out")
+SMALL_BODY = 64 << 10
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def matches(offered: str, secret: str | None) -> bool:
+    return secret is not None and compare_digest(offered.strip().encode(errors="replace"), secret.encode())
+
+
+class Guard:
+    """Sets `request.state.signed_in`, which is true for a browser with a session. A route may override `HEADERS`."""
+
+    def __init__(self, app: ASGIApp, host: str) -> None:
+        self._app, self._host = app, host
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        request = Request(scope)
+        settings = request.app.state.service.config.settings.server
+        limit = settings.max_batch_mb << 20 if scope["path"] == INGEST else SMALL_BODY
+        refusal = self._from_elsewhere(request, settings) or self._unauthorised(request, settings)
+        return await (refusal or RequestBodyLimitMiddleware(self._app, limit))(scope, receive, send_with_headers)
+
+    def _from_elsewhere(self, request: Request, settings: ServerSettings) -> Response | None:
+        """Any page in the user's browser can aim requests at loopback, also under a name that it has pointed there."""
+        host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
+        name = _name_in(host)
+        known = is_loopback(name) or (settings.public_url and name == urlsplit(settings.public_url).hostname)
+        if is_loopback(self._host) and not known:
+            return _refusal(400, "unknown Host; use localhost, or set public_url under [server]")
+        if origin not in (None, f"{request.scope['scheme']}://{host}", settings.public_url):
+            return _refusal(403, "requests from another Origin are refused; behind a proxy, set public_url")
+        return None
+
+    def _unauthorised(self, request: Request, settings: ServerSettings) -> Response | None:
+        path = request.scope["path"]
+        try:
+            token, ingest_token = settings.tokens(self._host)
+        except SitcastError:
+            return _refusal(503, "the server's token cannot be used; see its log")
+        request.state.signed_in = token is not None and request.app.state.sessions.admits(request, token)
+        scheme, _, offered = request.headers.get("authorization", "").partition(" ")
+        offered = offered if scheme.lower() == "bearer" else ""
+        if token is None or request.state.signed_in or matches(offered, token):
+            return None
+        if path in PUBLIC or path.startswith("/static/"):
+            return None
+        if matches(offered, ingest_token):
+            return None if path == INGEST else _refusal(403, f"the ingest token is good only for {INGEST}")
+        if request.method == "GET" and not offered and not path.startswith(("/api/", "/metrics")):
+            wanted = request.scope["raw_path"] + b"?" + request.scope["query_string"]
+            return RedirectResponse(f"/sign-in?{urlencode({'next': wanted.rstrip(b'?')})}", 303)
+        return _refusal(401, "send the header Authorization: Bearer TOKEN", {"WWW-Authenticate": "Bearer"})
+
+
+def _name_in(host: str) -> str | None:
+    try:
+        parts = urlsplit(f"//{host}")
+        return parts.hostname if parts.netloc == host and "@" not in host else None
+    except ValueError:
+        return None
+
+
+def _refusal(status: int, detail: str, headers: dict[str, str] | None = None) -> Response:
+    return JSONResponse({"detail": detail}, status, headers)
