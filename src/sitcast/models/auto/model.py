@@ -4,16 +4,71 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sitcast.core.errors import SitcastError
 from sitcast.core.history import Floats, History
+from sitcast.models.auto.calendar import DAY, Calendar, Ints, context_length
+from sitcast.models.auto.features import describe
+from sitcast.models.auto.network import forward, readout, shipped_weights
+
+CELLS_AT_ONCE = 3072  # series times targets; small enough to stay in the processor's cache
+MOST_SERIES, MOST_TARGETS = 128, 256
 
 
 @dataclass(frozen=True)
 class Auto:
+    """A small network, trained beforehand on simulated series. It reads a history and has nothing to fit."""
+
     def fit(self, history: History, horizon: int) -> "Auto":
         return self
 
     def quantiles(self, history: History, horizon: int, levels: Floats) -> Floats:
-        recent = np.sort(history.values[:, -336:], axis=1)
-        known = np.maximum((~np.isnan(recent)).sum(axis=1), 1)
-        picked = np.take_along_axis(recent, np.ceil(levels * (known[:, None] - 1)).astype(int), axis=1)
-        return np.repeat(np.maximum(np.nan_to_num(picked), 0)[:, None, :], horizon, axis=1)
+        return _forecast(history, np.arange(1, horizon + 1), 1, levels)
+
+    def totals(self, history: History, horizon: int, levels: Floats) -> Floats:
+        """Quantiles of the sum of the next `horizon` buckets, shaped (series, level)."""
+        return horizon * _forecast(history, np.array([horizon]), horizon, levels)[:, 0]
+
+
+def _forecast(history: History, ahead: Ints, window: int, levels: Floats) -> Floats:
+    """Quantiles of the mean of the `window` buckets that end at each step `ahead`."""
+    step = history.grid.step.total_seconds()
+    length = context_length(step)
+    values = history.values[:, -length:]
+    forecast = np.zeros((len(values), len(ahead), len(levels)))
+    if not forecast.size or not values.size:
+        return forecast
+    peaks = np.fmax.reduce(values, axis=1)
+    if (values < 0).any() or np.isinf(peaks).any():
+        raise SitcastError("auto forecasts counts and risk, so every value must be finite and not negative")
+
+    clock = _clock(history, length, int(ahead[-1]))
+    active, to_quantiles = np.flatnonzero(peaks > 0), readout(np.asarray(levels, float))
+    at_once = min(CELLS_AT_ONCE // min(len(ahead), MOST_TARGETS // 4), MOST_SERIES)
+    for start in range(0, len(ahead), MOST_TARGETS):
+        targets = slice(start, start + MOST_TARGETS)
+        calendar = Calendar.of(clock, step, ahead[targets])
+        for first in range(0, len(active), at_once):
+            rows = active[first : first + at_once]
+            padded = np.full((len(rows), length), np.nan)
+            padded[:, length - values.shape[1] :] = values[rows]
+            features = describe(padded, calendar, window)
+            output = forward(shipped_weights(), features.series, features.targets)
+            quantiles = features.scale.restore(np.tensordot(to_quantiles, output, 1))
+            forecast[rows, targets] = np.maximum.accumulate(quantiles).T
+
+    # A series that has gone unwatched for the whole context is forecast from where it stopped.
+    for row in np.flatnonzero(np.isnan(peaks)):
+        known = np.flatnonzero(~np.isnan(history.values[row]))
+        if len(known):
+            earlier = History(history.values[row : row + 1, : known[-1] + 1], history.grid)
+            forecast[row] = _forecast(earlier, ahead + history.length - earlier.length, window, levels)[0]
+    return forecast
+
+
+def _clock(history: History, length: int, horizon: int) -> Ints:
+    """The local clock from `length` buckets before the origin to the horizon."""
+    step = history.grid.step.total_seconds()
+    if step < DAY:
+        return history.grid.shifted(history.length - length).clock(length + horizon)
+    origin = history.grid.shifted(history.length).clock(1)
+    return origin + (step * np.arange(-length, horizon)).astype(np.int64)

@@ -1,0 +1,59 @@
+"""The network. Its one forward pass runs on NumPy arrays to forecast and on PyTorch tensors to train."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sitcast.models.auto.scaling import Array
+
+WEIGHTS = Path(__file__).with_name("weights.npz")
+
+KNOTS = np.array([
+    0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99, 0.997, 0.999, 0.9999
+])  # fmt: skip
+MEDIAN = 7
+
+
+@cache
+def shipped_weights() -> dict[str, Array]:
+    with np.load(WEIGHTS) as stored:
+        return {name: stored[name].astype(np.float32) for name in stored.files}
+
+
+def forward(weights: Mapping[str, Any], series: Any, targets: Any, library: ModuleType = np) -> Any:
+    """The median and the gaps between neighbouring knots, shaped (knot, target, series). See `readout`."""
+
+    def layer(name: str, inputs: Any) -> Any:
+        outputs = weights[name] @ inputs.reshape(len(inputs), -1)
+        outputs += weights[f"{name}_bias"]
+        return outputs.reshape(-1, *inputs.shape[1:])
+
+    def residual_blocks(prefix: str, state: Any) -> Any:
+        for block in range(sum(name.startswith(prefix) and name.endswith("_in") for name in weights)):
+            state = state + layer(f"{prefix}{block}_out", layer(f"{prefix}{block}_in", state).clip(0, None))
+        return state
+
+    # The series is read once, and then sets how each target's inputs are read.
+    state = residual_blocks("series_block", layer("series", series))
+    hidden = layer("target", targets) * layer("gain", state)[:, None]
+    hidden += layer("shift", state)[:, None]
+    hidden = residual_blocks("target_block", hidden.clip(0, None))
+
+    trust = layer("trust", hidden)
+    median = layer("median", hidden) + (trust * targets[: len(trust)]).sum(0)
+    return library.concatenate([median, library.exp(layer("gaps", hidden).clip(-12, 5))])
+
+
+def readout(levels: NDArray[np.float64]) -> Array:
+    """The matrix that turns the network's output into quantiles: linear between knots in the level's log-odds."""
+    knots, wanted = (np.log(p / (1 - p)) for p in (KNOTS, levels.clip(1e-9, 1 - 1e-9)))
+    passed = (wanted[:, None] - knots[:-1]) / np.diff(knots)
+    inner = np.ones(len(KNOTS) - 2)
+    passed = passed.clip(np.r_[-np.inf, 0 * inner], np.r_[inner, np.inf])  # the outer gaps carry on outwards
+    passed[:, :MEDIAN] -= 1
+    return np.column_stack([np.ones(len(levels)), passed]).astype(np.float32)
