@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sitcast.core.errors import SitcastError
+from sitcast.core.errors import SitcastError, SitcastWarning
 
 if TYPE_CHECKING:
     from sitcast.app.assess import assess
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "SitcastError",
+    "SitcastWarning",
     "assess",
     "backtest",
     "demo",

@@ -3,10 +3,11 @@ import json
 import subprocess
 import sys
 import tomllib
+from datetime import UTC, datetime
 
 import polars as pl
 import pytest
-from made_sites import alert, as_eve, at, office
+from made_sites import HOUR, alert, as_eve, at, office
 
 import sitcast
 from sitcast.simulate.site import Scenario
@@ -145,3 +146,20 @@ def test_mistakes_get_a_plain_message(log, cli, tmp_path, monkeypatch, config, f
 def test_help_loads_no_numerical_library():
     script = "import sys, sitcast.cli; print({'numpy', 'polars', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_an_inventory_with_a_site_column_applies_to_logs_without_a_site(log, tmp_path):
+    (tmp_path / "hosts.csv").write_text("address,importance,site\n10.0.0.1,critical,HQ\n")
+    risks = [
+        sitcast.assess(log([alert()]), inventory=tmp_path / "hosts.csv", site=site)["y"][0]
+        for site in (None, "hq", "b")
+    ]
+    assert risks == [400, 400, 100]
+
+
+def test_a_bucket_that_is_still_running_is_not_forecast_from(log):
+    now = (datetime.now(UTC) - at(0)) / HOUR
+    days = [alert(now - 24 * back, count=5 if back else 1) for back in range(6)]
+    counts = sitcast.assess(log(days), every="1d", measure="alerts", tz="UTC")
+    with pytest.warns(sitcast.SitcastWarning, match="not finished"):
+        assert sitcast.forecast(counts, horizon=1, model="naive")["q0.5"].to_list() == [5]

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from sitcast.app.frames import Panel, load_panel
-from sitcast.core.errors import SitcastError
+from sitcast.core.errors import SitcastError, SitcastWarning
 from sitcast.core.history import Floats, History
 from sitcast.models import get_model
 from sitcast.models.base import Model
@@ -24,10 +24,6 @@ MAX_RESULT = 200_000_000  # series times horizon times quantiles: 1.6 GB
 FEWEST_VALUES = 3  # for any forecast
 FEWEST_FOR_AUTO = 12
 SIMPLE_MODEL = "recent-quantiles"
-
-
-class SitcastWarning(UserWarning):
-    """Something was assumed, or a series got a simpler forecast than was asked for."""
 
 
 def forecast(

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -60,7 +60,16 @@ def load_panel(
     notes = rows.notes
     if rows.file and (absent := sum(group.absent for group in groups)):  # an export may have left out its zeros
         notes += (f"{absent:,} of the buckets have no row and count as unknown; write 0 where nothing happened",)
+    if unfinished := [group for group in groups if _ends_now(group)]:
+        for group in unfinished:
+            group.history.values[:, -1] = np.nan
+        notes += ("the last bucket has not finished yet, so it counts as unknown",)
     return Panel(rows.ids, groups, parents, notes, pandas_types)
+
+
+def _ends_now(group: Group) -> bool:
+    history = group.history
+    return not group.numbering and history.grid.index(datetime.now(UTC)) == history.length - 1
 
 
 def _select(series: Any, columns: Mapping[str, str]) -> tuple[pl.DataFrame, dict[str, Any] | None]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sitcast.app.settings import Settings, SiteSettings
+from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.inventory import Asset
 from sitcast.risk.home import Home
 from sitcast.risk.settings import Site
@@ -23,7 +24,7 @@ def site_settings(settings: Settings, name: str) -> Site:
         name,
         zone=own.tz or settings.tz,
         home=own.home or settings.home,
-        assets=tuple(asset for asset in assets if asset.site in (None, name)),
+        assets=tuple(asset for asset in assets if _belongs(asset, name, settings)),
         mutes=tuple(mute for mute in settings.mute if mute.site in (None, name)),
         risk=settings.risk.model_copy(update={"link_mbps": own.link_mbps or settings.risk.link_mbps}),
     )
@@ -37,6 +38,14 @@ def never_blocked(settings: Settings, homes: Sequence[Home]) -> list[str]:
     """One site's address is no other site's attacker to block."""
     configured = [settings.warnings.allow, settings.home, *(site.home for site in settings.site.values())]
     return [network for networks in (*configured, *(home.ranges for home in homes)) for network in networks]
+
+
+def _belongs(asset: Asset, site: str, settings: Settings) -> bool:
+    """Logs that were given no site use every asset, but for those of a site that the config knows."""
+    if asset.site is None or asset.site.casefold() == site.casefold():
+        return True
+    configured = [*settings.site, *(source.site for source in settings.source if source.site)]
+    return site == DEFAULT_SITE and asset.site.casefold() not in map(str.casefold, configured)
 
 
 def _service_name(written: str) -> str:

@@ -1,4 +1,4 @@
-"""The one error that users see."""
+"""The one error, and the one Python warning, that users see."""
 
 
 class SitcastError(ValueError):
@@ -7,3 +7,7 @@ class SitcastError(ValueError):
     def __init__(self, message: str, file: object = None, line: int | None = None) -> None:
         place = "" if file is None else f"{file}: " if line is None else f"{file}, line {line}: "
         super().__init__(place + message)
+
+
+class SitcastWarning(UserWarning):
+    """Something was assumed, or a series got a simpler forecast than was asked for."""
