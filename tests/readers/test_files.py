@@ -63,7 +63,8 @@ def test_standard_input(log, monkeypatch):
 
 
 def test_many_blocks_keep_their_order_and_line_numbers(tmp_path, monkeypatch):
-    monkeypatch.setattr(lines.blocks, "__defaults__", (300,))
+    monkeypatch.setattr(lines, "_FIRST_BLOCK", 300)
+    monkeypatch.setattr(lines, "_LARGEST_BLOCK", 300)
     reading = read(tmp_path, [*[syslog(failed())] * 20, "?", syslog("Accepted password for a from 203.0.113.5 port 1")])
     assert (column(reading, "severity").count("high"), reading.rejects[0].line) == (1, 21)
 

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import IO, NamedTuple
 
 import polars as pl
@@ -11,6 +12,8 @@ from sitcast.readers.records import divide
 
 LONGEST_LINE = 4 << 20
 BLOCK_SIZE = 16 << 20
+_FIRST_BLOCK, _LARGEST_BLOCK = 2 << 20, 30 << 20
+_BLOCK_LINES = 100_000
 _TEXT = pl.col("text")
 _PADDING = " \t\r\ufeff"
 _BLANK_LINE = re.compile(b"\n\r?\n")
@@ -26,6 +29,18 @@ def blocks(stream: IO[bytes], size: int = BLOCK_SIZE) -> Iterator[bytes]:
     """Each block ends with a line. Of a line past the limit, only enough is kept to show that."""
     while block := stream.read(_size_to_line_end(stream, size)):
         yield block if block.endswith(b"\n") else _finish_line(block, stream)
+
+
+def sized_blocks(stream: IO[bytes], head: bytes) -> Iterator[bytes]:
+    """`blocks` of about the same number of lines, judged from the `head`: that sets both overhead and memory.
+
+    The first is small, because the others wait for what it shows of the format.
+    """
+    yield from islice(blocks(stream, _FIRST_BLOCK), 1)
+    # Freeing one large buffer makes glibc reuse those that follow, rather than map and fault in each one anew.
+    bytes(_LARGEST_BLOCK + (1 << 20))
+    size = _BLOCK_LINES * len(head) // (head.count(b"\n") + 1)
+    yield from blocks(stream, min(max(size, _FIRST_BLOCK), _LARGEST_BLOCK))
 
 
 def _size_to_line_end(stream: IO[bytes], size: int) -> int:

@@ -65,23 +65,24 @@ def is_log(first: Lines) -> bool:
 def log_or_table(opened: Opened) -> Iterator[bytes | Lines] | IO[bytes]:
     """A log's blocks, or the stream to try as a table."""
     head = opened.head.decode("utf-8-sig", errors="replace")
-    if documents.is_document(head) or formats.by_module("wrapped").is_marked(head.partition("\n")[0]):
-        pieces = (
-            documents.records(opened.stream)
-            if documents.is_document(head)
-            else map(lines.split, lines.blocks(opened.stream))
-        )
-        seen = []
-        for piece in pieces:
-            seen.append(piece)
-            if piece.frame.height:
-                return chain(seen, pieces) if is_log(piece) else joined(map(_json_lines, chain(seen, pieces)))
-        return iter(())
+    in_lines = lines.sized_blocks(opened.stream, opened.head)
+    if documents.is_document(head):
+        return _unwrapped(documents.records(opened.stream))
+    if formats.by_module("wrapped").is_marked(head.partition("\n")[0]):
+        return _unwrapped(map(lines.split, in_lines))
     sample = lines.split(opened.head)
-    # After a truncation, a log can start with any number of NULs.
-    if sample.frame.height < 2 and len(opened.head) == HEAD_SIZE:
-        return lines.blocks(opened.stream)
-    return lines.blocks(opened.stream) if sample.frame.is_empty() or is_log(sample) else opened.stream
+    # After a truncation, a log can start with any number of NULs, which leaves nothing to judge by.
+    unjudged = sample.frame.height < (2 if len(opened.head) == HEAD_SIZE else 1)
+    return in_lines if unjudged or is_log(sample) else opened.stream
+
+
+def _unwrapped(pieces: Iterator[Lines]) -> Iterator[Lines] | IO[bytes]:
+    seen = []
+    for piece in pieces:
+        seen.append(piece)
+        if piece.frame.height:
+            return chain(seen, pieces) if is_log(piece) else joined(map(_json_lines, chain(seen, pieces)))
+    return iter(())
 
 
 def _json_lines(piece: Lines) -> bytes:
@@ -107,7 +108,7 @@ def read_blocks(pieces: Iterator[bytes | Lines], source: Source, carry: Carry) -
                 return
             piece, guess, work = ahead.popleft()
             decoded = work.result() if guess == carry.context else _decode(piece, carry.context)
-            depth = threads + 1 if decoded.context == carry.context else 1
+            depth = threads + 1 if decoded.context == carry.context or not carry.context else 1
             block = blocks.settle(decoded, source, carry)
             carry = block.carry
             yield block

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from sitcast.core.alerts import ACTION, SEVERITY
 from sitcast.readers import fields, stamps
 from sitcast.readers.records import Context, Parsed, Read, claim, divide, label
 
@@ -22,16 +23,16 @@ def read(messages: pl.DataFrame) -> Read:
     # The recidive jail reads fail2ban's own log: what it "finds" are the bans above.
     events, others = divide(messages, ~pl.col("event").str.starts_with("[recidive] Found"))
     words = pl.col("event").str.split_exact(" ", 2).struct.rename_fields(["jail", "verb", "source"])
-    events = events.with_columns(words.struct.unnest())
-    ban = pl.col("verb") == "Ban"
+    events = events.with_columns(words.struct.unnest()).with_columns(ban=pl.col("verb") == "Ban")
+    ban = pl.col("ban")
     records = events.with_columns(fields.per_distinct(events["jail"], _jails)).with_columns(
         alert=True,
         format=label("fail2ban"),
         host="sensor",
         signature=pl.when(ban).then("banned").otherwise("found"),
         category=pl.when(ban).then(label("Ban")).otherwise(label(fields.FAILED_LOGIN)),
-        severity=pl.when(ban).then(pl.lit("medium")).otherwise(pl.lit("low")),
-        action=pl.when(ban).then(pl.lit("blocked")),
+        severity=pl.when(ban).then(pl.lit("medium", SEVERITY)).otherwise(pl.lit("low", SEVERITY)),
+        action=pl.when(ban).then(pl.lit("blocked", ACTION)),
     )
     return [records], others
 

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from sitcast.core.alerts import SEVERITY
 from sitcast.readers import fields
 from sitcast.readers.records import Read, divide, label
 
@@ -35,7 +36,7 @@ def read(messages: pl.DataFrame) -> Read:
         format=label("iptables"),
         problem=pl.when(damaged).then(label("the packet's addresses are cut short or damaged")),
         category=label("Firewall"),
-        severity=pl.lit("low"),
+        severity=pl.lit("low", SEVERITY),
         source_port=pl.when(has_ports).then(fields.port(pl.col("ports").struct.field("field_0"))),
         target_port=pl.when(has_ports).then(fields.port(pl.col("ports").struct.field("field_1"))),
     )

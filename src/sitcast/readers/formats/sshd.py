@@ -6,6 +6,7 @@ so the address is always taken from the end of the line.
 
 import polars as pl
 
+from sitcast.core.alerts import END, SEVERITY
 from sitcast.readers import fields
 from sitcast.readers.records import Read, divide, label
 
@@ -60,9 +61,9 @@ def read(messages: pl.DataFrame) -> Read:
         protocol=label("tcp"),
         service=label("ssh"),
         category=label(fields.FAILED_LOGIN),
-        severity=pl.lit("low"),
-        server=pl.lit("target"),
-        victim=pl.lit("target"),
+        severity=pl.lit("low", SEVERITY),
+        server=pl.lit("target", END),
+        victim=pl.lit("target", END),
     )
     return [records], pl.concat([others, idle.select(others.columns)])
 
