@@ -57,14 +57,17 @@ class Decoded(NamedTuple):
 
 def read_block(block: bytes, source: Source, carry: Carry | None = None) -> Block:
     carry = carry or Carry()
-    return settle(decode(lines.split(block), carry.context), source, carry)
+    return settle(decode(block, carry.context), source, carry)
 
 
-def decode(block: Lines, context: Context) -> Decoded:
+def decode(block: bytes | Lines, context: Context) -> Decoded:
     """Where the lines have a "time" column, it stands in for times that lack a zone."""
+    block = lines.split(block, formats.skim(context)) if isinstance(block, bytes) else block
     context = dict(context)
     frame = block.frame.with_row_index("row")
-    long, offered = records.divide(frame.select("row", "text"), pl.col("text").str.len_bytes() > LONGEST_LINE)
+    long, offered = records.divide(
+        frame.drop("line", "time", strict=False), pl.col("text").str.len_bytes() > LONGEST_LINE
+    )
     parsed = formats.parse(offered, context)
     parts = [records.restamp(part, frame) for part in parsed.parts] if "time" in frame.columns else parsed.parts
     too_long = long.select("row", problem=label(f"the line is longer than {LONGEST_LINE >> 20} MiB"))

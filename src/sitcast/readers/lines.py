@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import IO, NamedTuple
 
@@ -16,6 +16,8 @@ _FIRST_BLOCK, _LARGEST_BLOCK = 2 << 20, 30 << 20
 _BLOCK_LINES = 100_000
 _TEXT = pl.col("text")
 _PADDING = " \t\r\ufeff"
+_LAST_BYTE = _TEXT.cast(pl.Binary).bin.get(-1, null_on_oob=True)
+_PADDED = (_LAST_BYTE.is_not_null() & ((_TEXT < "!") | (_TEXT >= "\ufeff") | (ord(" ") >= _LAST_BYTE))).alias("padded")
 _BLANK_LINE = re.compile(b"\n\r?\n")
 _NULS = re.compile(b"\0+")
 
@@ -70,30 +72,31 @@ def _finish_line(block: bytes, stream: IO[bytes]) -> bytes:
     return b"".join((memoryview(block)[:start], line))
 
 
-def split(block: bytes) -> Lines:
-    """NULs separate records, invalid bytes become U+FFFD, and blank lines are no records."""
+def split(block: bytes, skim: Sequence[pl.Expr] = ()) -> Lines:
+    """NULs separate records, invalid bytes become U+FFFD, and blank lines are no records.
+
+    The `skim` columns are added as each line is first seen, which costs next to nothing: it is still in the cache.
+    """
     damaged = b"\0" in block
-    frame = _read(_NULS.sub(b"\0", block) if damaged else block).with_row_index("line")
+    frame = _read(_NULS.sub(b"\0", block) if damaged else block, [_PADDED, *skim]).with_row_index("line")
     breaks = frame.height - (not block.endswith(b"\n")) if block else 0
     if damaged:
         frame = frame.with_columns(_TEXT.str.split("\0")).explode("text")
-    return Lines(tidy(frame), breaks)
-
-
-def tidy(frame: pl.DataFrame) -> pl.DataFrame:
     # Stripping copies the text, so it is done only where a line's ends call for it.
-    frame, _ = divide(frame, _TEXT.str.len_bytes() > 0)
-    last = _TEXT.cast(pl.Binary).bin.get(-1)
-    if frame.select(((_TEXT < "!") | (_TEXT >= "\ufeff") | (last <= ord(" "))).any()).item():
-        return frame.with_columns(_TEXT.str.strip_chars(_PADDING)).filter(_TEXT != "")
-    return frame
+    if damaged or frame["padded"].any():
+        frame = frame.with_columns(_TEXT.str.strip_chars(_PADDING)).with_columns(skim)
+    return Lines(divide(frame.drop("padded"), _TEXT.str.len_bytes() > 0)[0], breaks)
 
 
-def _read(block: bytes) -> pl.DataFrame:
+def _read(block: bytes, columns: list[pl.Expr]) -> pl.DataFrame:
     # Polars would take these first bytes for the start of a compressed stream.
     if not block or block.startswith((b"x", b"(", b"\x1f")):
-        return _read(b"\n" + block).slice(1)
+        return _read(b"\n" + block, columns).slice(1)
     try:
-        return pl.read_lines(block, name="text")
+        return _scan(block, columns)
     except pl.exceptions.ComputeError:
-        return pl.read_lines(block.decode(errors="replace").encode(), name="text")
+        return _scan(block.decode(errors="replace").encode(), columns)
+
+
+def _scan(block: bytes, columns: list[pl.Expr]) -> pl.DataFrame:
+    return pl.scan_lines(block, name="text").with_columns(columns).collect(engine="streaming")

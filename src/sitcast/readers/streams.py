@@ -103,16 +103,12 @@ def read_blocks(pieces: Iterator[bytes | Lines], source: Source, carry: Carry) -
     with ThreadPoolExecutor(threads) as pool:
         while True:
             while len(ahead) < depth and (piece := next(pieces, None)) is not None:
-                ahead.append((piece, carry.context, pool.submit(_decode, piece, carry.context)))
+                ahead.append((piece, carry.context, pool.submit(blocks.decode, piece, carry.context)))
             if not ahead:
                 return
             piece, guess, work = ahead.popleft()
-            decoded = work.result() if guess == carry.context else _decode(piece, carry.context)
+            decoded = work.result() if guess == carry.context else blocks.decode(piece, carry.context)
             depth = threads + 1 if decoded.context == carry.context or not carry.context else 1
             block = blocks.settle(decoded, source, carry)
             carry = block.carry
             yield block
-
-
-def _decode(piece: bytes | Lines, context: Context) -> Decoded:
-    return blocks.decode(lines.split(piece) if isinstance(piece, bytes) else piece, context)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from importlib import import_module
-from typing import cast
+from types import ModuleType
 
 import polars as pl
 
@@ -14,7 +14,7 @@ SYSLOG_STAMP = rf"(?:<[0-9]{{1,3}}>(?:1 )?)?{_HOUR}:[0-9]{{2}}:[0-9]{{2}}(?:[.,]
 IDS_STAMP = r"(?:[0-9]{2}/[0-9]{2}(?:/[0-9]{2,4})?-|[0-9]{4}-[0-9]{2}-[0-9]{2} )[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?"
 # No word before the last may end in a colon, or a user name in sshd's log could pass for a record.
 CEF_START = rf"^(?:{SYSLOG_STAMP}(?: +[^ ]*[^ :]){{0,6}}(?: [^ ]+:)? +|<[0-9]{{1,3}}>)?CEF: ?[0-9]\|"
-FAIL2BAN_START = r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9:]{8},[0-9]{3} fail2ban\."
+FAIL2BAN_START = r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-9]{2},[0-9]{3} fail2ban\."
 _JSON = r"^\{"
 
 
@@ -34,8 +34,8 @@ class Format:
     def is_marked(self, text: str) -> bool:
         return all(re.search(mark, text) for mark in self.marks)
 
-    def parse(self, lines: pl.DataFrame, context: Context) -> Parsed:
-        return cast(Parsed, import_module(f"{__name__}.{self.module}").parse(lines, context))
+    def load(self) -> ModuleType:
+        return import_module(f"{__name__}.{self.module}")
 
 
 _ENVELOPE = r'^\{\s*"(?:_index|_id|_source|_type|_score|preview|result|offset)"'
@@ -77,6 +77,11 @@ def by_module(module: str) -> Format:
     return next(known for known in FORMATS if known.module == module)
 
 
+def skim(context: Context) -> list[pl.Expr]:
+    """The columns that the file's usual format asks to get with its lines, if its module has a SKIM."""
+    return getattr(by_module(context["usual"]).load(), "SKIM", []) if "usual" in context else []
+
+
 def first_marked(lines: pl.DataFrame) -> tuple[int, Format] | None:
     """The position of the first line that bears a format's marks, and that format."""
     for text in lines["text"].head(1):
@@ -87,29 +92,29 @@ def first_marked(lines: pl.DataFrame) -> tuple[int, Format] | None:
     return min(places, key=lambda pair: pair[0], default=None)
 
 
-def parse(lines: pl.DataFrame, context: Context, memo: str = "usual") -> Parsed:
+def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     """Offers every line to the usual format, and what is left to each format whose marks it bears.
 
-    The usual format is that of the first marked line, and is kept in the context under `memo`.
+    The usual format is that of the first marked line.
     """
-    unknown = lines.clear()
-    if memo not in context:
+    none = unknown = lines.select("row", "text").clear()
+    if "usual" not in context:
         if (first := first_marked(lines)) is None:
             return Parsed([], lines)
-        unknown, lines, context[memo] = lines.head(first[0]), lines.slice(first[0]), first[1].module
-    parts, usual = [], context[memo]
+        unknown, lines, context["usual"] = lines.head(first[0]), lines.slice(first[0]), first[1].module
+    parts, usual = [], context["usual"]
     for known in sorted(FORMATS, key=lambda known: known.module != usual):
         if lines.is_empty():
             break
         if known.module == usual or context.get(known.module):
-            offered, others = lines, lines.clear()
+            offered, others = lines, none
         elif not (marked := lines.select(known.marked()).to_series()).any():
             continue
         elif known.follows:
             offered, others = lines.filter(marked.cum_max()), lines.filter(~marked.cum_max())
         else:
             offered, others = lines.filter(marked), lines.filter(~marked)
-        parsed = known.parse(offered, context)
+        parsed = known.load().parse(offered, context)
         parts += parsed.parts
-        lines = others if parsed.rest.is_empty() else pl.concat([others, parsed.rest]).sort("row")
-    return Parsed(parts, pl.concat([unknown, lines]))
+        lines = pl.concat([others, parsed.rest.select("row", "text")]).sort("row")
+    return Parsed(parts, pl.concat([unknown, lines.select("row", "text")]))

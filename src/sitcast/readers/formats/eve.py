@@ -39,13 +39,19 @@ _TEXT = pl.col("text")
 _HOST = r',"host":"([^"\\]*)"(?:,"pcap_filename":"[^"]*")?\}$'
 
 
+# Most records are not alerts. Where they are laid out as Suricata writes them, their ends tell all that is needed.
+_PLAIN = _TEXT.str.starts_with(_START) & _TEXT.str.ends_with("}") & _TEXT.str.contains('"event_type":"', literal=True)
+SKIM = [
+    (_PLAIN & ~_TEXT.str.contains('"alert"', literal=True)).alias("routine"),
+    _TEXT.cast(pl.Binary).bin.slice(len(_START) + 4, 12).alias("minute"),
+    _TEXT.str.ends_with('"}').alias("named"),
+]
+
+
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
-    # Most records are not alerts. Where they are laid out as Suricata writes them, their ends tell all that is needed.
-    plain = (
-        _TEXT.str.starts_with(_START) & _TEXT.str.ends_with("}") & _TEXT.str.contains('"event_type":"', literal=True)
-    )
-    routine = lines.select(plain & ~_TEXT.str.contains('"alert"', literal=True)).to_series()
-    others = lines.filter(~routine)
+    lines = lines if "routine" in lines.columns else lines.with_columns(SKIM)
+    routine = lines["routine"]
+    others = lines.select("row", "text").filter(~routine)
     events = _FIELDS.read(others)
     if events.select(_NAMELESS.any()).item():
         events = _FLATTENED_FIELDS.read(others)
@@ -56,12 +62,10 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
 
 def _minutes(lines: pl.DataFrame) -> pl.DataFrame:
     """One row for each run of records that share a minute and a sensor."""
-    start = len(_START)
-    keys = lines.select(minute=_TEXT.cast(pl.Binary).bin.slice(start + 4, 12), named=_TEXT.str.ends_with('"}'))
-    sizes = keys["minute"].rle().struct.field("len")
-    if keys["named"].any():  # several sensors may share the file
-        sizes = lines.select(pl.struct(keys["minute"].rle_id(), _TEXT.str.extract(_HOST)).rle().struct["len"])[:, 0]
-    runs = lines[sizes.cum_sum() - sizes].with_columns(records=sizes, stamp=_TEXT.str.slice(start, 40))
+    sizes = lines["minute"].rle().struct["len"]
+    if lines["named"].any():  # several sensors may share the file
+        sizes = lines.select(pl.struct(pl.col("minute").rle_id(), _TEXT.str.extract(_HOST)).rle().struct["len"])[:, 0]
+    runs = lines[sizes.cum_sum() - sizes].with_columns(records=sizes, stamp=_TEXT.str.slice(len(_START), 40))
     named = runs.select("row", "text").filter(_TEXT.str.contains('"host":"', literal=True))
     if named.height:
         runs = runs.join(_HOST_FIELD.read(named), on="row", how="left")

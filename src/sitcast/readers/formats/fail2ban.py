@@ -4,6 +4,7 @@ import polars as pl
 
 from sitcast.core.alerts import ACTION, SEVERITY
 from sitcast.readers import fields, stamps
+from sitcast.readers.formats import FAIL2BAN_START
 from sitcast.readers.records import Context, Parsed, Read, claim, divide, label
 
 _MESSAGE = pl.col("message")
@@ -11,9 +12,10 @@ _EVENT = r"\[[^\[\] ]+\] (?:Found|Ban) [0-9a-fA-F:.]+(?: - [0-9-]{10} [0-9:]{8})
 
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
-    messages = stamps.from_pieces(stamps.cut_header(lines, stamps.STAMP + " fail2ban"))
-    # After the time of a syslog line comes a host's name, which may start the same way.
-    messages = messages.filter(_MESSAGE.str.starts_with("."), ~pl.col("yearless"))
+    text = pl.col("text")
+    own, _ = divide(lines, text.str.contains(FAIL2BAN_START))
+    pieces = own.select("row", message=text, hour=text.str.head(13), rest=text.str.slice(14, 9), zone=None)
+    messages = stamps.from_pieces(pieces)
     parts, others = read(messages.with_columns(sensor=label("fail2ban"), format=label("fail2ban")))
     return claim(lines, *parts, others)
 
