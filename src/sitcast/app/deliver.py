@@ -91,6 +91,7 @@ class _Route(threading.Thread):
         self.woken = threading.Event()
         self._connect, self._stopping = connect, stop
         self._remind_at = 0.0
+        self._logged: str | None = None
 
     def run(self) -> None:
         while (channel := self.channel) and not self._stopping.is_set():
@@ -136,16 +137,24 @@ class _Route(threading.Thread):
             self._record(db, outbox.note_recovery, channel.name)
 
     def _attempt(self, db: sqlite3.Connection, channel: Channel, action: Callable[[], None]) -> str | None:
-        """What went wrong, if anything."""
+        """Why it must be tried again, if it must."""
         try:
             action()
         except Exception as error:
+            if isinstance(error, RemoteError) and error.final:
+                log.warning("Channel %s: %s", channel.name, error)
+                return None
             # A fault of our own must not end the thread either, and its text might quote a secret.
             reason = str(error) if isinstance(error, SitcastError) else f"unexpected {type(error).__name__}"
             pause = error.retry_after if isinstance(error, RemoteError) else 0
         else:
+            if self._logged:
+                log.info("Channel %s works again.", channel.name)
+            self._logged = None
             return None
-        log.warning("Channel %s failed, and will be tried again: %s", channel.name, reason)
+        if reason != self._logged:
+            log.warning("Channel %s failed, and will be tried again: %s", channel.name, reason)
+        self._logged = reason
         self._record(db, outbox.note_failure, channel.name, reason, pause and time.time() + pause)
         return reason
 

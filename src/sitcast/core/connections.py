@@ -15,6 +15,7 @@ class RemoteError(SitcastError):
     """Another server could not be reached, or said no."""
 
     retry_after = 0.0  # the seconds of quiet that it asked for
+    final = False  # it took part of the message, and will never take the rest
 
 
 _system_trust = cache(ssl.create_default_context)
@@ -36,9 +37,10 @@ def tls(ca_file: Path | None) -> ssl.SSLContext:
 @contextmanager
 def reaching(place: str, *faults: type[Exception]) -> Iterator[None]:
     """A library's errors can quote a URL or a header, so only the system's own words are passed on."""
+    expected: tuple[type[Exception], ...] = (OSError, UnicodeError, *faults)
     try:
         yield
-    except (OSError, UnicodeError, *faults) as error:
+    except expected as error:
         raise RemoteError(f"{place}: {_reason(error)}") from None
 
 

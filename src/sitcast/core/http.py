@@ -1,5 +1,6 @@
 """HTTP requests to servers that the config names."""
 
+import json
 import logging
 import re
 import time
@@ -27,7 +28,11 @@ for _library in ("httpx", "httpcore"):
 def client(url: str, ca_file: Path | None, login: HttpLogin | None = None, timeout: float = TIMEOUT) -> httpx.Client:
     """It follows no redirect, and uses the environment's proxy for all but this machine."""
     local = re.match(r"(?i)https?://(localhost|127\.[\d.]+|\[::1\])([:/]|$)", url)
-    made = httpx.Client(verify=tls(ca_file), timeout=timeout, trust_env=not local, headers={"User-Agent": "sitcast"})
+    trust = tls(ca_file)
+    try:
+        made = httpx.Client(verify=trust, timeout=timeout, trust_env=not local, headers={"User-Agent": "sitcast"})
+    except (ImportError, ValueError):
+        raise SitcastError("the environment's proxy cannot be used; it must be an http:// or https:// URL") from None
     if login and login.username is not None and login.password:
         made.auth = httpx.BasicAuth(login.username, login.password.reveal())
     if login and login.token:
@@ -58,10 +63,11 @@ def _seconds(retry_after: str) -> float:
 
 def post(url: str, body: Any, ca_file: Path | None, login: HttpLogin | None = None, **headers: str) -> None:
     """The reply's body is never read: it could be endless, and error pages quote the URL."""
+    content, headers = json.dumps(body), headers | {"Content-Type": "application/json"}
     with (
         reaching(host_of(url), *FAULTS),
         client(url, ca_file, login) as session,
-        session.stream("POST", url, json=body, headers=headers) as response,
+        session.stream("POST", url, content=content, headers=headers) as response,
     ):
         if not response.is_success:
             raise refusal(host_of(url), response)

@@ -1,6 +1,5 @@
 """Plain-text e-mail over SMTP. The messages about one warning form a thread."""
 
-import logging
 import smtplib
 from contextlib import closing, suppress
 from email import policy
@@ -11,7 +10,6 @@ from sitcast.core.connections import TIMEOUT, RemoteError, reaching, tls
 from sitcast.notify.message import Message, clip, defang
 from sitcast.notify.settings import Email
 
-log = logging.getLogger(__name__)
 PORTS = {"starttls": 587, "tls": 465, "none": 25}
 
 
@@ -36,11 +34,11 @@ def send(channel: Email, message: Message) -> None:
             raise RemoteError(f"{place} answered {_reply(error.smtp_code, error.smtp_error)}") from None
         with suppress(OSError):
             server.quit()
-    # A retry goes to everyone again, so a mailbox that is gone for good must not cause one.
-    if any(code < 500 for code, _ in refused.values()):
-        raise RemoteError(f"{place} put off {_listed(refused)}")
     if refused:
-        log.warning("%s took the message, but refused %s", place, _listed(refused))
+        partly = RemoteError(f"{place} took the message, but refused {_listed(refused)}")
+        # A retry goes to everyone again, so a mailbox that is gone for good must not cause one.
+        partly.final = all(code >= 500 for code, _ in refused.values())
+        raise partly
 
 
 def _connect(channel: Email, security: str, port: int) -> smtplib.SMTP:

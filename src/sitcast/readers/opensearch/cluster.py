@@ -16,8 +16,11 @@ from sitcast.readers.opensearch.slices import FOREVER, Document, Span
 PAGE = 5_000
 TIMEOUT = 60.0
 KEEP_SCROLL = "2m"
-# One preference keeps requests on the same replicas, whose counts may differ for a moment.
-_SEARCH = {"allow_partial_search_results": "false", "preference": "sitcast"}
+_SEARCH = {
+    "allow_partial_search_results": "false",
+    "preference": "sitcast",  # always the same replicas, since their counts may differ for a moment
+    "pre_filter_shard_size": "1",  # a scroll then holds only the shards that its times fall in
+}
 _ADVICE = {401: "check the login", 403: "the account needs the right to read and scroll the index"}
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -48,11 +51,7 @@ class Cluster:
     def check_time_field(self) -> None:
         """A mistyped field would otherwise look like an index with no documents."""
         field = self._source.time_field
-        dated, anything = (
-            {"size": 1, "_source": False, "track_total_hits": False, "query": query}
-            for query in ({"exists": {"field": field}}, {"match_all": {}})
-        )
-        if self._search(anything)["hits"]["hits"] and not self._search(dated)["hits"]["hits"]:
+        if self._finds({"match_all": {}}) and not self._finds({"exists": {"field": field}}):
             raise RemoteError(f"{self._place}: no document in {self._indices} has the field {field}; set time_field")
 
     def documents(self, spans: Sequence[Span], expected: int) -> Iterator[list[Document]]:
@@ -70,6 +69,10 @@ class Cluster:
                 yield self._page(hits["hits"])
                 return
         yield from self._scroll(body)
+
+    def _finds(self, query: dict[str, Any]) -> bool:
+        body = {"size": 1, "_source": False, "track_total_hits": False, "query": query}
+        return bool(self._search(body)["hits"]["hits"])
 
     def _scroll(self, body: dict[str, Any]) -> Iterator[list[Document]]:
         reply = self._search(body, scroll=KEEP_SCROLL)
