@@ -82,7 +82,10 @@ def test_json_documents_in_small_reads(name, monkeypatch):
         return [text for piece in pieces for text in piece.frame["text"]]
 
     monkeypatch.setattr(documents, "LONGEST_LINE", 700)
-    assert found(150) == found(10**6)
+    whole = found(10**6)
+    assert found(150) == whole
+    monkeypatch.setattr(documents, "_MOST_RECORDS", 1)
+    assert found(10**6) == whole
 
 
 @pytest.mark.parametrize("name", ["array", "pretty array", "jq's output"])

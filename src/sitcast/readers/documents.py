@@ -18,6 +18,7 @@ _RECORD_KEY = re.compile(r'(?i)"(?:@?timestamp|_?time|ts|_source|class_uid|activ
 _LAYOUT = re.compile(r'\s*(?:\[\s*[{\]]|\{[ \t\r]*\n\s*")')
 _BETWEEN = re.compile(r"[\s,\[\0]*")
 _FIRST_KEY = re.compile(r'\{(?:[ \t\r]*\n([ \t]*))?\s*("[^"\n]{0,80}")?')
+_MOST_RECORDS = 100_000  # at a time
 _DECODER = json.JSONDecoder(strict=False, parse_int=len, parse_float=len)
 
 
@@ -37,18 +38,20 @@ def records(stream: IO[bytes], size: int = BLOCK_SIZE) -> Iterator[Lines]:
     """Each record's text on one line, numbered by the line on which it starts."""
     decoder = codecs.getincrementaldecoder("utf-8-sig")(errors="replace")
     text, enveloped, seeking, ended = "", None, False, False
-    while not ended:
-        data = stream.read(size)
-        ended = not data
-        text += decoder.decode(data, final=ended)
+    found: list[str] = []
+    while not ended or len(found) == _MOST_RECORDS:
+        if len(found) < _MOST_RECORDS:
+            data = stream.read(size)
+            ended = not data
+            text += decoder.decode(data, final=ended)
         if enveloped is None:
             enveloped = seeking = _list_start(text) is not None
         # No record is started so near the end that it might go on in the next read.
         stop = len(text) if ended else len(text) - LONGEST_LINE - 1
-        found: list[str] = []
+        found = []
         numbers: list[int] = []
         place = counted = breaks = 0
-        while place < stop:
+        while place < stop and len(found) < _MOST_RECORDS:
             if seeking:
                 start = _LIST.search(text, place)
                 place, seeking = (start.end(), False) if start else (stop, True)

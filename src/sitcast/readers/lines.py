@@ -61,15 +61,18 @@ def _size_to_line_end(stream: IO[bytes], size: int) -> int:
 
 def _finish_line(block: bytes, stream: IO[bytes]) -> bytes:
     start = block.rfind(b"\n") + 1
-    line = block[start:]
+    line = _one_nul_a_run(block[start:])
     while not line.endswith(b"\n") and (more := stream.readline(LONGEST_LINE)):
         # A run of NULs can be as long as the file was before it was truncated, and a record follows it.
-        line = _NULS.sub(b"\0", line)
-        if len(line) <= 2 * LONGEST_LINE:
-            line += more
+        if len(line) <= LONGEST_LINE:
+            line = _one_nul_a_run(line + more)
         elif more.endswith(b"\n"):
             line += b"\n"
     return b"".join((memoryview(block)[:start], line))
+
+
+def _one_nul_a_run(data: bytes) -> bytes:
+    return _NULS.sub(b"\0", data) if b"\0" in data else data
 
 
 def split(block: bytes, skim: Sequence[pl.Expr] = ()) -> Lines:
@@ -81,7 +84,8 @@ def split(block: bytes, skim: Sequence[pl.Expr] = ()) -> Lines:
     frame = _read(_NULS.sub(b"\0", block) if damaged else block, [_PADDED, *skim]).with_row_index("line")
     breaks = frame.height - (not block.endswith(b"\n")) if block else 0
     if damaged:
-        frame = frame.with_columns(_TEXT.str.split("\0")).explode("text")
+        whole = pl.when(_TEXT.str.len_bytes() > LONGEST_LINE).then(_TEXT.str.replace_all("\0", "?", literal=True))
+        frame = frame.with_columns(whole.otherwise(_TEXT).str.split("\0")).explode("text")
     # Stripping copies the text, so it is done only where a line's ends call for it.
     if damaged or frame["padded"].any():
         frame = frame.with_columns(_TEXT.str.strip_chars(_PADDING)).with_columns(skim)

@@ -1,13 +1,11 @@
 """Reads one file to its end, and takes its account."""
 
-import calendar
 import io
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, cast
 
@@ -16,15 +14,14 @@ import polars as pl
 from sitcast.core.alerts import ACTIVITY_SCHEMA, ALERT_SCHEMA
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import FileAccount, Reject, Source
-from sitcast.readers import blocks, files, streams, timeline, wall_clock
-from sitcast.readers.blocks import EARLIEST, EXTRA_SCHEMA, REJECTS_SHOWN, SLACK, Carry
+from sitcast.readers import blocks, files, streams, timeline, years
+from sitcast.readers.blocks import EXTRA_SCHEMA, REJECTS_SHOWN, SLACK, Carry
 from sitcast.readers.lines import Lines
 from sitcast.readers.spool import Spool
 
 SPOOL_SCHEMA = pl.Schema({**ALERT_SCHEMA, **EXTRA_SCHEMA, "origin": pl.UInt32()})
 _CONTAINERS = {"syslog", "journald"}
 _DAY = pl.col("time").dt.date()
-_DATE_IN_NAME = re.compile(r"[-._](20[0-9]{2})-?(0[1-9]|1[0-2])-?[0-3][0-9](?![0-9])")
 
 
 @dataclass
@@ -79,7 +76,7 @@ def read_file(path: str, source: Source, origin: int, spool: Spool, not_after: d
     try:
         if source.year is None and (path == files.STANDARD_INPUT or not Path(path).is_file()):
             return _read_pipe(path, source, reading)
-        return _read_inferring(path, source, reading, min(filter(None, [_written_by(path), not_after])))
+        return _read_inferring(path, source, reading, min(filter(None, [years.written_by(path), not_after])))
     except OSError as error:
         if error.filename != path:
             raise
@@ -90,7 +87,7 @@ def read_file(path: str, source: Source, origin: int, spool: Spool, not_after: d
 def _read_pipe(path: str, source: Source, reading: FileReading) -> FileReading:
     """A pipe cannot be read twice, so one whose year must be inferred is copied first."""
     with files.open_file(path) as opened:
-        if not re.search(rb"(?m)^(?:<\d+>)?(?:[A-Z][a-z]{2} +\d+ \d\d:|\d\d/\d\d-)|\"\d\d/\d\d-", opened.head):
+        if not years.YEARLESS_START.search(opened.head):
             _read(opened, source, reading)
             reading.year = reading.carry.clock.get("first_year")
             return reading
@@ -103,16 +100,6 @@ def _read_pipe(path: str, source: Source, reading: FileReading) -> FileReading:
         return reading
 
 
-def _written_by(path: str) -> datetime:
-    """No record is later than now, than the file's last change, or than the month in a rotated file's name."""
-    limits = [datetime.now(UTC)]
-    if path != files.STANDARD_INPUT:
-        limits.append(datetime.fromtimestamp(max(Path(path).stat().st_mtime, 0), UTC))
-    if named := _DATE_IN_NAME.search(Path(path).name):
-        limits.append(datetime(int(named[1]), int(named[2]), 1, tzinfo=UTC) + timedelta(days=62))
-    return min(limit for limit in limits if limit > EARLIEST)
-
-
 def _read_inferring(path: str, source: Source, reading: FileReading, latest: datetime) -> FileReading:
     """The year is guessed from the first line. If the rest of the file shows it to be wrong, the file is read again."""
     with files.open_file(path) as opened:
@@ -121,14 +108,7 @@ def _read_inferring(path: str, source: Source, reading: FileReading, latest: dat
     if source.year is not None or "year" not in clock:
         return reading
     year = clock["first_year"]
-    last_day = datetime.fromtimestamp(clock["furthest"][1] * 86400, UTC)
-    if clock.get("dated", 0) > EARLIEST.timestamp() * 1e6:  # lines with a year show where those without one belong
-        latest = min(
-            latest, datetime.fromtimestamp(min(clock["dated"] / 1e6, latest.timestamp()), UTC) + timedelta(days=183)
-        )
-    back = max(clock["furthest"][0] - wall_clock.first_year(last_day, latest + SLACK), 0)
-    while "leap_day" in clock and not calendar.isleap(clock["leap_day"] - back):
-        back += 1
+    back = years.years_too_late(clock, latest)
     if back:
         reading.spool.forget(reading.origin)
         reading = FileReading(FileAccount(reading.account.file), reading.origin, reading.spool)
