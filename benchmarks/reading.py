@@ -32,7 +32,7 @@ def run(command: list[str], repeats: int = 1) -> tuple[float, float, str]:
     results = []
     for _ in range(repeats):
         start = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             output = process.stdout.read()
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
@@ -65,7 +65,7 @@ def measure(format: str, size: str, folder: Path, arguments: argparse.Namespace)
     found = json.loads(output)
     if found["rejected"] or not found["alerts"]:
         raise SystemExit(f"{format} was misread: {output[:500]}")
-    peer, most = [sys.executable, reading_peers.__file__, format], size_of(arguments.slice)
+    peer, most = [sys.executable, "-P", reading_peers.__file__, format], size_of(arguments.slice)
     if format in reading_peers.LOOPS:
         peers = {"regex loop": timed_on_slice(peer, path, most, repeats)}
     else:

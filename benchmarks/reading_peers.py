@@ -1,4 +1,4 @@
-"""What a user might write instead: `python benchmarks/reading_peers.py FORMAT FILE` counts alerts by hour and more.
+"""What a user might write instead: `python -m benchmarks.reading_peers FORMAT FILE` counts alerts by hour.
 
 Text formats get a plain regex loop that takes the same fields and parses the time; the others get a DuckDB query.
 """

@@ -27,10 +27,13 @@ def merge(alerts: pl.DataFrame) -> pl.DataFrame:
 def merge_lazily(alerts: pl.LazyFrame) -> tuple[pl.LazyFrame, int]:
     """`merge` in bounded memory, and how many alerts it dropped. Only minutes with several outputs are loaded."""
     dropped = 0
-    is_finding = pl.col("finding").is_not_null()
-    if (findings := alerts.filter(is_finding).collect(engine="streaming")).height:
+    finding = pl.col("finding")
+    versions = alerts.drop_nulls("finding").group_by("finding").len().filter(pl.col("len") > 1)
+    if (repeated := versions.collect(engine="streaming")["finding"]).len():
+        is_repeated = finding.is_in(repeated.implode()).fill_null(False)
+        findings = alerts.filter(is_repeated).collect(engine="streaming")
         firsts = _first_findings(findings)
-        alerts = pl.concat([alerts.filter(~is_finding), firsts.lazy()])
+        alerts = pl.concat([alerts.filter(~is_repeated), firsts.lazy()])
         dropped += _total(findings) - _total(firsts)
     contested = _contested_minutes(alerts)
     if contested.is_empty():
