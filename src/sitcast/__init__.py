@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from sitcast.app.backtest import backtest
     from sitcast.app.demo import demo
     from sitcast.app.forecast import forecast
+    from sitcast.app.ingest import ingest
     from sitcast.app.inspect import inspect
     from sitcast.app.notify_test import notify_test
     from sitcast.app.replay import replay
@@ -23,6 +24,7 @@ __all__ = [
     "backtest",
     "demo",
     "forecast",
+    "ingest",
     "inspect",
     "notify_test",
     "replay",

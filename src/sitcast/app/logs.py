@@ -33,6 +33,7 @@ class LogOptions(TypedDict, total=False):
     site: str | None
     columns: Mapping[str, str] | None
     date_format: str | None
+    store: str | PathLike[str] | None
 
 
 @dataclass(frozen=True)
@@ -89,14 +90,35 @@ def open_logs(
     paths: Paths, overrides: Mapping[str, Any] | None = None, earlier: Logs | None = None, **options: Unpack[LogOptions]
 ) -> Logs:
     """`overrides` go over the config. If the sources are those of `earlier`, they are not read again."""
+    settings, site, folder = settings_for(overrides, **options), options.get("site"), options.get("store")
+    if folder is not None and listed(paths):
+        raise SitcastError("give paths or --store, not both; `sitcast ingest` adds files to a store")
+    sources = sources_in(paths, settings, options) if folder is None else []
+    if earlier and earlier.sources == sources:
+        return Logs(settings, sources, earlier.reading, site)
+    return Logs(settings, sources, read_logs(sources) if folder is None else _read_store(folder, site), site)
+
+
+def settings_for(overrides: Mapping[str, Any] | None, **options: Unpack[LogOptions]) -> Settings:
     if unknown := options.keys() - LogOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     shared = {key: options.get(key) for key in ("home", "tz", "year", "inventory")}
-    settings, site = load_settings(options.get("config"), **shared, **overrides or {}), options.get("site")
-    sources = sources_for(listed(paths), settings, site, options.get("columns"), options.get("date_format"))
-    return Logs(
-        settings, sources, earlier.reading if earlier and earlier.sources == sources else read_logs(sources), site
-    )
+    return load_settings(options.get("config"), **shared, **overrides or {})
+
+
+def sources_in(paths: Paths, settings: Settings, options: LogOptions) -> list[Source]:
+    return sources_for(listed(paths), settings, options.get("site"), options.get("columns"), options.get("date_format"))
+
+
+def _read_store(folder: str | PathLike[str], site: str | None) -> Reading:
+    from sitcast.store.alerts import Store
+
+    with Store(folder) as store:
+        reading = store.snapshot().reading
+    if site is not None and site not in reading.activity["site"]:
+        others = ", ".join(reading.activity["site"].unique().sort())
+        raise SitcastError(f"the store has no site {site!r}" + (others and f", only {others}"), folder)
+    return reading
 
 
 def listed(paths: Paths) -> list[str]:

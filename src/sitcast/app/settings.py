@@ -21,7 +21,7 @@ from tzlocal import get_localzone_name
 
 from sitcast.app.live.settings import ServerSettings
 from sitcast.core.errors import SitcastError
-from sitcast.core.grid import HOUR, MINUTE, WEEK
+from sitcast.core.grid import DAY, HOUR, MINUTE, WEEK
 from sitcast.core.inventory import IMPORTANCE_WORDS
 from sitcast.core.settings import Duration, Networks, OneOrMany, Section, Zone
 from sitcast.notify.settings import Channels
@@ -42,6 +42,12 @@ def _bucket_size(step: timedelta) -> timedelta:
     if not MINUTE <= step <= 53 * WEEK or step % MINUTE:
         raise ValueError("a bucket is a whole number of minutes, from 1m to a year")
     return step
+
+
+def _retention(span: timedelta) -> timedelta:
+    if span < DAY:  # "6m" may well be meant as months
+        raise ValueError("keep at least a day; write it like 90d or 52w, or leave it out to keep everything")
+    return span
 
 
 FilePath = Annotated[str, BeforeValidator(str), AfterValidator(_beside_config)]
@@ -80,6 +86,10 @@ class AssetSettings(Section):
         return self
 
 
+class StoreSettings(Section):
+    retention: Annotated[Duration, AfterValidator(_retention)] | None = None
+
+
 class Settings(Section):
     home: Networks = ()
     tz: Zone = Field(default_factory=lambda: get_localzone_name() or "UTC")
@@ -95,6 +105,7 @@ class Settings(Section):
     event: tuple[KnownEvent, ...] = ()
     notify: Channels = ()
     opensearch: Clusters = ()
+    store: StoreSettings = Field(default_factory=StoreSettings)
     server: ServerSettings = Field(default_factory=ServerSettings)
 
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from sitcast.cli import assess, backtest, forecast, inspect, notify, replay, report, serve
+from sitcast.cli import assess, backtest, forecast, ingest, inspect, notify, replay, report, serve
 from sitcast.core.errors import SitcastError
 from sitcast.core.text import printable
 
@@ -23,6 +23,7 @@ for command in (
     forecast.forecast,
     backtest.backtest,
     replay.replay,
+    ingest.ingest,
     serve.serve,
     serve.init,
     notify.notify_test,

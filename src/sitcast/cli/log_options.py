@@ -24,6 +24,7 @@ def _log_arguments(
     paths: Annotated[
         list[str] | None, Argument(metavar="PATH...", help="Files, folders, or - for standard input.")
     ] = None,
+    store: Annotated[Path | None, Option(metavar="DIR", help="Read this store, in place of paths.")] = None,
     home: Annotated[
         list[str] | None, Option(metavar="CIDR", help="Your own addresses; repeatable. Default: the private ranges.")
     ] = None,
@@ -48,9 +49,13 @@ def _log_arguments(
 
 
 def log_command(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the shared arguments to a command, which receives them as one dictionary, `logs`."""
-    shared = signature(_log_arguments).parameters
-    own = [parameter for name, parameter in signature(command).parameters.items() if name != "logs"]
+    """Adds the shared arguments to a command, which receives them as one dictionary, `logs`.
+
+    One that the command declares itself is left to it.
+    """
+    declared = signature(command).parameters
+    shared = {name: each for name, each in signature(_log_arguments).parameters.items() if name not in declared}
+    own = [parameter for name, parameter in declared.items() if name != "logs"]
 
     @wraps(command)
     def run(**arguments: Any) -> None:

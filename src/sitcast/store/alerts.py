@@ -1,51 +1,81 @@
 """The durable alert store."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import timedelta
 from os import PathLike
 from pathlib import Path
+from threading import Lock
+from typing import Self, cast
 
-from sitcast.core.reading import Reading, Source
+from sitcast.core.reading import Source
+from sitcast.store import batches
+from sitcast.store.following import Follower
+from sitcast.store.intake import Reader
 from sitcast.store.results import Changes, Ingested
+from sitcast.store.snapshots import Snapshot, Snapshots
+from sitcast.store.upkeep import Upkeep
+from sitcast.store.writer import Writer
 
 __all__ = ["Changes", "Ingested", "Snapshot", "Store"]
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    version: int
-    reading: Reading
 
 
 class Store:
     """Safe to share between threads, and to open in several processes."""
 
     def __init__(self, folder: str | PathLike[str], create: bool = False) -> None:
-        self.folder = Path(folder)
+        self.folder = Path(folder).expanduser().absolute()
+        self._writer = Writer(self.folder, create)
+        self._follower = Follower(self._writer)
+        self._snapshots = Snapshots(self.folder)
+        self._upkeep = Upkeep(self._writer)
+        self._following, self._reading, self._maintaining = Lock(), Lock(), Lock()
 
-    def ingest(self, sources: Sequence[Source], limit_bytes: int | None = None, *, follow: bool = False) -> Ingested:
+    def ingest(
+        self,
+        sources: Sequence[Source],
+        limit_bytes: int | None = None,
+        *,
+        follow: bool = False,
+        reader: Reader | None = None,
+    ) -> Ingested:
         """Adds what is new. With `follow`, a last line without its newline waits until the file has been quiet."""
-        raise NotImplementedError
+        with self._following:
+            return self._follower.ingest(sources, limit_bytes, follow, reader or Reader())
 
     def append(self, lines: bytes, source: Source, key: str | None = None, cursor: str | None = None) -> Ingested:
         """Adds a batch to the stream named `source.path`. It is durable on return; a repeated `key` adds nothing."""
-        raise NotImplementedError
+        result = Ingested()
+        with self._writer.commit(result) as commit:
+            batches.append(commit, result, lines, source, key, cursor)
+        return result
 
     def cursor(self, stream: str) -> str | None:
         """The last one that was committed with a batch of this stream."""
-        raise NotImplementedError
+        with self._reading, self._snapshots.catalog.transaction():
+            return cast(str | None, self._snapshots.catalog.fact(batches.cursor_fact(stream)))
 
     def snapshot(self) -> Snapshot:
         """Its alerts stay readable for an hour after a later version has replaced it."""
-        raise NotImplementedError
+        with self._reading:
+            return self._snapshots.latest()
 
     def changes(self, since: Snapshot, until: Snapshot) -> Changes:
-        raise NotImplementedError
+        with self._reading:
+            return self._snapshots.changes(since, until)
 
     def maintain(self, retention: timedelta | None = None) -> None:
-        """Compacts, cleans up and applies the retention. Any change makes a new version."""
-        raise NotImplementedError
+        """Compacts, cleans up and applies the retention. A change to the segments makes a new version."""
+        with self._maintaining:
+            self._upkeep.run(retention)
 
     def close(self) -> None:
-        raise NotImplementedError
+        with self._following, self._reading, self._maintaining:
+            self._follower.close()
+            for part in (self._writer, self._snapshots, self._upkeep):
+                part.catalog.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -5,6 +5,8 @@ from datetime import datetime
 
 import polars as pl
 
+from sitcast.core.reading import FileAccount
+
 
 @dataclass
 class Ingested:
@@ -19,8 +21,17 @@ class Ingested:
     files: set[str] = field(default_factory=set)  # those that had something new
     problems: dict[str, str] = field(default_factory=dict)  # source or file -> why it cannot be reached now
     skipped: dict[str, str] = field(default_factory=dict)  # file -> why its content is of no use
+    usable: int = 0  # how many files are in neither, new or not
     more: bool = False  # the limit was reached: call again
     repeated: bool = False  # the batch's key was stored before
+
+    def count(self, before: FileAccount, after: FileAccount, size: int) -> None:
+        self.records += after.records - before.records
+        self.ignored += after.ignored - before.ignored
+        self.rejected += after.rejected - before.rejected
+        self.bytes += size
+        if after.records != before.records or after.alert_records != before.alert_records:
+            self.files.add(after.file)
 
 
 @dataclass(frozen=True)

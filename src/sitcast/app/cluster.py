@@ -1,0 +1,45 @@
+"""The connection to a Dask cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import TYPE_CHECKING, TypeAlias
+
+from sitcast.core.errors import SitcastError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+Cluster: TypeAlias = "str | Client"
+CONNECT_SECONDS, WORKER_SECONDS = 10, 60
+
+
+@contextmanager
+def connect(cluster: Cluster) -> Iterator["Client"]:
+    """To a scheduler with at least one worker, all with this sitcast. A client that was given is left open."""
+    try:
+        from distributed import Client
+    except ModuleNotFoundError:
+        raise SitcastError("a cluster needs Dask; install it with: pip install 'sitcast[cluster]'") from None
+    try:
+        client = Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False) if isinstance(cluster, str) else cluster
+    except (OSError, ValueError) as error:
+        raise SitcastError(f"no Dask scheduler answers at {cluster} ({error})") from None
+    try:
+        _check_workers(client)
+        yield client
+    finally:
+        if client is not cluster:
+            client.close()
+
+
+def _check_workers(client: "Client") -> None:
+    try:
+        client.wait_for_workers(1, timeout=WORKER_SECONDS)
+    except TimeoutError:
+        raise SitcastError("the Dask cluster has no workers; start some with: dask worker ADDRESS") from None
+    own = version("sitcast")
+    for worker, theirs in client.run(version, "sitcast", on_error="return").items():
+        if theirs != own and not isinstance(theirs, OSError):  # one that has just died is no longer of concern
+            found = f"sitcast {theirs}" if isinstance(theirs, str) else "no sitcast"
+            raise SitcastError(f"the worker at {worker} has {found}, and this machine has {own}; install the same")

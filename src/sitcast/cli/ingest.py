@@ -1,0 +1,39 @@
+"""`sitcast ingest`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Exit, Option
+
+from sitcast.cli.log_options import Json, log_command
+from sitcast.cli.output import note, print_json
+from sitcast.core import phrases
+
+
+@log_command
+def ingest(
+    logs: dict[str, Any],
+    store: Annotated[Path | None, Option(metavar="DIR", help="Where alerts are kept; made if need be.")] = None,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler, to read on its workers.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Add what is new in the logs to a store.
+
+    Example: sitcast ingest /var/log/suricata --store sitcast-store
+    """
+    from sitcast.app.ingest import ingest
+
+    added = ingest(**logs, store=store, cluster=cluster)
+    note(*(f"Skipped {name}: {reason}" for name, reason in added["skipped"].items()))
+    note(*(f"Not read: {name}: {reason}" for name, reason in added["problems"].items()))
+    if as_json:
+        print_json(added)
+    elif added["files"]:
+        counts = "{alerts:,} alerts, {ignored:,} ignored, {rejected:,} rejected".format(**added)
+        merged = f", {added['merged']:,} merged with another output" if added["merged"] else ""
+        records, files = phrases.count(added["records"], "record"), phrases.count(len(added["files"]), "file")
+        print(f"Added {records} from {files}: {counts}{merged}")
+    else:
+        print("Nothing new")
+    if added["problems"]:
+        raise Exit(2)

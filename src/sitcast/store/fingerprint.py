@@ -1,0 +1,120 @@
+"""Knows a file by its decompressed content, since names and inodes change with every rotation."""
+
+import base64
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import Enum
+from zlib import crc32
+
+from sitcast.readers.files import HEAD_SIZE, Opened, open_file
+
+WINDOW = 1 << 17
+_MOST_SLACK = 4096
+_FAR = 1 << 62
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """Of the first `length` bytes."""
+
+    length: int
+    head: int  # the checksum of their start
+    edge: int  # and of their end
+    lines: str  # the checksum of that end so far, at each of its lines
+    slack: int = 0  # closing brackets after them, which give way when a document grows
+
+
+class Relation(Enum):
+    OTHER = "other content"
+    SAME = "the same content"
+    LONGER = "the content, and more"
+    PART = "the beginning of the content"
+    ALIKE = "shorter, and the same as far as can be told"
+
+
+class Tape:
+    """Reads forwards, and remembers where it is and what it has just passed."""
+
+    def __init__(self, opened: Opened) -> None:
+        self.opened = opened
+        self.position = self.line_end = 0
+        self.stop: int | None = None  # the end of a line, past which nothing is read
+        self._window = b""
+
+    def read(self, size: int) -> bytes:
+        return self._passed(
+            self.opened.stream.read(size if self.stop is None else min(size, self.stop - self.position))
+        )
+
+    def readline(self, size: int) -> bytes:
+        return self._passed(self.opened.stream.readline(size))
+
+    def _passed(self, data: bytes) -> bytes:
+        if cut := data.rfind(b"\n") + 1:
+            self.line_end = self.position + cut
+        self.position += len(data)
+        self._window = (self._window + data[-WINDOW - _MOST_SLACK :])[-WINDOW - _MOST_SLACK :]
+        return data
+
+    def wind_to(self, position: int = _FAR) -> None:
+        """Or to the end, if that comes first."""
+        stream = self.opened.stream
+        if stream.seekable():
+            start = min(position, stream.seek(0, 2)) - WINDOW - _MOST_SLACK
+            self.position = stream.seek(max(start, self.position))
+        while self.position < position and self.read(min(position - self.position, 1 << 20)):
+            pass
+
+    def fingerprint(self, closers: bytes = b"") -> Fingerprint:
+        """Of all so far, less any of `closers` at its end."""
+        slack = min(len(self._window) - len(self._window.rstrip(closers)), _MOST_SLACK, max(self.position - 1, 0))
+        length = self.position - slack
+        edge, checksum, sums = self._before(length, WINDOW), 0, []
+        for line in edge.split(b"\n"):
+            sums += [checksum := crc32(line, checksum)] if line else []
+            checksum = crc32(b"\n", checksum)
+        lines = base64.b64encode(struct.pack(f"<{len(sums)}I", *sums)).decode()
+        return Fingerprint(length, crc32(self.opened.head[:length]), crc32(edge), lines, slack)
+
+    def _before(self, end: int, size: int) -> bytes:
+        return self._window[: len(self._window) - (self.position - end)][-size:]
+
+    def relation(self, known: Fingerprint) -> Relation:
+        """How the file compares. Ask about shorter contents first."""
+        head = self.opened.head
+        same_head = crc32(head[: known.length]) == known.head
+        if not same_head and len(head) >= min(known.length, HEAD_SIZE):
+            return Relation.OTHER
+        self.wind_to(known.length + known.slack + 1)
+        if self.position >= known.length:
+            if crc32(self._before(known.length, WINDOW)) != known.edge:
+                return Relation.OTHER
+            return Relation.LONGER if self.position > known.length + known.slack else Relation.SAME
+        # A copy may end within a line. In a small file, that line may be all that differs.
+        end, start = self.line_end if same_head else self.position, max(known.length - WINDOW, 0)
+        if end <= start:
+            return Relation.ALIKE if same_head else Relation.OTHER
+        sums = struct.iter_unpack("<I", base64.b64decode(known.lines))
+        return Relation.PART if (crc32(self._before(end, end - start).rstrip(b"\n")),) in sums else Relation.OTHER
+
+
+@contextmanager
+def open_tape(path: str) -> Iterator[Tape]:
+    with open_file(path) as opened:
+        yield Tape(opened)
+
+
+def holds(path: str, known: Fingerprint) -> bool:
+    try:
+        with open_tape(path) as tape:
+            return tape.relation(known) in (Relation.SAME, Relation.LONGER)
+    except OSError:
+        return False
+
+
+def beginnings(head: bytes) -> list[str]:
+    """Checksums of ever longer beginnings. Of two contents where one goes on from the other, the shorter's last
+    is among the longer's."""
+    return [f"{size}:{crc32(head[:size]):x}" for size in (1 << power for power in range(len(head).bit_length()))]

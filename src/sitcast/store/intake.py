@@ -1,0 +1,184 @@
+"""Takes in what is new in one file."""
+
+from collections.abc import Generator, Iterator, Set
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from zlib import crc32
+
+from sitcast.core.reading import FileAccount
+from sitcast.readers import files
+from sitcast.store import listing, origins, portions, tables
+from sitcast.store.catalog import Catalog
+from sitcast.store.commit import Commit
+from sitcast.store.listing import Entry
+from sitcast.store.origins import Origin
+from sitcast.store.portions import Job, Portion
+from sitcast.store.recognise import (
+    QUIET,
+    Recognised,
+    age,
+    blank_clue,
+    content_clues,
+    has_left,
+    is_still_in_place,
+    place_of,
+    recognise,
+)
+from sitcast.store.results import Ingested
+
+Portions = Generator[Portion, None, None]
+
+
+class Reader:
+    """Does the reading in this process. A cluster takes its place."""
+
+    def expect(self, jobs: Iterator[tuple[Job, bool]]) -> None:
+        """What will probably be asked for, in order, and whether whole."""
+
+    def portions(self, job: Job, limit: int | None) -> Portions:
+        return portions.read_portions(job, limit)
+
+    def pauses(self, compressed: bool) -> bool:
+        """Whether `portions` goes on past its limit, and is to be kept for the next commit."""
+        return compressed
+
+    def whole(self, job: Job) -> tables.Whole:
+        return tables.read_whole(job)
+
+
+@dataclass
+class Outcome:
+    """What became of a file."""
+
+    more: bool = False  # the limit was reached
+    wait: bool = False  # it is being written: look again when it is quiet
+    costly: bool = False  # any change means reading all of it again
+    skipped: str | None = None
+    end: int | None = None  # its last minute, in seconds
+    # An archive cannot be entered in the middle, so its reader is kept: with its origin as last saved.
+    paused: tuple[Origin, Recognised, Portions] | None = None
+
+
+@dataclass
+class Intake:
+    result: Ingested
+    listed: Set[str]
+    follow: bool
+    reader: Reader = field(default_factory=Reader)
+
+    def plan(self, catalog: Catalog, entry: Entry, not_after: int | None = None) -> tuple[Recognised, Job, bool]:
+        """What the file is, how to read it, and whether whole."""
+        found = recognise(catalog, entry, self.listed, self.follow)
+        origin = found.origin
+        if entry.sibling_of and not origin and not listing.came_by_rotation(catalog, entry):
+            found = replace(found, news=False)
+        limit = None if not_after is None else datetime.fromtimestamp(not_after, UTC)
+        job = Job(entry.path, entry.source, (len(found.head), crc32(found.head)), not_after=limit)
+        if not found.news:
+            return found, job, False
+        if origin and _is_resumable(origin):
+            return found, replace(job, offset=origin.offset, carry=origin.carry), False
+        with files.open_file(entry.path) as opened:
+            return found, job, not portions.is_line_log(opened)
+
+    def take(self, commit: Commit, entry: Entry, not_after: int | None, limit: int, earlier: Outcome) -> Outcome:
+        if earlier.paused:
+            origin, found, rest = earlier.paused
+            if commit.catalog.value("SELECT version FROM origins WHERE id = ?", origin.id) == origin.version:
+                return self._take_lines(commit, entry, origin, found, rest, limit)
+            rest.close()
+        found, job, whole = self.plan(commit.catalog, entry, not_after)
+        listing.note_followed(commit.catalog, entry, found.head)
+        blank = next(iter(origins.find(commit.catalog, entry.source.site, blank_clue(entry))), None)
+        if blank and found.origin:
+            blank.forget(commit)
+        if not found.news:
+            return self._note_known(commit, entry, found)
+        origin = found.origin or blank or origins.new_origin(commit.catalog, entry.source.site, entry.name)
+        if whole:
+            return self._take_whole(commit, entry, origin, found, self.reader.whole(job))
+        rest = self.reader.portions(job, None if found.compressed else limit)
+        return self._take_lines(commit, entry, origin, found, rest, limit)
+
+    def _note_known(self, commit: Commit, entry: Entry, found: Recognised) -> Outcome:
+        origin = found.origin
+        if not origin or found.partial:
+            return Outcome(wait=found.partial and self.follow and age(entry) < QUIET)
+        if has_left(origin, entry) and not entry.is_nameless and not is_still_in_place(origin, self.listed):
+            self._rename(origin, entry)
+            origin.save(commit)
+        if found.compressed or origin.whole:
+            origin.add_clue(commit, found.stamp)
+        return _outcome(origin)
+
+    def _rename(self, origin: Origin, entry: Entry) -> None:
+        if not (entry.is_nameless and origin.path):
+            origin.notes = [note.replace(origin.name, entry.name, 1) for note in origin.notes]
+            origin.name, origin.path = entry.name, place_of(entry)
+
+    def _take_whole(
+        self, commit: Commit, entry: Entry, origin: Origin, found: Recognised, whole: tables.Whole
+    ) -> Outcome:
+        before = origin.account()
+        if whole.skipped:
+            # A lone file of no use is an error to report, not a part of the store.
+            alone = len(self.listed) == 1 and found.head
+            if not (origin.fingerprint or alone or entry.is_nameless or origin.skipped == whole.skipped):
+                replace(origin, skipped=whole.skipped, path=place_of(entry)).save(commit, [blank_clue(entry)])
+            return Outcome(costly=bool(found.head), skipped=whole.skipped)
+        self._rename(origin, entry)
+        whole = replace(whole, notes=tuple(note.replace(entry.path, origin.name, 1) for note in whole.notes))
+        origin = tables.absorb_whole(commit, origin, whole)
+        self._save(commit, origin, found, before, entry.stat.st_size)
+        return replace(_outcome(origin), costly=True)
+
+    def _take_lines(
+        self, commit: Commit, entry: Entry, origin: Origin, found: Recognised, rest: Portions, limit: int
+    ) -> Outcome:
+        before, outcome, taken = origin.account(), Outcome(more=True), False
+        if origin.fingerprint and not _is_resumable(origin):
+            origin = origin.restarted()
+        origin.skipped, start = None, origin.offset
+        self._rename(origin, entry)
+        try:
+            for portion in rest:
+                if portion.ending:
+                    outcome.more = False
+                    if self.follow and age(entry) < QUIET and _is_unfinished(portion):
+                        outcome.wait = True
+                        break
+                origin.absorb(commit, portion)
+                taken = True
+                if origin.offset - start >= max(limit, 1) and self.reader.pauses(found.compressed) and outcome.more:
+                    outcome.paused = origin, found, rest
+                    break
+        except portions.Replaced:
+            pass
+        finally:
+            if not outcome.paused:
+                rest.close()
+        if taken:
+            self._save(commit, origin, found, before, origin.offset - start)
+        known = _outcome(origin)
+        return replace(outcome, end=known.end, skipped=known.skipped if origin.ending else None)
+
+    def _save(self, commit: Commit, origin: Origin, found: Recognised, before: FileAccount, size: int) -> None:
+        length = origin.fingerprint.length if origin.fingerprint else 0
+        stamped = origin.ending is not None and (found.compressed or origin.whole)
+        origin.save(commit, [*content_clues(found.head[:length]), *[found.stamp] * stamped])
+        self.result.count(before, origin.account(), size)
+
+
+def _is_resumable(origin: Origin) -> bool:
+    """Until a format has shown, the file may yet turn out to be a table."""
+    return not origin.whole and (bool(origin.total.formats) or origin.offset >= files.HEAD_SIZE)
+
+
+def _is_unfinished(ending: Portion) -> bool:
+    return bool(
+        ending.damage or ending.tally.rejected or (ending.fingerprint and ending.fingerprint.length > ending.offset)
+    )
+
+
+def _outcome(origin: Origin) -> Outcome:
+    return Outcome(skipped=origin.account().skipped, end=max(origin.total.span, default=None))

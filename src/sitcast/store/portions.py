@@ -1,0 +1,208 @@
+"""Reads a log from where the store left off, in portions that can each be committed."""
+
+import io
+import os
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import IO, cast
+from zlib import crc32
+
+import polars as pl
+
+from sitcast.core.reading import Source
+from sitcast.readers import blocks, documents, lines, streams
+from sitcast.readers.blocks import REJECTS_SHOWN, Block, Carry
+from sitcast.readers.files import Opened
+from sitcast.readers.one_file import SPOOL_SCHEMA, read_file
+from sitcast.readers.spool import Spool
+from sitcast.store.fingerprint import Fingerprint, Tape, open_tape
+from sitcast.store.segments import Segment
+
+
+class Replaced(Exception):
+    """The file was rotated while it was being read."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The account of some lines, in JSON values."""
+
+    alert_records: int = 0
+    ignored: int = 0
+    rejected: int = 0
+    formats: list[str] = field(default_factory=list)
+    rejects: list[tuple[int, str]] = field(default_factory=list)
+    days: dict[str, int] = field(default_factory=dict)  # alert records
+    span: list[int] = field(default_factory=list)  # the first and last minute with a record, in seconds
+
+    def __add__(self, other: "Tally") -> "Tally":
+        span = self.span + other.span
+        return Tally(
+            self.alert_records + other.alert_records,
+            self.ignored + other.ignored,
+            self.rejected + other.rejected,
+            sorted({*self.formats, *other.formats}),
+            [*self.rejects, *other.rejects][:REJECTS_SHOWN],
+            dict(Counter(self.days) + Counter(other.days)),
+            span and [min(span), max(span)],
+        )
+
+
+@dataclass(frozen=True)
+class Portion:
+    alerts: pl.DataFrame | Segment
+    activity: pl.DataFrame  # ACTIVITY_SCHEMA, and whether there were "alerts"
+    tally: Tally
+    carry: Carry
+    offset: int = 0  # where the next line starts
+    fingerprint: Fingerprint | None = None
+    year: int | None = None  # of the first line, where it was inferred
+    last_minute: int = 0  # of the whole file with that year, in seconds
+    # The last portion holds what is true only if the file ends here: an unfinished line, record or archive.
+    ending: bool = False
+    damage: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Job:
+    path: str
+    source: Source
+    head: tuple[int, int]  # the length and checksum of what the file began with when it was recognised
+    offset: int = 0
+    carry: Carry = field(default_factory=Carry)
+    not_after: datetime | None = None  # the end of the next file in its rotated set
+    stop: int | None = None  # the end of a line, if not that of the file
+
+    def check(self, head: bytes) -> None:
+        if crc32(head[: self.head[0]]) != self.head[1]:
+            raise Replaced
+
+    def check_again(self, stream: IO[bytes]) -> None:
+        """A file that is truncated in place may already have grown past the offset again."""
+        if stream.seekable():
+            self.check(os.pread(stream.fileno(), self.head[0], 0))
+
+
+def is_line_log(opened: Opened) -> bool:
+    """Whether it can be resumed at any line. Tables and documents cannot. This uses up the stream."""
+    if streams.unreadable(opened) or streams.as_plain_text(opened) is not opened:
+        return False
+    if documents.is_document(opened.head.decode("utf-8-sig", errors="replace")):
+        return False
+    return not isinstance(streams.log_or_table(opened), io.IOBase)
+
+
+def span_of(activity: pl.DataFrame) -> list[int]:
+    seconds = activity["time"].dt.epoch("s")
+    return cast(list[int], [seconds.min(), seconds.max()]) if seconds.len() else []
+
+
+def portion_of(block: Block) -> Portion:
+    alerts = block.alerts
+    activity = pl.concat(
+        [block.activity.with_columns(alerts=False), blocks.activity_of(alerts).with_columns(alerts=True)]
+    )
+    days = {day.isoformat(): count for day, count in alerts["time"].dt.date().value_counts().rows()}
+    counts = alerts.height, block.ignored, block.rejected
+    tally = Tally(*counts, list(block.formats), list(block.rejects), days, span_of(activity))
+    return Portion(alerts, activity, tally, block.carry)
+
+
+def ending(rest: bytes, source: Source, carry: Carry) -> Portion:
+    """`rest` is the last line, if it lacks its newline."""
+    if rest:
+        portion = portion_of(blocks.read_block(rest, source, carry))
+    else:
+        portion = Portion(pl.DataFrame(schema=SPOOL_SCHEMA), pl.DataFrame(), Tally(), carry)
+    if reason := blocks.finish(portion.carry):
+        unfinished = Tally(ignored=-1, rejected=1, rejects=[(portion.carry.line, reason)])
+        portion = replace(portion, tally=portion.tally + unfinished)
+    return replace(portion, ending=True)
+
+
+def read_portions(job: Job, limit: int | None = None) -> Generator[Portion, None, None]:
+    """Up to the end that the file has now, or for about `limit` bytes."""
+    return with_year(job, lambda job: _portions(job, limit))
+
+
+def with_year(job: Job, read: Callable[[Job], Iterator[Portion]]) -> Generator[Portion, None, None]:
+    """The first time without a year sets off a look at the whole file. If that shows another, it is read again."""
+    year, last = None, 0
+    for portion in read(job):
+        if job.source.year is None and "year" in portion.carry.clock and "year" not in job.carry.clock:
+            year, last = _infer_year(job)
+            if year != portion.carry.clock["first_year"]:
+                again = read(replace(job, source=replace(job.source, year=year)))
+                yield from (replace(portion, year=year, last_minute=last) for portion in again)
+                return
+        yield replace(portion, year=year, last_minute=last)
+        job = replace(job, offset=portion.offset, carry=portion.carry)
+
+
+class _NoSpool(Spool):
+    def add(self, frame: pl.DataFrame) -> None: ...
+
+
+def _infer_year(job: Job) -> tuple[int | None, int]:
+    reading = read_file(job.path, job.source, 0, _NoSpool(SPOOL_SCHEMA), job.not_after)
+    return reading.year, max(span_of(reading.activity()), default=0)
+
+
+@contextmanager
+def cutter_for(job: Job, limit: int | None = None) -> Iterator["Cutter"]:
+    with open_tape(job.path) as tape:
+        job.check(tape.opened.head)
+        tape.wind_to(job.offset)
+        if tape.position < job.offset:
+            raise Replaced
+        tape.stop = job.stop
+        yield Cutter(job, tape, limit)
+
+
+def _portions(job: Job, limit: int | None) -> Iterator[Portion]:
+    with cutter_for(job, limit) as cutter:
+        carry = job.carry
+        for block in streams.read_blocks(iter(cutter), job.source, carry):
+            offset, fingerprint = cutter.marks.popleft()
+            carry = block.carry
+            yield replace(portion_of(block), offset=offset, fingerprint=fingerprint)
+        if cutter.rest is not None:
+            last = ending(cutter.rest, job.source, carry)
+            yield replace(last, offset=cutter.offset, fingerprint=cutter.fingerprint, damage=tuple(cutter.damage))
+
+
+class Cutter:
+    """Blocks of whole lines. `marks` gains the offset and the fingerprint after each."""
+
+    def __init__(self, job: Job, tape: Tape, limit: int | None) -> None:
+        self._job, self._tape, self._limit = job, tape, limit
+        self.marks: deque[tuple[int, Fingerprint]] = deque()
+        self.offset, self.damage = job.offset, tape.opened.damage
+        self.fingerprint: Fingerprint | None = None
+        self.rest: bytes | None = None  # after the last newline, once the end is reached
+
+    def __iter__(self) -> Iterator[bytes]:
+        tape, stream = self._tape, self._tape.opened.stream
+        size = os.fstat(stream.fileno()).st_size if stream.seekable() else float("inf")
+        stop = self.offset + (self._limit or float("inf"))
+        readable = cast(IO[bytes], tape)
+        small = self._limit and self._limit < lines.BLOCK_SIZE
+        for block in (
+            lines.blocks(readable, self._limit or 0) if small else lines.sized_blocks(readable, tape.opened.head)
+        ):
+            self._job.check_again(stream)
+            cut = block.rfind(b"\n") + 1
+            self.fingerprint = tape.fingerprint()
+            if cut:
+                self.offset = tape.line_end
+                self.marks.append((self.offset, self.fingerprint))
+                yield block[:cut]
+            if cut < len(block) or tape.position >= size:
+                self.rest = block[cut:]
+                return
+            if tape.position >= stop:
+                return
+        self.rest, self.fingerprint = b"", self.fingerprint or tape.fingerprint()

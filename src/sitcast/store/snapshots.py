@@ -1,0 +1,93 @@
+"""The store as of one version, and what changed between two."""
+
+import json
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+import polars as pl
+
+from sitcast.core.alerts import ALERT_SCHEMA
+from sitcast.core.grid import MICROSECOND
+from sitcast.core.reading import Reading
+from sitcast.store.accounts import Accounts
+from sitcast.store.activity import Activity
+from sitcast.store.catalog import Catalog
+from sitcast.store.reader_rules import SensorNames, sensor_names, with_sensor_names
+from sitcast.store.results import Changes
+from sitcast.store.segments import KEPT, Segment, Shelf
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    version: int
+    reading: Reading
+    segments: tuple[Segment, ...] = field(repr=False)
+    activity: Activity = field(repr=False)
+    sensor_names: SensorNames = field(repr=False)
+
+    @property
+    def alerts(self) -> int:
+        """How many there are, with repeats expanded."""
+        return sum(segment.alerts for segment in self.segments)
+
+
+class Snapshots:
+    """Each is built on the one before."""
+
+    def __init__(self, folder: Path) -> None:
+        self.catalog = Catalog(folder)
+        self._shelf = Shelf(self.catalog)
+        self._accounts = Accounts()
+        self._last: Snapshot | None = None
+
+    def latest(self) -> Snapshot:
+        last, catalog = self._last, self.catalog
+        with catalog.transaction():
+            version = catalog.fact("version", 0)
+            if last and last.version == version:
+                return last
+            self._shelf.refresh()
+            changed = catalog.run("SELECT id, account FROM origins WHERE version > ?", last.version if last else 0)
+            pruned, horizon = catalog.fact("activity pruned", 0), catalog.fact("horizon")
+        self._accounts.update({origin: summary and json.loads(summary) for origin, summary in changed})
+        segments = self._shelf.of("alerts")
+        merged = sum(segment.merged for segment in segments)
+        seen = {(site, sensor, format) for segment in segments if merged for site, sensor, format in segment.sensors}
+        names, activity = sensor_names(seen), None
+        if last and pruned <= last.version and names == last.sensor_names:
+            activity = last.activity.extended(self._minutes(last.version, names))
+        activity = activity or Activity.of(self._minutes(0, names))
+        notes = self._accounts.notes()
+        if horizon:
+            day = datetime.fromtimestamp(horizon, UTC)
+            notes += (f"The retention has deleted what came before {day:%Y-%m-%d %H:%M} UTC; files' records count it.",)
+        alerts = with_sensor_names(self._shelf.scan_alerts(segments), names)
+        reading = Reading(alerts, activity.frame, self._accounts.files(), merged, self._accounts.rejects(), notes)
+        self._last = Snapshot(version, reading, tuple(segments), activity, names)
+        return self._last
+
+    def _minutes(self, since: int, names: SensorNames) -> pl.DataFrame:
+        newer = [segment for segment in self._shelf.of("activity") if segment.newest > since]
+        minutes = self._shelf.scan_each("activity", newer).filter(pl.col("version") > since)
+        if wild := [(origin, date.fromisoformat(day)) for origin, day in self._accounts.wild_days()]:
+            days = pl.LazyFrame(wild, {"origin": pl.UInt32, "day": pl.Date}, orient="row")
+            minutes = minutes.with_columns(day=pl.col("time").dt.date()).join(days, on=["origin", "day"], how="anti")
+        return with_sensor_names(minutes.select("site", "sensor", "time", "alerts"), names).collect()
+
+    def changes(self, since: Snapshot, until: Snapshot) -> Changes:
+        newer = [segment for segment in until.segments if segment.newest > since.version]
+        alerts = self._shelf.scan_each("alerts", newer).filter(KEPT, pl.col("version") > since.version)
+        with self.catalog.transaction():
+            query = "SELECT min(time) FROM revisions WHERE version > ?1 AND version <= ?2 AND born <= ?1"
+            micros = self.catalog.value(query, since.version, until.version)
+        revised = [] if micros is None else [_EPOCH + micros * MICROSECOND]
+        renamed = {place for place, _ in since.sensor_names.items() ^ until.sensor_names.items()}
+        revised += [each.first for each in since.segments if any(tuple(names[:2]) in renamed for names in each.sensors)]
+        return Changes(
+            with_sensor_names(alerts.select(ALERT_SCHEMA.names()), until.sensor_names),
+            until.activity.since(since.activity),
+            min(revised, default=None),
+        )
