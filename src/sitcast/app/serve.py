@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
 from sitcast.app.live.config import LiveConfig
 from sitcast.app.live.service import Service
-from sitcast.app.logs import LogOptions, Paths, listed
+from sitcast.app.logs import LogOptions, Paths, listed, settings_for, sources_in
 from sitcast.app.settings import Settings
-from sitcast.app.sources import sources_for
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
 
@@ -27,9 +27,7 @@ def open_service(
         raise SitcastError("the service cannot follow standard input; give it a file, or post to /api/v1/ingest")
 
     def sources(settings: Settings) -> list[Source]:
-        if not (files or settings.source):
-            return []
-        return sources_for(files, settings, options.get("site"), options.get("columns"), options.get("date_format"))
+        return sources_in(files, settings, options) if files or settings.source else []
 
-    shared = {key: options.get(key) for key in ("home", "tz", "year", "inventory")}
-    return Service(Path(folder), LiveConfig(options.get("config"), {**shared, **(overrides or {})}), sources, clock)
+    config = LiveConfig(options.get("config"), partial(settings_for, overrides, **options))
+    return Service(Path(folder), config, sources, clock, options.get("site"))

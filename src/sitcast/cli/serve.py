@@ -31,8 +31,8 @@ def serve(
 
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
     logging.getLogger("sitcast").setLevel(logging.INFO)
-    options = {"host": host, "port": port, "model": model, "pages_per_week": pages_per_week, "every": every}
-    serve(**logs | options | {"store": store}, ready=lambda url: note(f"Serving on {url}. Stop with Ctrl-C."))
+    logs |= {"store": store, "ready": lambda url: note(f"Serving on {url}. Stop with Ctrl-C.")}
+    serve(host=host, port=port, model=model, pages_per_week=pages_per_week, every=every, **logs)
 
 
 def init() -> None:

@@ -22,10 +22,12 @@ CREATE TABLE IF NOT EXISTS warnings (
     paged INTEGER NOT NULL, body TEXT NOT NULL, acknowledged TEXT
 );
 CREATE INDEX IF NOT EXISTS warnings_by_time ON warnings (site, opened);
+CREATE INDEX IF NOT EXISTS open_warnings ON warnings (site) WHERE is_open;
 CREATE TABLE IF NOT EXISTS forecasts (
     site TEXT NOT NULL, purpose TEXT NOT NULL, origin INTEGER NOT NULL, step INTEGER NOT NULL, ends INTEGER NOT NULL,
     body TEXT NOT NULL, score TEXT, PRIMARY KEY (site, purpose, step, origin)
 );
+CREATE INDEX IF NOT EXISTS forecasts_by_end ON forecasts (site, ends);
 CREATE INDEX IF NOT EXISTS unscored ON forecasts (site, ends) WHERE score IS NULL;
 """
 
@@ -36,10 +38,20 @@ class State:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "state.sqlite"
         self.path.touch(mode=0o600)
-        with closing(self.connect()) as db:
-            if (found := db.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
+        # While one connection is open, the others need no new file, and so can read on a full disk.
+        self._anchor = sqlite3.connect(self.path, timeout=30, check_same_thread=False)
+        try:
+            if (found := self._anchor.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
                 raise SitcastError(f"its format {found} is newer than this sitcast's {VERSION}; upgrade", self.path)
-            db.executescript(f"PRAGMA journal_mode = WAL; {_SCHEMA} {outbox.SCHEMA}; PRAGMA user_version = {VERSION};")
+            self._anchor.execute("PRAGMA journal_mode = WAL")
+            if not found:
+                self._anchor.executescript(f"BEGIN; {_SCHEMA} {outbox.SCHEMA}; PRAGMA user_version = {VERSION}; COMMIT")
+            self._anchor.execute("SELECT count(*) FROM watches").fetchall()
+        except sqlite3.DatabaseError as error:
+            raise SitcastError(str(error), self.path) from None
+
+    def close(self) -> None:
+        self._anchor.close()
 
     def connect(self) -> Db:
         return sqlite3.connect(self.path, timeout=30)
@@ -88,6 +100,12 @@ def warnings(
     ]
 
 
+def open_warnings(db: Db) -> list[tuple[str, str, str, int]]:
+    """How many there are, by site, kind and level."""
+    parts = "site, json_extract(body, '$.kind'), json_extract(body, '$.level')"
+    return db.execute(f"SELECT {parts}, count(*) FROM warnings WHERE is_open GROUP BY 1, 2, 3").fetchall()
+
+
 def acknowledge(db: Db, warning_id: str, name: str, note: str, time: datetime) -> bool:
     """False if there is no such warning."""
     said = json.dumps({"name": name, "note": note, "time": time.isoformat()})
@@ -99,12 +117,19 @@ def forget_warning(db: Db, warning_id: str) -> None:
 
 
 def save_forecast(db: Db, site: str, purpose: str, span: tuple[int, int], step: int, body: dict[str, Any]) -> None:
-    """A forecast that was issued live stands; one replayed from history gives way to a newer replay."""
+    """The first forecast from an origin stands."""
     db.execute(
-        "INSERT INTO forecasts VALUES (?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE"
-        " SET body = excluded.body, score = NULL WHERE NOT json_extract(body, '$.live')",
+        "INSERT OR IGNORE INTO forecasts VALUES (?, ?, ?, ?, ?, ?, NULL)",
         (site, purpose, span[0], step, span[1], json.dumps(body)),
     )
+
+
+def forget_replayed_forecasts(db: Db, site: str) -> None:
+    db.execute("DELETE FROM forecasts WHERE site = ? AND NOT json_extract(body, '$.live')", [site])
+
+
+def forget_scores(db: Db, site: str, since: int) -> None:
+    db.execute("UPDATE forecasts SET score = NULL WHERE site = ? AND ends > ? AND score IS NOT NULL", (site, since))
 
 
 def forecasts(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from datetime import timedelta
-from os import PathLike
 from typing import Unpack
 
 from sitcast.app.logs import LogOptions, Paths
@@ -18,7 +17,6 @@ def serve(
     model: str | None = None,
     pages_per_week: float | None = None,
     ready: Callable[[str], object] = lambda url: None,
-    store: str | PathLike[str] | None = None,
     **options: Unpack[LogOptions],
 ) -> None:
     """Follows the sources, warns, and serves until interrupted. `ready` is given the address once it is open."""
@@ -27,7 +25,7 @@ def serve(
         from sitcast.web.server import run
     except ModuleNotFoundError as error:
         raise SitcastError(f"the service needs {error.name}; install it with: pip install 'sitcast[server]'") from None
-    if store is None:
+    if (store := options.get("store")) is None:
         raise SitcastError("give --store DIR, the folder in which the service keeps alerts and warnings")
     warnings = {"model": model, "pages_per_week": pages_per_week}
     overrides = {"every": every, "warnings": warnings, "server": {"host": host, "port": port}}

@@ -4,11 +4,12 @@ import sqlite3
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from sitcast.app.live.service import Service
 from sitcast.core.errors import SitcastError
-from sitcast.web import dashboard, sessions
+from sitcast.web import api, dashboard, monitoring, sessions
 from sitcast.web.guard import Guard
 
 
@@ -22,19 +23,30 @@ def create_app(service: Service, host: str = "127.0.0.1") -> FastAPI:
         docs_url=None,  # these pages would load scripts from a CDN
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers={SitcastError: _refused, OSError: _unavailable, sqlite3.OperationalError: _unavailable},
+        exception_handlers={
+            RequestValidationError: _invalid,
+            SitcastError: _refused,
+            OSError: _unavailable,
+            sqlite3.OperationalError: _unavailable,
+        },
     )
     app.state.service, app.state.sessions = service, sessions.Sessions()
-    for router in (sessions.router, dashboard.router):
+    for router in (api.router, monitoring.router, sessions.router, dashboard.router):
         app.include_router(router)
     app.add_middleware(Guard, host=host)
     return app
 
 
-def _refused(request: Request, error: Exception) -> JSONResponse:
+async def _invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+    """In the shape of every other refusal, and without quoting the request."""
+    faults = (f"{fault['loc'][-1]}: {fault['msg'].removeprefix('Value error, ')}" for fault in error.errors())
+    return JSONResponse({"detail": "; ".join(faults)}, 400)
+
+
+async def _refused(request: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"detail": str(error)}, 400)
 
 
-def _unavailable(request: Request, error: Exception) -> JSONResponse:
+async def _unavailable(request: Request, error: Exception) -> JSONResponse:
     reason = error.strerror if isinstance(error, OSError) and error.strerror else error
     return JSONResponse({"detail": f"the store cannot be used now: {reason}"}, 503, {"Retry-After": "5"})

@@ -1,20 +1,21 @@
 """Settings that follow their files."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from sitcast.app.settings import Settings, load_settings
+from sitcast.app.settings import Settings
 from sitcast.app.sites import site_settings
 from sitcast.core.alerts import DEFAULT_SITE
+from sitcast.core.errors import SitcastError
 from sitcast.models import get_model
 from sitcast.risk.settings import Site
 
 
 class LiveConfig:
-    def __init__(self, path: str | Path | None, overrides: dict[str, Any]) -> None:
-        self._path, self._overrides = path, overrides
+    def __init__(self, path: str | Path | None, read: Callable[[], Settings]) -> None:
+        self._path, self._read = path, read
         self._current = self._load()
-        self._stamps = self._stat()
+        self._stamps = self._seen = self._stat()
 
     @property
     def settings(self) -> Settings:
@@ -28,14 +29,21 @@ class LiveConfig:
             sites[name] = site_settings(settings, name)
         return sites[name]
 
-    def reload(self) -> None:
-        """If the config or an inventory has changed. A fault raises, each time, and the old settings stay."""
-        stamps = self._stat()
-        if stamps != self._stamps:
-            self._current, self._stamps = self._load(), stamps
+    def reload(self) -> bool:
+        """Whether the config or an inventory has changed. A fault raises, each time, and the old settings stay."""
+        self._seen, earlier = self._stat(), self._seen
+        # A file that is being written can be valid and yet lack its token or its mutes, so it must rest for a round.
+        changed = self._stamps != self._seen == earlier
+        if changed:
+            loaded = self._load()
+            if self.settings.server.token and not loaded[0].server.token:
+                raise SitcastError("the token is gone from the config; it takes a restart to do without one")
+            self._current, self._stamps = loaded, self._seen
+        self.settings.server.tokens()
+        return changed
 
     def _load(self) -> tuple[Settings, dict[str, Site]]:
-        settings = load_settings(self._path, **self._overrides)
+        settings = self._read()
         get_model(settings.warnings.model)
         settings.server.tokens()
         return settings, {DEFAULT_SITE: site_settings(settings, DEFAULT_SITE)}

@@ -1,7 +1,8 @@
 """Keeps the forecasts that the service issues for a network, and scores them when their time has passed."""
 
+from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,23 +21,43 @@ DAILY = "daily"  # made at midnight; warnings are judged against it
 ROLLING = "rolling"  # made as each bucket begins; the outlook that users see
 
 
-def keep_daily(db: state.Db, site: Assessment, issued: Issued, model: str, *, live: bool) -> None:
-    _keep(db, site, DAILY, issued.origin, issued.quantiles, QUANTILES, {"model": model, "live": live})
+class Forecast(NamedTuple):
+    site: str
+    purpose: str
+    span: tuple[int, int]
+    step: int
+    body: dict[str, Any]
 
 
-def keep_rolling(db: state.Db, site: Assessment, outlook: dict[str, Any], *, live: bool) -> None:
+def daily(site: Assessment, issued: Issued, model: str, live_since: int | None) -> Forecast:
+    return _forecast(site, DAILY, issued.origin, issued.quantiles, QUANTILES, {"model": model}, live_since)
+
+
+def rolling(site: Assessment, outlook: dict[str, Any], live_since: int | None) -> Forecast:
     quantiles = np.array([list(outlook[measure].values()) for measure in ("risk", "alerts")]).transpose(0, 2, 1)
-    about = {"model": outlook["model"], "live": live, "chances": outlook["chances"]}
-    _keep(db, site, ROLLING, site.length - 1, quantiles, FAN, about)
+    about = {"model": outlook["model"], "chances": outlook["chances"]}
+    return _forecast(site, ROLLING, site.length - 1, quantiles, FAN, about, live_since)
 
 
-def _keep(
-    db: state.Db, site: Assessment, purpose: str, origin: int, quantiles: Floats, levels: Floats, about: dict[str, Any]
-) -> None:
+def _forecast(
+    site: Assessment,
+    purpose: str,
+    origin: int,
+    quantiles: Floats,
+    levels: Floats,
+    about: dict[str, Any],
+    live_since: int | None,
+) -> Forecast:
     start, end = site.grid.at(origin), site.grid.at(origin + quantiles.shape[1])
     risk, alerts = quantiles.round(3).tolist()
-    body = about | {"origin": start.isoformat(), "quantiles": levels.tolist(), "risk": risk, "alerts": alerts}
-    state.save_forecast(db, site.site.name, purpose, (micros(start), micros(end)), step_of(site), body)
+    live = live_since is not None and micros(start) >= live_since
+    body = {"origin": start.isoformat(), "live": live, "quantiles": levels.tolist(), "risk": risk, "alerts": alerts}
+    return Forecast(site.site.name, purpose, (micros(start), micros(end)), step_of(site), about | body)
+
+
+def keep(db: state.Db, forecasts: Iterable[Forecast]) -> None:
+    for forecast in forecasts:
+        state.save_forecast(db, *forecast)
 
 
 def step_of(site: Assessment) -> int:
@@ -54,7 +75,10 @@ def daily_forecasts(db: state.Db, site: Assessment) -> dict[int, Issued]:
     return found
 
 
-def score_due(db: state.Db, site: Assessment) -> None:
+def score_due(db: state.Db, site: Assessment, late: datetime | None) -> None:
+    """`late`: alerts from that time on have come in since, so the truth has changed."""
+    if late:
+        state.forget_scores(db, site.site.name, micros(late))
     for kept in state.forecasts(db, site.site.name, step_of(site), due=int(site.edges[-2])):
         start, said = datetime.fromisoformat(kept["origin"]), np.array(kept["risk"])
         origin = site.grid.index(start)

@@ -6,7 +6,9 @@ from time import monotonic
 from typing import Any
 
 from sitcast.app.deliver import channels_for
+from sitcast.app.live.vigil import Memory
 from sitcast.app.settings import Settings
+from sitcast.core.grid import DAY, MICROSECOND
 from sitcast.risk.assessment import Assessment
 from sitcast.store import outbox, state
 from sitcast.warn.describe import describe
@@ -14,6 +16,7 @@ from sitcast.warn.state import Episode
 
 Stage = tuple[int, bool]  # escalations so far, and whether it has resolved
 REFRESH_SECONDS = 15  # at least, between fresh descriptions of an open warning; longer if they take long
+STALE = DAY // MICROSECOND  # a warning that was over so long before its records came is history
 
 
 def _stage(warning: dict[str, Any]) -> Stage:
@@ -22,59 +25,67 @@ def _stage(warning: dict[str, Any]) -> Stage:
 
 class Publisher:
     def __init__(self, stored: Sequence[dict[str, Any]], link: Callable[[str], str | None]) -> None:
-        self.stages = {warning["id"]: _stage(warning) for warning in stored}
-        self.paged = {warning["id"] for warning in stored if warning["paged"]}
+        self._stages = {warning["id"]: _stage(warning) for warning in stored}
+        self._paged = {warning["id"] for warning in stored if warning["paged"]}
         self._link, self._refresh_at = link, 0.0
         self._retracted: set[str] = set()
+        self._uncommitted: list[tuple[dict[str, Any], bool]] = []
+        self.outdated = False  # the open warnings' figures may have grown
 
     def pending(
         self, site: Assessment, episodes: Sequence[Episode], settings: Settings
     ) -> list[tuple[Episode, dict[str, Any]]]:
-        """The warnings that have moved on, described. Now and then the open ones too, since their figures grow."""
-        moved = [
-            each for each in episodes if self.stages.get(each.id) != (len(each.levels) - 1, each.resolved is not None)
+        """The warnings that have moved on, described. Now and then the other open ones."""
+        due = [
+            each for each in episodes if self._stages.get(each.id) != (len(each.levels) - 1, each.resolved is not None)
         ]
         started = monotonic()
-        due = moved or [each for each in episodes if each.resolved is None and started >= self._refresh_at]
+        if not due and self.outdated and started >= self._refresh_at:
+            due, self.outdated = [each for each in episodes if each.resolved is None], False
+        if not due:
+            return []
         described = describe(site, due, settings.warnings)
-        if due:
-            self._refresh_at = monotonic() + max(REFRESH_SECONDS, 20 * (monotonic() - started))
+        self._refresh_at = monotonic() + max(REFRESH_SECONDS, 20 * (monotonic() - started))
         return list(zip(due, described, strict=True))
 
     def write(
         self,
         db: state.Db,
-        episode: Episode,
-        warning: dict[str, Any],
+        pending: Sequence[tuple[Episode, dict[str, Any]]],
         settings: Settings,
-        live_since: int | None,
+        memory: Memory,
         wall: datetime,
-    ) -> bool:
-        """Returns whether the warning has been paged. What came before `live_since` is history, and pages nobody."""
-        warning = warning | {"url": self._link(episode.id)}
-        paged, (escalations, resolved) = episode.id in self.paged, self.stages.get(episode.id, (-1, False))
-        events: list[outbox.Event] = []
-        if len(episode.levels) - 1 > escalations and live_since is not None and episode.levels[-1][0] >= live_since:
-            events.append("escalated" if paged else "opened")
-            paged = True
-        if paged and episode.resolved is not None and not resolved:
-            events.append("resolved")
-        state.save_warning(db, warning, paged=paged)
-        for event in events:
-            said = warning if event == "resolved" else warning | {"resolved": None}
-            outbox.enqueue(db, channels_for(settings, said), event, said, wall)
-        return paged
+    ) -> None:
+        """Follow it with `committed`."""
+        for warning_id in self._retracted - {episode.id for episode, _ in pending}:
+            state.forget_warning(db, warning_id)
+        self._uncommitted = []
+        for episode, described in pending:
+            warning, events = described | {"url": self._link(episode.id)}, self._events(episode, memory)
+            paged = bool(events) or episode.id in self._paged
+            state.save_warning(db, warning, paged=paged)
+            for event in events:
+                said = warning if event == "resolved" else warning | {"resolved": None}
+                outbox.enqueue(db, channels_for(settings, said), event, said, wall)
+            self._uncommitted.append((warning, paged))
 
-    def committed(self, warning: dict[str, Any], *, paged: bool) -> None:
-        self.stages[warning["id"]] = _stage(warning)
-        if paged:
-            self.paged.add(warning["id"])
+    def committed(self) -> None:
+        self._retracted = set()
+        self._stages |= {warning["id"]: _stage(warning) for warning, _ in self._uncommitted}
+        self._paged |= {warning["id"] for warning, paged in self._uncommitted if paged}
 
     def retract(self, ids: set[str]) -> None:
-        """For warnings that only a partly loaded history gave rise to."""
+        """For warnings that a partly loaded history gave rise to. Those that arise again are written afresh."""
         self._retracted |= ids
-        self.stages = {key: stage for key, stage in self.stages.items() if key not in ids}
+        self._stages = {key: stage for key, stage in self._stages.items() if key not in ids}
 
-    def write_retractions(self, db: state.Db) -> None:
-        for warning_id in self._retracted - self.stages.keys():
-            state.forget_warning(db, warning_id)
+    def _events(self, episode: Episode, memory: Memory) -> list[outbox.Event]:
+        paged, (escalations, resolved) = episode.id in self._paged, self._stages.get(episode.id, (-1, False))
+        news = memory.live_since is not None and episode.levels[-1][0] >= memory.live_since
+        timely = episode.resolved is None or episode.resolved > memory.settled_at - STALE
+        events: list[outbox.Event] = []
+        if len(episode.levels) - 1 > escalations and news and timely:
+            events.append("escalated" if paged else "opened")
+        if (paged or events) and episode.resolved is not None and not resolved:
+            events.append("resolved")
+        return events

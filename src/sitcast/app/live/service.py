@@ -1,22 +1,25 @@
-"""The threads of the service, and what the HTTP layer may ask of it."""
+"""The parts of the service, and what the HTTP layer may ask of it."""
 
 import logging
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import ExitStack
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from traceback import format_tb
-from typing import Any, Self
+from time import monotonic
+from typing import Self
 
 from filelock import FileLock, Timeout
 
 from sitcast.app.deliver import Courier
 from sitcast.app.live.config import LiveConfig
 from sitcast.app.live.site import LiveSite, SiteView
-from sitcast.app.live.tracker import GRACE
+from sitcast.app.live.tasks import RETRY, Health, Tasks
+from sitcast.app.live.tracker import GRACE, Round
 from sitcast.app.pull import pull
 from sitcast.app.settings import Settings
+from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
 from sitcast.core.text import printable
@@ -25,45 +28,42 @@ from sitcast.store.state import State
 
 log = logging.getLogger(__name__)
 
-POLL, RETRY, MAINTAIN_EVERY = 0.5, 5.0, 60.0  # seconds
+POLL, MAINTAIN_EVERY = 0.5, 60.0  # seconds
 FOLLOW_BYTES = 64 << 20  # at a time, so that a backlog does not hold up a warning
-
-
-@dataclass(frozen=True)
-class Health:
-    """Of one part of the service, such as a source."""
-
-    error: str | None = None
-    last_success: datetime | None = None
-    behind: bool = False  # more is waiting to be read
+LONGEST_REST = 1.0  # seconds between rounds of assessment under load
 
 
 class Service:
+    """`start` runs it. Without that, `follow`, `assess` and `reconfigure` can be called by hand, a round each."""
+
     def __init__(
         self,
         folder: str | Path,
         config: LiveConfig,
         sources: Callable[[Settings], list[Source]] = lambda settings: [],
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+        site: str | None = None,
     ) -> None:
-        """`sources` gives the files to follow under some settings."""
-        self.config, self.clock, self._sources = config, clock, sources
+        """`sources` gives the files to follow under some settings. `site` is that of batches that name none."""
+        self.config, self.clock, self._sources, self.default_site = config, clock, sources, site or DEFAULT_SITE
+        with ExitStack() as opened:
+            self.store = Store(folder, create=True)
+            opened.callback(self.store.close)
+            try:
+                opened.enter_context(FileLock(Path(folder) / "service.lock", blocking=False, thread_local=False))
+            except Timeout:
+                raise SitcastError("another `sitcast serve` is using this store", folder) from None
+            self.state = State(Path(folder))
+            opened.callback(self.state.close)
+            self._opened = opened.pop_all()
         self.url: str | None = None  # where the server listens, once it does
-        self.store = Store(folder, create=True)
-        self._lock = FileLock(Path(folder) / "service.lock", blocking=False, thread_local=False)
-        try:
-            self._lock.acquire()
-        except Timeout:
-            raise SitcastError("another `sitcast serve` is using this store", folder) from None
-        self.state = State(Path(folder))
         self.views: dict[str, SiteView] = {}
         self.snapshot: Snapshot | None = None  # what the views were made from; None until the first are ready
-        self.health: dict[str, Health] = {}
-        self._sites: dict[str, LiveSite] = {}
+        self.skipped: dict[str, str] = {}  # file -> why it is of no use
+        self.started = clock()
+        self._sites: dict[str, LiveSite | float] = {}  # or, after a failure, when to try again
+        self._tasks, self._arrived = Tasks(clock), threading.Event()
         self._courier = Courier(self.state.connect, lambda: config.settings)
-        self._started = clock()
-        self._stop, self._arrived = threading.Event(), threading.Event()
-        self._threads: dict[str, threading.Thread] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -71,75 +71,120 @@ class Service:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
+    @property
+    def health(self) -> dict[str, Health]:
+        return self._tasks.health
+
     def start(self) -> None:
-        self._repeat("files", self.follow)
-        self._repeat("assessment", self.assess, self._arrived)
-        self._repeat("config", self._reconfigure)
-        self._repeat("maintenance", self._maintain)
-        self._spawn("courier", lambda: self._courier.run(self._stop))
+        self._tasks.report("files", behind=True)
+        self._start_pulling()
+        self._tasks.repeat("files", self.follow)
+        self._tasks.repeat("assessment", self._assess_and_rest, self._arrived)
+        self._tasks.repeat("config", self._reconfigure_and_pull)
+        self._tasks.repeat("maintenance", self._maintain)
+        self._tasks.spawn("courier", lambda: self._courier.run(self._tasks.stopping))
 
     def stop(self) -> None:
-        self._stop.set()
+        self._tasks.stopping.set()
         self._arrived.set()
-        for thread in list(self._threads.values()):
-            thread.join(10)
-        self.store.close()
-        self._lock.release()
+        if self._tasks.stop():
+            self._opened.close()
 
     def accept(self, lines: bytes, source: Source, key: str | None = None) -> Ingested:
         """A shipper's batch. It is stored on return."""
-        ingested = self.store.append(lines, source, key)
+        try:
+            ingested = self.store.append(lines, source, key)
+        except Exception as error:
+            self._tasks.failed("batches", error)
+            raise
+        self._tasks.succeeded("batches")
         self._arrived.set()
         return ingested
 
     def follow(self) -> float:
         """One round of reading the files. Like every task, it returns the seconds until its next."""
         ingested = self.store.ingest(self._sources(self.config.settings), FOLLOW_BYTES, follow=True)
-        self._report("files", behind=ingested.more)
-        if ingested.records:
-            self._arrived.set()
+        for file, reason in ingested.skipped.items() - self.skipped.items():
+            log.info("Skipped %s", printable(f"{file}: {reason}"))
+        self.skipped = self.skipped | ingested.skipped
+        was_behind = self.health.get("files", Health()).behind
         if ingested.problems:
-            raise _PartlyDone("; ".join(map(": ".join, ingested.problems.items())), 0 if ingested.more else POLL)
+            problems = SitcastError("; ".join(map(": ".join, ingested.problems.items())))
+            self._tasks.failed("files", problems, behind=ingested.more)
+        else:
+            self._tasks.succeeded("files", behind=ingested.more)
+        if ingested.records or was_behind:
+            self._arrived.set()
         return 0 if ingested.more else POLL
 
     def assess(self) -> float:
         """One round of catching up with the store: reassess, forecast, warn."""
         settings, wall, before = self.config.settings, self.clock(), self.snapshot
-        behind = any(part.behind for part in list(self.health.values()))
+        behind = any(part.behind for part in self.health.values())
+        if behind and before is None and wall - self.started < GRACE:
+            return POLL  # judged as a whole, a backlog gives the warnings that an unbroken run would have
         snapshot = self.store.snapshot()
-        moved = before is None or before.version != snapshot.version
-        changes = self.store.changes(before, snapshot) if before and moved else None
-        activity = snapshot.reading.activity if changes is None and moved else changes and changes.activity
-        names = self._sites.keys() | (set() if activity is None else set(activity["site"].unique()))
-        # Shippers get a while to resend after a restart, before their silence is believed.
-        idle = not behind and wall - self._started >= GRACE
-        try:
-            for name in sorted(names):
-                site = self._sites.get(name) or LiveSite(name, self.state, settings, self._link)
-                self._sites[name] = site
-                site.step(settings, self.config.site(settings, name), snapshot, changes, wall, idle=idle, behind=behind)
-                self._courier.wake()
-        except Exception:
-            # The next round starts from what was stored, just as after a crash.
-            self._sites, self.snapshot = {}, None
-            raise
-        self.views = {name: site.view for name, site in self._sites.items() if site.view}
+        changes = self.store.changes(before, snapshot) if before and before.version != snapshot.version else None
+        if activity := changes or (before is None and snapshot.reading):
+            self._sites = dict.fromkeys(activity.activity["site"].unique().sort(), 0.0) | self._sites
+        for name in self._sites:
+            self._step(name, settings, Round(snapshot, changes, wall, self.started, behind))
         self.snapshot = snapshot
+        self._tasks.succeeded("assessment")
         return POLL
+
+    def reconfigure(self) -> None:
+        """Takes up a changed config. A faulty one is reported, and the old one stays in force."""
+        try:
+            if self.config.reload():
+                log.info("The changed config is in force.")
+                self._arrived.set()
+        except Exception as error:
+            self._tasks.failed("config", error)
+        else:
+            self._tasks.succeeded("config")
+
+    def _step(self, name: str, settings: Settings, round: Round) -> None:
+        site = self._sites[name]
+        if isinstance(site, float) and monotonic() < site:
+            return
+        try:
+            own = self.config.site(settings, name)
+            if isinstance(site, float):
+                site = self._sites[name] = LiveSite(name, self.state, settings, self._link, self._courier.wake)
+            site.step(settings, own, round)
+        except Exception as error:
+            self._tasks.failed(f"site {name}", error)
+            if isinstance(site, float) or not site.intact:
+                # It will start from what was stored, just as after a crash. Until then its last view stays.
+                self._sites[name] = monotonic() + RETRY
+                return
+        else:
+            self._tasks.succeeded(f"site {name}")
+        views = (self.views | {name: site.view}).items()
+        self.views = {other: view for other, view in sorted(views, key=lambda pair: pair[0]) if view}
+
+    def _assess_and_rest(self) -> float:
+        """Small rounds cost nearly as much as large ones, so a stream of batches is taken a few at a time."""
+        started = monotonic()
+        pause = self.assess()
+        self._tasks.stopping.wait(min(2 * (monotonic() - started), LONGEST_REST))
+        return pause
 
     def _link(self, warning_id: str) -> str | None:
         base = self.config.settings.server.public_url or self.url
         return base and f"{base}/warnings/{warning_id}"
 
-    def _reconfigure(self) -> float:
-        try:
-            self.config.reload()
-        finally:
-            for cluster in self.config.settings.opensearch:
-                name = f"opensearch {cluster.name}"
-                if name not in self._threads or not self._threads[name].is_alive():
-                    self._repeat(name, lambda wanted=cluster.name: self._pull(wanted))  # type: ignore[misc]
+    def _reconfigure_and_pull(self) -> float:
+        self.reconfigure()
+        self._start_pulling()
         return POLL
+
+    def _start_pulling(self) -> None:
+        for cluster in self.config.settings.opensearch:
+            if not self._tasks.is_running(task := f"opensearch {cluster.name}"):
+                self._tasks.report(task, behind=True)
+                self._tasks.repeat(task, partial(self._pull, cluster.name))
 
     def _pull(self, name: str) -> float | None:
         settings = self.config.settings
@@ -147,54 +192,11 @@ class Service:
         if cluster is None:
             return None
         more = pull(self.store, cluster, settings)
-        self._report(f"opensearch {name}", behind=more)
+        self._tasks.succeeded(f"opensearch {name}", behind=more)
         self._arrived.set()
         return 0 if more else cluster.interval.total_seconds()
 
     def _maintain(self) -> float:
         self.store.maintain(self.config.settings.store.retention)
+        self._tasks.succeeded("maintenance")
         return MAINTAIN_EVERY
-
-    def _repeat(self, name: str, task: Callable[[], float | None], wake: threading.Event | None = None) -> None:
-        """Runs a task until it returns None. A failure is reported and retried while the other tasks go on."""
-
-        def loop() -> None:
-            while not self._stop.is_set():
-                if wake:
-                    wake.clear()
-                try:
-                    pause = task()
-                    self._report(name, error=None, last_success=self.clock())
-                except Exception as error:
-                    self._failed(name, error)
-                    self._stop.wait(error.pause if isinstance(error, _PartlyDone) else RETRY)
-                    continue
-                if pause is None:
-                    del self.health[name]
-                    return
-                (wake or self._stop).wait(pause)
-
-        self._spawn(name, loop)
-
-    def _failed(self, name: str, error: Exception) -> None:
-        expected = isinstance(error, SitcastError | OSError)
-        # An unforeseen error's text might quote a secret, so only its kind and place are told.
-        reason = printable(error) if expected else f"unexpected {type(error).__name__}"
-        if reason != self.health.get(name, Health()).error:
-            log.warning("%s: %s%s", name, reason, "" if expected else "\n" + "".join(format_tb(error.__traceback__)))
-        self._report(name, error=reason, **{} if isinstance(error, _PartlyDone) else {"behind": False})
-
-    def _report(self, name: str, **changes: Any) -> None:
-        self.health[name] = replace(self.health.get(name, Health()), **changes)
-
-    def _spawn(self, name: str, target: Callable[[], None]) -> None:
-        self._threads[name] = threading.Thread(target=target, name=name, daemon=True)
-        self._threads[name].start()
-
-
-class _PartlyDone(SitcastError):
-    """Some sources failed, but the others are to be read at the usual pace."""
-
-    def __init__(self, message: str, pause: float) -> None:
-        super().__init__(message)
-        self.pause = pause

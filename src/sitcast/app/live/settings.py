@@ -51,7 +51,7 @@ class ServerSettings(Section):
 
     def tokens(self, host: str | None = None) -> tuple[str | None, str | None]:
         """The user's and the shippers', if they are fit for a server that listens on `host`."""
-        token, ingest_token = (secret and secret.reveal() for secret in (self.token, self.ingest_token))
+        token, ingest_token = (each.reveal() if each else None for each in (self.token, self.ingest_token))
         if token is None:
             advice = 'set SITCAST_TOKEN, or token = { file = "PATH" } under [server]; `openssl rand -hex 24` makes one'
             for name in (host or self.host, self.public_url and urlsplit(self.public_url).hostname):

@@ -1,31 +1,25 @@
-"""One site under the service: the watch that `replay` uses, fed as data arrives and stored as it goes."""
+"""One site under the service: assessed and watched as data arrives, and stored as it goes."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from sitcast.app.live import ledger
 from sitcast.app.live.publisher import Publisher
-from sitcast.app.live.tracker import GRACE, Tracker, Update
+from sitcast.app.live.tracker import GRACE, Round, Tracker, Update
+from sitcast.app.live.vigil import Memory, Vigil
 from sitcast.app.settings import Settings
-from sitcast.app.situation import Situation, watch_for
-from sitcast.app.views.now import outlook
-from sitcast.core.grid import DAY, MICROSECOND
+from sitcast.app.situation import Situation
+from sitcast.app.views import now
+from sitcast.core.grid import MINUTE
 from sitcast.risk.assessment import Assessment, micros
 from sitcast.risk.settings import Site
 from sitcast.store import state
-from sitcast.store.alerts import Changes, Snapshot
-from sitcast.warn.state import Episode, Plain, WatchState
-from sitcast.warn.watch import BUDGET_MEMORY, Issued
-
-
-class Saved(Plain):
-    watch: WatchState
-    step: timedelta
-    now: datetime | None = None
-    live_since: int | None = None  # when the service first saw the site's logs keep up with the clock
-    relearn: bool = False  # history has grown behind the watch's back
+from sitcast.warn.state import WatchState
+from sitcast.warn.watch import Issued
 
 
 @dataclass(frozen=True)
@@ -37,116 +31,142 @@ class SiteView:
     live: bool  # False: old logs, shown as they ended
     minutes_ahead: int  # with records dated in the future, which wait for their time
 
+    @cached_property
+    def now(self) -> dict[str, Any]:
+        return now.now(self.situation)
+
+
+@dataclass
+class _Unwritten:
+    """Kept until a transaction succeeds, so that a full disk only delays it."""
+
+    daily: dict[int, Issued] = field(default_factory=dict)
+    replayed: bool = False
+    late: datetime | None = None  # from when scores are out of date
+    progress: object = None  # of the watch, as last written
+
 
 class LiveSite:
-    def __init__(self, name: str, stored: state.State, settings: Settings, link: Callable[[str], str | None]) -> None:
-        self.name, self._stored, self._settings = name, stored, settings
+    def __init__(
+        self,
+        name: str,
+        stored: state.State,
+        settings: Settings,
+        link: Callable[[str], str | None],
+        queued: Callable[[], None],
+    ) -> None:
+        """`link` gives the address of a warning's page; `queued` is called when messages may be waiting."""
+        self.name, self._stored, self._queued = name, stored, queued
         with stored.transaction() as db:
             body = state.load_watch(db, name)
             self._publisher = Publisher(state.warnings(db, site=name), link)
-        self._saved = Saved.model_validate_json(body) if body else Saved(watch=WatchState(), step=settings.every)
-        self._tracker = Tracker(name, live=self._saved.live_since is not None, now=self._saved.now)
-        self._watch = watch_for(settings, name, self._saved.watch)
+        self._memory = Memory.model_validate_json(body) if body else Memory(step=settings.every, watch=WatchState())
+        self._tracker = Tracker(name, live=self._memory.live_since is not None, now=self._memory.now)
+        self._vigil = Vigil(name, self._memory, settings)
+        self._settings = settings
         self._issued: dict[int, Issued] = {}
-        self._written: object = None
+        self._unwritten = _Unwritten()
+        self._outlook_due = True
+        self._rolling: list[ledger.Forecast] = []
         self.view: SiteView | None = None
+        self.intact = True  # False after a failure part way: the next step needs a new LiveSite
 
-    def step(
-        self,
-        settings: Settings,
-        own: Site,
-        snapshot: Snapshot,
-        changes: Changes | None,
-        wall: datetime,
-        *,
-        idle: bool,
-        behind: bool,
-    ) -> None:
-        """`behind`: a source has more waiting. `idle`: no record is overdue, so the clock may move on."""
-        before, saved = self._tracker.site, self._saved
-        update = self._tracker.update(own, settings.every, snapshot, changes, wall, idle=idle)
-        site = self._tracker.site
-        if site is None:
+    def step(self, settings: Settings, own: Site, round: Round) -> None:
+        self.intact = False
+        update = self._catch_up(settings, own, round)
+        self.intact = True
+        if (site := self._tracker.site) is None:
             self.view = None
             return
-        if self._tracker.live and saved.live_since is None:
-            saved.live_since = micros(wall - GRACE)
-        saved.relearn |= update.backfilled or saved.step != settings.every
-        relearn = saved.relearn and (saved.step != settings.every or not (behind or update.backfilled))
-        unchanged = before is not None and before.now == site.now and before.activity is site.activity
-        if unchanged and update == Update() and settings is self._settings and not relearn:
-            if self.view:
-                self._publish(site, wall, reload=False)
-                self.view = replace(self.view, situation=replace(self.view.situation, site=site))
-            return
+        try:
+            self._publish(site, round)
+        finally:
+            self._show(site, round, moved=update is not None)
+        if self._rolling:
+            with self._stored.transaction() as db:
+                ledger.keep(db, self._rolling)
+            self._rolling = []
 
-        today = site.grid.at(site.day_start(site.length - 1))
-        if settings is not self._settings or update.rebuilt:
-            self._settings, self._watch = settings, watch_for(settings, self.name, saved.watch)
-        elif update.earliest and update.earliest < today:
-            self._watch.forget_forecasts()
-        if relearn:
-            self._relearn(site)
-        else:
-            self._watch.advance(site)
-        self._publish(site, wall, reload=update.rebuilt or relearn)
-        stale = self.view is None or before is None or before.length != site.length or update.rebuilt or relearn
-        self._show(site, new_outlook=stale or self.view.situation.settings is not settings)  # type: ignore[union-attr]
+    def _catch_up(self, settings: Settings, own: Site, round: Round) -> Update | None:
+        memory, vigil, unwritten, before = self._memory, self._vigil, self._unwritten, self._tracker.site
+        update = self._tracker.update(own, settings.every, round)
+        if (site := self._tracker.site) is None:
+            return None
+        if self._tracker.live and memory.live_since is None:
+            loaded_until = round.started if round.behind else min(round.started, site.now)
+            memory.live_since = micros(max(round.wall - GRACE, loaded_until).replace(microsecond=0))
+        changed, self._settings = settings is not self._settings, settings
+        if changed or (vigil.holding and vigil.is_up_to_date(round)):
+            update = update or Update()
+        if update:
+            vigil.advance(site, self._tracker.hours, update, settings, round)
+            if update.earliest and before and update.earliest < before.grid.at(before.length - 1):
+                unwritten.late = min(update.earliest, unwritten.late or update.earliest)
+        if vigil.must_replay(site, round):
+            self._replay(site)
+            update = Update(rebuilt=True)
+        if update:
+            if update.rebuilt:
+                with self._stored.transaction() as db:
+                    self._issued = {} if unwritten.replayed else ledger.daily_forecasts(db, site)
+                unwritten.daily, unwritten.progress = {}, None
+            unwritten.daily |= {origin: day for origin, day in vigil.watch.issued.items() if origin not in self._issued}
+            vigil.watch.issued = dict(list(vigil.watch.issued.items())[-1:])
+            self._publisher.outdated = True
+            self._outlook_due |= changed or update.rebuilt or before is None or before.length != site.length
+        return update
 
-    def _relearn(self, site: Assessment) -> None:
-        """Replays the fuller history. What was said live, or acknowledged, stands."""
-        saved = self._saved
-        since = saved.live_since or micros(site.now) + 1
+    def _replay(self, site: Assessment) -> None:
+        """What was raised live, or has been acknowledged, stands."""
         with self._stored.transaction() as db:
             stored = state.warnings(db, site=self.name)
-            standing = {each["id"] for each in stored if each["paged"] or each["acknowledged"]}
-            kept = [each for each in saved.watch.episodes if each.opened >= since or each.id in standing]
-            dropped = {each.id for each in saved.watch.episodes} - {each.id for each in kept}
-        self._watch = watch_for(self._settings, self.name)
-        replayed = self._watch.advance(site)
-        fresh = [each for each in replayed if not any(_overlap(each, other) for other in kept)]
-        saved.watch, saved.step, saved.relearn = self._watch.state, site.grid.step, False
-        saved.watch.episodes = sorted([*kept, *fresh], key=lambda each: each.opened)
-        self._publisher.retract(dropped - {each.id for each in fresh})
+        since = self._memory.live_since or math.inf
+        standing = [
+            each
+            for each in stored
+            if each["paged"] or each["acknowledged"] or micros(datetime.fromisoformat(each["opened"])) >= since
+        ]
+        self._vigil.replay(site, self._settings, standing)
+        self._publisher.retract({each["id"] for each in stored} - {each["id"] for each in standing})
+        self._unwritten.replayed = True
 
-    def _publish(self, site: Assessment, wall: datetime, *, reload: bool) -> None:
-        saved, watch, publisher = self._saved, self._watch, self._publisher
-        pending = publisher.pending(site, saved.watch.episodes, self._settings)
-        forecasts = [each for origin, each in watch.issued.items() if reload or origin not in self._issued]
-        progress = site.length, len(saved.watch.handled), saved.live_since, saved.relearn
-        if not (pending or forecasts or reload or progress != self._written):
-            return
-        # Older episodes are written down already, and no longer bear on the budget.
-        oldest = micros(site.now) - BUDGET_MEMORY * max(DAY, site.grid.step) // MICROSECOND
-        recent = [each for each in saved.watch.episodes if each.resolved is None or each.resolved > oldest]
-        kept = saved.model_copy(update={"now": site.now, "watch": saved.watch.model_copy(update={"episodes": recent})})
-        with self._stored.transaction() as db:
-            publisher.write_retractions(db)
-            paged = [publisher.write(db, *each, self._settings, saved.live_since, wall) for each in pending]
-            for issued in forecasts:
-                live = saved.live_since is not None and issued.end >= site.length
-                ledger.keep_daily(db, site, issued, self._settings.warnings.model, live=live)
-            ledger.score_due(db, site)
-            state.save_watch(db, self.name, kept.model_dump_json())
-            if reload or forecasts:
-                self._issued = ledger.daily_forecasts(db, site)
-        for (_, warning), was_paged in zip(pending, paged, strict=True):
-            publisher.committed(warning, paged=was_paged)
-        self._written, saved.watch.episodes = progress, recent
-        watch.issued = dict(list(watch.issued.items())[-1:])
-
-    def _show(self, site: Assessment, *, new_outlook: bool) -> None:
-        issued = dict(self._issued)
-        for origin, today in self._watch.issued.items():
-            issued[origin] = replace(today, quantiles=issued.get(origin, today).quantiles)
-        episodes = [each if each.resolved else each.model_copy(deep=True) for each in self._saved.watch.episodes]
-        situation = Situation(self._settings, site, episodes, issued, self._watch.warming_up)
-        ahead = outlook(situation) if new_outlook or self.view is None else self.view.outlook
-        if new_outlook and ahead:
+    def _publish(self, site: Assessment, round: Round) -> None:
+        memory, unwritten = self._memory, self._unwritten
+        pending = self._publisher.pending(site, memory.watch.episodes, self._settings)
+        progress = site.length, len(memory.watch.handled), memory.live_since, memory.filled, memory.closed_alerts
+        if pending or unwritten != _Unwritten(progress=progress):
+            recent = self._vigil.recent_episodes(site)
+            kept = memory.model_copy(update={"watch": memory.watch.model_copy(update={"episodes": recent})})
+            model, issued = self._settings.warnings.model, self._issued
             with self._stored.transaction() as db:
-                ledger.keep_rolling(db, site, ahead, live=self._tracker.live)
-        self.view = SiteView(situation, ahead, self._tracker.live, self._tracker.ahead)
+                self._publisher.write(db, pending, self._settings, memory, round.wall)
+                if unwritten.replayed:
+                    state.forget_replayed_forecasts(db, self.name)
+                ledger.keep(db, [ledger.daily(site, day, model, memory.live_since) for day in unwritten.daily.values()])
+                ledger.score_due(db, site, unwritten.late)
+                state.save_watch(db, self.name, kept.model_dump_json())
+                if unwritten.daily or unwritten.replayed:
+                    issued = ledger.daily_forecasts(db, site)
+            self._publisher.committed()
+            self._issued, self._unwritten, memory.watch.episodes = issued, _Unwritten(progress=progress), recent
+            self._queued()
+        if self._vigil.is_up_to_date(round):
+            memory.settled_at = micros(site.now)
 
-
-def _overlap(one: Episode, other: Episode) -> bool:
-    return one.id == other.id or (one.kind == other.kind and max(one.since, other.since) < min(one.until, other.until))
+    def _show(self, site: Assessment, round: Round, *, moved: bool) -> None:
+        view, tracker = self.view, self._tracker
+        renew = view is None or (self._outlook_due and not (round.behind and view.situation.site.length == site.length))
+        if view and not (moved or renew) and view.situation.site is site and view.minutes_ahead == tracker.ahead.height:
+            return
+        issued = dict(sorted((self._unwritten.daily | self._issued).items()))
+        for origin, today in self._vigil.watch.issued.items():
+            issued[origin] = replace(today, quantiles=issued.get(origin, today).quantiles)
+        episodes = [each if each.resolved else each.model_copy(deep=True) for each in self._memory.watch.episodes]
+        situation = Situation(self._settings, site, episodes, issued, self._vigil.watch.warming_up)
+        outlook = now.outlook(situation) if renew or view is None else view.outlook
+        self.view = SiteView(situation, outlook, tracker.live, tracker.ahead.height)
+        if renew:
+            self._outlook_due = round.behind
+            # One that is made while history is still loading has been issued to nobody.
+            if outlook and not round.behind and site.grid.at(site.length) > round.wall - GRACE - MINUTE:
+                self._rolling.append(ledger.rolling(site, outlook, self._memory.live_since))

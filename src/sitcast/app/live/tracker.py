@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import polars as pl
 
 from sitcast.core.grid import HOUR, MICROSECOND, MINUTE, WEEK
@@ -14,91 +15,93 @@ from sitcast.store.alerts import Changes, Snapshot
 GRACE = 2 * MINUTE  # how long records may take to arrive before the clock moves on without them
 SKEW = 5 * MINUTE  # records dated further ahead wait for their time, or one wrong clock would end the day for all
 ARCHIVE_AGE = WEEK  # logs that ended longer ago, and were never seen live, are shown as they ended
-BACKFILL_HOURS = 6
+_HELD_AT_ONCE = 1_000_000  # new alerts; more are streamed
+_TIME = pl.col("time")
+
+
+@dataclass(frozen=True)
+class Round:
+    """What the service knows as it catches up with the store."""
+
+    snapshot: Snapshot
+    changes: Changes | None  # since the last round
+    wall: datetime
+    started: datetime
+    behind: bool  # a source has more waiting
+
+    @property
+    def settled(self) -> bool:
+        """Whether a missing record means silence. Shippers get a while to resend after a restart."""
+        return not self.behind and self.wall - self.started >= GRACE
 
 
 @dataclass(frozen=True)
 class Update:
-    earliest: datetime | None = None  # of the alerts that were added or changed
+    earliest: datetime | None = None  # of the records that were added or changed
     rebuilt: bool = False  # every bucket may differ, and nodes have new numbers
-    backfilled: bool = False  # hours of earlier days gained their first records
 
 
 class Tracker:
     def __init__(self, name: str, *, live: bool = False, now: datetime | None = None) -> None:
-        self.name, self.live, self.now = name, live, now
+        self.live, self._now, self._here = live, now, pl.col("site") == name
         self.site: Assessment | None = None
-        self.ahead = 0  # minutes with records that are dated in the future
+        self.hours = np.zeros(0, np.int64)  # sorted: the start of each hour with a record, once for each sensor
+        self.ahead = pl.DataFrame()  # the activity that is dated in the future
         self._activity = pl.DataFrame()
         self._limit = datetime.min.replace(tzinfo=UTC)
         self._voters = 0
 
-    def update(
-        self,
-        settings: Site,
-        step: timedelta,
-        snapshot: Snapshot,
-        changes: Changes | None,
-        wall: datetime,
-        *,
-        idle: bool,
-    ) -> Update:
-        """`changes` leads from the last snapshot to this one. With `idle`, time passes even without records."""
-        here, time = pl.col("site") == self.name, pl.col("time")
-        limit, before, old = (wall + SKEW).replace(second=0, microsecond=0), self._limit, self.site
-        arrived = (snapshot.reading.activity if old is None or changes is None else changes.activity).filter(here)
-        if old is not None:
-            arrived = arrived.join(
-                self._activity.filter(time >= arrived["time"].min()), on=["sensor", "time"], how="anti"
-            )
-        revised = changes.revised_from if changes else None
-        if old is None or (revised and revised <= old.grid.start):
-            self._activity = snapshot.reading.activity.filter(here)
-        elif arrived.height:
-            self._activity = pl.concat([self._activity, arrived], rechunk=self._activity.n_chunks() > 100)
-        admitted = (
-            self._activity.filter(time < limit)
-            if old is None or arrived.height or self.ahead or revised
-            else old.activity
-        )
-        if not admitted.height:
+    def update(self, settings: Site, step: timedelta, round: Round) -> Update | None:
+        """None if the assessment is as it was."""
+        old, changes, before = self.site, round.changes, self._limit
+        self._limit = max(before, (round.wall + SKEW).replace(second=0, microsecond=0))
+        admitted = self._here & (self._limit > _TIME)
+        due = before if self.ahead.height and self.ahead.filter(admitted).height else None
+        revised = _earliest(due, changes.revised_from if changes else None)
+        arrived = changes.activity.filter(self._here) if changes else self.ahead.clear()
+        if revised or arrived.height or not self._activity.width:
+            self._admit(round.snapshot.reading.activity.filter(self._here))
+        if not self._activity.height:
             self.site = None
-            return Update()
-        if self.ahead and self._activity.select(time.is_between(before, limit, closed="left").any()).item():
-            revised = min(revised or before, before)
-        self._limit, self.ahead = limit, self._activity.height - admitted.height
+            return None
 
-        first, last = admitted.select(first=time.min(), last=time.max()).row(0)
-        self.live |= last > wall - ARCHIVE_AGE
-        clock = (wall - GRACE).replace(second=0, microsecond=0) if self.live and idle else last
-        self.now = max(max(last, clock) + MINUTE - MICROSECOND, self.now or last)
-        source = snapshot.reading.alerts.filter(here, time < limit)
-        new = changes.alerts.filter(here, time < limit).collect() if changes else None
-        added = 0 if new is None else new.height
-        backfilled = old is not None and _hours_filled(old, arrived) >= BACKFILL_HOURS
-
+        first, last = self._activity.select(first=_TIME.min(), last=_TIME.max()).row(0)
+        self.live |= last > round.wall - ARCHIVE_AGE
+        clock = (round.wall - GRACE).replace(second=0, microsecond=0) if self.live and round.settled else last
+        self._now = now = max(max(last, clock) + MINUTE - MICROSECOND, self._now or last)
+        source = round.snapshot.reading.alerts.filter(admitted)
+        new, added, since = _counted(changes.alerts.filter(admitted)) if changes else (None, 0, None)
+        since = _earliest(since, arrived.filter(admitted).select(_TIME.min()).item() if arrived.height else None)
         if (
             old is None
             or (old.site, old.grid.step) != (settings, step)
-            or first < old.grid.start
-            or (revised and revised <= old.grid.start)
-            or (added and self._voters < VOTERS and old.cells["count"].sum() + added >= 2 * self._voters)
+            or old.grid.index(first) != 0
+            or (revised and old.coverage.spans.keys() - set(self._activity["sensor"].unique()))
+            # An inferred home network settles while the first alerts come in.
+            or (added and self._voters < VOTERS and old.cells["count"].sum() + added >= min(2 * self._voters, VOTERS))
         ):
-            # The last test lets an inferred home network settle while the first alerts come in.
-            self.site = Assessment.of(source, admitted, settings, step, self.now)
+            self.site = Assessment.of(source, self._activity, settings, step, now)
             self._voters = int(self.site.cells["count"].sum())
-            return Update(first, rebuilt=True, backfilled=backfilled)
-        self.site = old.extended(new.lazy() if new is not None and added else None, admitted, source, self.now)
+            return Update(since, rebuilt=True)
+        if not (changes or revised or now != old.now):
+            return None
+        self.site = old.extended(new if added else None, self._activity, source, now)
         if revised:
             self.site = self.site.reassessed_from(revised)
-        touched = [moment for moment in (revised, new["time"].min() if new is not None else None) if moment]
-        return Update(min(touched, default=None), backfilled=backfilled)  # type: ignore[arg-type, type-var]
+        # A compaction changes only where the alerts lie.
+        return Update(_earliest(since, revised)) if since or revised or now != old.now else None
+
+    def _admit(self, activity: pl.DataFrame) -> None:
+        self._activity, self.ahead = activity.filter(self._limit > _TIME), activity.filter(self._limit <= _TIME)
+        hours = self._activity.select("sensor", _TIME.dt.truncate(HOUR)).unique()
+        self.hours = np.sort(hours["time"].dt.epoch("us").to_numpy())
 
 
-def _hours_filled(site: Assessment, arrived: pl.DataFrame) -> int:
-    hour = pl.col("time").dt.truncate(HOUR)
-    earlier = arrived.filter(pl.col("time") < site.grid.at(site.day_start(site.length - 1)).astimezone(UTC))
-    if not earlier.height:
-        return 0
-    known = site.activity.select("sensor", hour).unique()
-    return earlier.select("sensor", hour).join(known, on=["sensor", "time"], how="anti")["time"].n_unique()
+def _counted(alerts: pl.LazyFrame) -> tuple[pl.LazyFrame, int, datetime | None]:
+    """The alerts, in memory if they are few, with their number and their earliest time."""
+    count, earliest = alerts.select(pl.len(), _TIME.min()).collect(engine="streaming").row(0)
+    return alerts.collect().lazy() if 0 < count <= _HELD_AT_ONCE else alerts, count, earliest
+
+
+def _earliest(*moments: datetime | None) -> datetime | None:
+    return min(filter(None, moments), default=None)

@@ -1,0 +1,18 @@
+"""The JSON API."""
+
+from fastapi import APIRouter, Depends
+from fastapi.security import HTTPBearer
+
+from sitcast.web.api import ingest, risk, warnings
+from sitcast.web.api.schemas import Problem
+
+# The guard checks the token; this only puts it into the OpenAPI description.
+_token = HTTPBearer(auto_error=False, scheme_name="token", description="Needed if the server has one.")
+
+router = APIRouter(
+    prefix="/api/v1",
+    dependencies=[Depends(_token)],
+    responses={status: {"model": Problem, "description": "See `detail`."} for status in ("4XX", "503")},
+)
+for part in (risk, warnings, ingest):
+    router.include_router(part.router)

@@ -1,0 +1,41 @@
+"""What several routes need of a request."""
+
+from typing import Annotated, cast
+
+from fastapi import Depends, HTTPException, Query, Request
+
+from sitcast.app.live.service import Service
+from sitcast.app.live.site import SiteView
+
+
+async def _service(request: Request) -> Service:
+    return cast(Service, request.app.state.service)
+
+
+TheService = Annotated[Service, Depends(_service)]
+
+
+async def _views(service: TheService) -> dict[str, SiteView]:
+    if service.snapshot is None:
+        raise HTTPException(503, "the logs are still being loaded", {"Retry-After": "2"})
+    return service.views
+
+
+Views = Annotated[dict[str, SiteView], Depends(_views)]
+
+
+async def _view(
+    views: Views, site: Annotated[str | None, Query(description="Needed with several.")] = None
+) -> SiteView:
+    if not views:
+        raise HTTPException(404, "no record has arrived yet")
+    if site is None and len(views) > 1:
+        raise HTTPException(400, f"choose a site from {', '.join(views)}")
+    if site is not None and site not in views:
+        raise HTTPException(404, f"there is no site {site!r}, only {', '.join(views)}")
+    return views[site or next(iter(views))]
+
+
+View = Annotated[SiteView, Depends(_view)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+Offset = Annotated[int, Query(ge=0, le=10**9)]

@@ -1,0 +1,121 @@
+"""Sites, their risk and their forecasts."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from fastapi import APIRouter, Depends, HTTPException, Query
+
+from sitcast.app.live import ledger
+from sitcast.app.live.site import SiteView
+from sitcast.app.views.drivers import drivers as drivers_of
+from sitcast.app.views.expected import Course
+from sitcast.app.views.now import LEAST_HORIZON, known
+from sitcast.app.views.scope import Scope, buckets_asked
+from sitcast.core.grid import format_duration
+from sitcast.risk.assessment import micros
+from sitcast.risk.contributions import Part
+from sitcast.store import state
+from sitcast.warn.baseline import MEASURES
+from sitcast.web.api import schemas
+from sitcast.web.api.asked import Limit, Offset, TheService, View, Views
+
+router = APIRouter(tags=["risk"])
+_TIME = "ISO 8601; on the site's clock unless it has an offset."
+
+
+async def _buckets(
+    view: View,
+    last: Annotated[str, Query(description="A duration such as 7d, or all.")] = "24h",
+    start: Annotated[str, Query(description=_TIME)] = "",
+    end: Annotated[str, Query(description=_TIME)] = "",
+) -> tuple[int, int]:
+    return buckets_asked(view.situation.site, last, start, end)
+
+
+def _node(view: View, host: str | None = None, service: str | None = None) -> Scope:
+    if service is not None and host is None:
+        raise HTTPException(400, "a service needs its host")
+    if host is not None and (host, service) not in view.situation.site.tree:
+        raise HTTPException(404, f"no alert is charged to {'/'.join(filter(None, (host, service)))}")
+    return Scope(host, service)
+
+
+Buckets = Annotated[tuple[int, int], Depends(_buckets)]
+Node = Annotated[Scope, Depends(_node)]
+
+
+@router.get("/sites", response_model=list[schemas.Site])
+def sites(views: Views) -> Any:
+    """Every site with records, and its sensors."""
+    return [_site(name, view) for name, view in views.items()]
+
+
+def _site(name: str, view: SiteView) -> dict[str, Any]:
+    situation, site = view.situation, view.situation.site
+    silent = {outage.sensor for outage in site.coverage.outages if outage.end is None}
+    return {
+        "site": name,
+        "zone": site.site.zone,
+        "every": format_duration(site.grid.step),
+        "start": site.iso(site.edges[0]),
+        "end": site.iso(micros(site.now) + 1),
+        "live": view.live,
+        "warming_up": situation.warming_up,
+        "minutes_ahead": view.minutes_ahead,
+        "level": view.now["level"],
+        "open_warnings": sum(episode.resolved is None for episode in situation.episodes),
+        "sensors": [
+            {"sensor": sensor, "first": site.iso(first), "last": site.iso(last), "silent": sensor in silent}
+            for sensor, (first, last) in site.coverage.spans.items()
+        ],
+    }
+
+
+@router.get("/now", response_model=schemas.Now)
+def now(view: View) -> Any:
+    """The network in the last finished bucket, or in the unfinished one once it has passed that."""
+    return view.now
+
+
+@router.get("/outlook", response_model=schemas.Outlook | None)
+def outlook(view: View, node: Node) -> Any:
+    """For the network, a host or a service, from the unfinished bucket on. Null with too little history."""
+    if not node.given:
+        return view.outlook
+    situation, site = view.situation, view.situation.site
+    horizon = max(site.buckets(situation.settings.warnings.horizon), LEAST_HORIZON)
+    return Course(situation, node, site.length - 1, site.length).ahead(horizon)
+
+
+@router.get("/series", response_model=schemas.Series)
+def series(view: View, node: Node, buckets: Buckets) -> Any:
+    """Risk and alerts by bucket, for the network, a host or a service. Null where no sensor was watching."""
+    site = view.situation.site
+    nodes = site.tree.numbers([(node.host, node.service)])
+    risk, alerts = (list(map(known, site.values(nodes, measure, *buckets)[0])) for measure in MEASURES)
+    return {"times": list(map(site.iso, site.edges[np.arange(*buckets)])), "risk": risk, "alerts": alerts}
+
+
+@router.get("/drivers", response_model=schemas.Drivers)
+def drivers(
+    view: View, node: Node, buckets: Buckets, by: Part = "host", signature: str | None = None, limit: Limit = 10
+) -> Any:
+    """What the risk comes from, riskiest first, within a host, service or signature if one is given."""
+    site = view.situation.site
+    found = drivers_of(site, by, *buckets, limit, host=node.host, service=node.service, signature=signature)
+    start, end = (site.iso(site.edges[edge]) for edge in buckets)
+    return found | {"start": start, "end": end, "rows": [row | {"name": row[by]} for row in found["rows"]]}
+
+
+@router.get("/forecasts", response_model=list[schemas.IssuedForecast])
+def forecasts(
+    service: TheService,
+    view: View,
+    purpose: Literal["daily", "rolling"] | None = None,
+    limit: Limit = 30,
+    offset: Offset = 0,
+) -> Any:
+    """The network's forecasts as they were issued, newest first, each with its score once the truth is in."""
+    site = view.situation.site
+    with service.state.transaction() as db:
+        return state.forecasts(db, site.site.name, ledger.step_of(site), purpose, limit=limit, offset=offset)

@@ -1,0 +1,254 @@
+"""The API's replies. Times are ISO 8601 with the site's offset; null means unknown, never zero."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
+Level = Literal["calm", "normal", "elevated", "high", "severe"]
+Verdict = Literal["usual", "above", "far above"] | None
+Quantiles = Annotated[dict[str, list[float]], Field(description='By level, such as "q0.5": a value for each time.')]
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+
+
+class Problem(Reply):
+    detail: str
+
+
+class Sensor(Reply):
+    sensor: str
+    first: Time
+    last: Time
+    silent: bool
+
+
+class Site(Reply):
+    site: str
+    zone: str
+    every: str
+    start: Time
+    end: Time
+    live: bool
+    """False for old logs, which are shown as they ended."""
+    warming_up: bool
+    """The history is still too short to tell a surge from the usual."""
+    minutes_ahead: int
+    """Minutes with records dated in the future. They wait for their time."""
+    level: Level | Literal["unknown"]
+    open_warnings: int
+    sensors: list[Sensor]
+
+
+class Range(Reply):
+    """The forecast's 10%, 50% and 90% lines."""
+
+    verdict: Verdict
+    low: float | None
+    median: float | None
+    high: float | None
+
+
+class Now(Reply):
+    time: Time
+    until: Time
+    finished: bool
+    level: Level | Literal["unknown"]
+    risk: float | None
+    alerts: float | None
+    unusual: Verdict
+    expected: dict[Literal["risk", "alerts"], Range]
+    levels: dict[Level, float]
+    """The risk at which each level begins."""
+
+
+class Chances(Reply):
+    """Of reaching each level within so many seconds."""
+
+    seconds: float
+    normal: float
+    elevated: float
+    high: float
+    severe: float
+
+
+class Outlook(Reply):
+    model: str
+    times: list[Time]
+    risk: Quantiles
+    alerts: Quantiles
+    chances: list[Chances] = []
+    """For the whole network only."""
+
+
+class Series(Reply):
+    times: list[Time]
+    """When each bucket starts. The last may be unfinished."""
+    risk: list[float | None]
+    alerts: list[float | None]
+    """Without the muted ones."""
+
+
+class Share(Reply):
+    name: str | None
+    rule: str | None = None
+    severity: str | None = None
+    risk: float
+    alerts: int
+    muted: int
+    share: float
+
+
+class Rest(Reply):
+    parts: int
+    risk: float
+    alerts: int
+
+
+class Drivers(Reply):
+    """`rows` and `rest` add up to `risk` and `alerts`."""
+
+    by: str
+    start: Time
+    end: Time
+    risk: float
+    alerts: int
+    rows: list[Share]
+    rest: Rest
+
+
+class Score(Reply):
+    actual: list[float | None]
+    mae: float | None
+    quantile_loss: float | None
+    share_under: list[float | None]
+    """For each quantile, the share of buckets whose risk stayed under it."""
+
+
+class IssuedForecast(Reply):
+    purpose: Literal["daily", "rolling"]
+    model: str
+    origin: Time
+    live: bool
+    """False if its origin lies before the service first ran."""
+    quantiles: list[float]
+    risk: list[list[float]]
+    """By bucket from the origin, then by quantile."""
+    alerts: list[list[float]]
+    score: Score | None
+    """Of the risk, once the last bucket has finished."""
+
+
+class Escalation(Reply):
+    time: Time
+    level: Level
+
+
+class HostShare(Reply):
+    host: str
+    risk: float
+    alerts: int
+
+
+class SignatureShare(Reply):
+    signature: str
+    rule: str | None
+    category: str | None
+    severity: str
+    risk: float
+    alerts: int
+    share: float
+
+
+class SourceShare(Reply):
+    source: str
+    alerts: int
+
+
+class Acknowledgement(Reply):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    name: str = Field(min_length=1, max_length=100)
+    note: str = Field("", max_length=2000)
+
+
+class Acknowledged(Reply):
+    name: str
+    note: str
+    time: Time
+
+
+class SiteWarning(Reply):
+    id: str
+    site: str
+    kind: Literal["surge", "outlook", "silence"]
+    trigger: str
+    level: Level
+    title: str
+    where: str
+    summary: str
+    opened: Time
+    resolved: Time | None
+    since: Time
+    until: Time
+    escalations: list[Escalation]
+    measure: Literal["risk", "alerts"] | None
+    observed: float | None
+    expected: float | None
+    expected_at_most: float | None
+    chance: float | None
+    sensors: list[str]
+    host_count: int
+    hosts: list[HostShare]
+    signatures: list[SignatureShare]
+    source_count: int
+    sources: list[SourceShare]
+    measures: list[str]
+    url: str | None
+    paged: bool
+    """False for a warning that was found in loaded history."""
+    acknowledged: Acknowledged | None
+
+
+class Stored(Reply):
+    records: int
+    alerts: int
+    ignored: int
+    rejected: int
+    merged: int
+    repeated: bool
+    """This batch was stored before, so nothing was added."""
+
+
+class Part(Reply):
+    name: str
+    error: str | None
+    last_success: datetime | None
+    behind: bool
+
+
+class Channel(Reply):
+    name: str
+    waiting: int
+    oldest: datetime | None
+    delivered: int
+    failures: int
+    last_delivered: datetime | None
+    error: str | None
+
+
+class Alive(Reply):
+    status: Literal["ok", "loading", "degraded"]
+
+
+class Status(Alive):
+    started: datetime
+    alerts: int | None
+    rejected: int | None
+    skipped: dict[str, str]
+    """Files that are of no use, and why."""
+    parts: list[Part]
+    channels: list[Channel]
