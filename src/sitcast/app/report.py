@@ -12,8 +12,10 @@ from sitcast.app.outputs import check_output
 from sitcast.app.situation import Situation
 from sitcast.app.views import now, timeline, trust
 from sitcast.app.views.drivers import drivers
+from sitcast.app.views.scope import recent
+from sitcast.app.views.unusual import unusual_hosts
 from sitcast.core.errors import SitcastError
-from sitcast.core.grid import DAY, format_duration
+from sitcast.core.grid import format_duration
 from sitcast.render.report import render_report
 from sitcast.risk.assessment import micros
 from sitcast.risk.levels import LEVELS
@@ -49,7 +51,7 @@ def report(
 
 def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]) -> dict[str, Any]:
     site, episodes = situation.site, situation.episodes
-    recent = max(0, site.length - 1 - site.buckets(DAY))
+    lately = recent(site)
     hosts = drivers(site, "host", 0, site.length, HEAT_MAP_ROWS)
     shown = [each for number, each in enumerate(episodes[::-1]) if number < MOST_WARNINGS or each.resolved is None]
     return {
@@ -63,9 +65,10 @@ def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]
         "now": now.now(situation),
         "outlook": now.outlook(situation),
         "recent": {
-            "seconds": (max(site.length - 1 - recent, 1) * site.grid.step).total_seconds(),
-            "hosts": drivers(site, "host", recent, site.length, RECENT_ROWS),
-            "signatures": drivers(site, "signature", recent, site.length, RECENT_ROWS),
+            "seconds": (max(site.length - 1 - lately[0], 1) * site.grid.step).total_seconds(),
+            "hosts": drivers(site, "host", *lately, RECENT_ROWS),
+            "signatures": drivers(site, "signature", *lately, RECENT_ROWS),
+            "unusual_hosts": unusual_hosts(site, *lately, RECENT_ROWS),
         },
         "hosts": hosts,
         "signatures": drivers(site, "signature", 0, site.length, HEAT_MAP_ROWS // 2),

@@ -10,6 +10,7 @@ from sitcast.cli.log_options import Every, Json, Model, Pages, Until, log_comman
 from sitcast.cli.output import note, print_json, print_table
 from sitcast.cli.replay import print_warnings
 from sitcast.core import phrases
+from sitcast.core.errors import SitcastError
 from sitcast.core.text import printable
 
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the page here.")]
@@ -50,16 +51,36 @@ def demo(
     hosts: Annotated[int, Option(help="The size of the site.")] = 40,
     rate: Annotated[float, Option(help="Multiplies the everyday alerts.")] = 1.0,
     seed: int = 0,
+    serve: Annotated[
+        bool, Option("--serve", help="Show the site live on the dashboard, in place of a report.")
+    ] = False,
+    port: Annotated[int | None, Option(metavar="N", help="With --serve. 0 takes any free one. Default: 8470.")] = None,
 ) -> None:
-    """Simulate a site's Suricata log, then report on it.
+    """Simulate a site's Suricata log, then report on it or serve it live.
 
-    Example: sitcast demo
+    Example: sitcast demo --serve
     """
     from sitcast.app.demo import demo
 
+    if serve:
+        if output or as_json:
+            raise SitcastError("--serve writes no report; the dashboard's Export menu has one")
+        note(f"Simulating {days} days at a site of {hosts} hosts, up to now.")
+        _serve_demo(port, days, hosts, rate, seed)
+        return
     output = output or folder / "report.html"
     note(f"Simulating {days} days at a site of {hosts} hosts into {folder / 'eve.json'}.")
     _show(demo(folder, output, days=days, hosts=hosts, rate=rate, seed=seed), output, as_json)
+
+
+def _serve_demo(port: int | None, days: int, hosts: int, rate: float, seed: int) -> None:
+    from sitcast.app.demo import live_site
+    from sitcast.web import serve
+
+    with live_site(days, hosts, rate, seed) as config:
+        hints = "A second attack begins within a minute.", f"To try a mute, add its lines to {config}."
+        store = config.with_name("store")
+        serve(config=config, store=store, port=port, ready=lambda url: note(f"Open {url}. Stop with Ctrl-C.", *hints))
 
 
 def _show(found: dict[str, Any], output: Path | None, as_json: bool) -> None:

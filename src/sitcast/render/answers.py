@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
+from sitcast.core.grid import DAY
 from sitcast.core.phrases import count, lasting, number, percent
 
 _UNUSUAL = {"usual": ("No", "calm"), "above": ("Somewhat", "elevated"), "far above": ("Yes, very", "severe")}
@@ -19,15 +20,17 @@ class Answer:
 
 
 def answers(found: dict[str, Any]) -> list[Answer]:
+    """From the findings' `now`, `outlook` and `data`."""
     return [_now(found["now"]), _unusual(found["now"]), _next(found["outlook"]), _trust(found["data"])]
 
 
 def _now(now: dict[str, Any]) -> Answer:
     detail = "No sensor is watching."
     if now["risk"] is not None:
-        start, so_far = datetime.fromisoformat(now["time"]), "" if now["finished"] else " so far"
-        alerts = count(now["alerts"], "alert")
-        detail = f"Risk {number(now['risk'])} from {alerts}{so_far} in the bucket of {start:%a %H:%M}."
+        start, end = (datetime.fromisoformat(now[key]) for key in ("time", "until"))
+        until = f"{end:%H:%M}" if end - start < DAY else f"{end:%a} {end.day} {end:%b}"
+        during = f"between {start:%a %H:%M} and {until}" if now["finished"] else f"since {start:%a %H:%M}"
+        detail = f"Risk {number(now['risk'])} from {count(now['alerts'], 'alert')} {during}."
     return Answer("How bad is it now?", now["level"], now["level"], [detail], is_level=True)
 
 
@@ -43,16 +46,16 @@ def _unusual(now: dict[str, Any]) -> Answer:
 def _next(outlook: dict[str, Any] | None) -> Answer:
     if outlook is None:
         return Answer("What comes next?", "No forecast", "unknown", ["There is too little history for one."])
-    details = [f"The median forecast peaks at {number(outlook['peak'])}."]
+    details = [] if outlook["chances"] else [f"The median forecast peaks at {number(outlook['peak'])}."]
     if outlook["simple"]:
         details.append("A simple forecast from recent values, because the history is short.")
     if outlook["chances"]:
         near = outlook["chances"][0]
-        details.append(f"Chance of reaching high: {percent(near['high'])}; severe: {percent(near['severe'])}.")
+        details.append(f"The likely peak. Chance of high: {percent(near['high'])}; severe: {percent(near['severe'])}.")
     if total := outlook["total_alerts"]:
         details.append(f"Expect {number(total['low'])} to {number(total['high'])} alerts.")
     question = f"What comes in the next {lasting(timedelta(seconds=outlook['seconds']))}?"
-    return Answer(question, outlook["level"], outlook["level"], details, is_level=True)
+    return Answer(question, outlook["likely_level"], outlook["likely_level"], details, is_level=True)
 
 
 def _trust(data: dict[str, Any]) -> Answer:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ def numbers(values: ArrayLike) -> list[Any]:
     array = np.asarray(values, dtype=float)
     if array.ndim > 1:
         return [numbers(row) for row in array]
-    return [float(f"{value:.5g}") if np.isfinite(value) else None for value in array.tolist()]
+    return [float(f"{value:.5g}") if isfinite(value) else None for value in array.tolist()]
 
 
 def line(x: Sequence[Any], y: ArrayLike, name: str, colour: str, *, dash: str = "solid", width: float = 1.6) -> Trace:

@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 from sitcast.core.history import Floats
 from sitcast.core.phrases import number
 from sitcast.render.charts import Figure, Trace, band, figure, label, line, numbers
+from sitcast.risk.levels import LEVELS
 
 OPENING_POINTS = 14 * 24
+_TIME_AXIS: dict[str, Any] = {"type": "date", "hoverformat": "%a %e %b %Y, %H:%M", "tickangle": 0}
 _HEAT = [[step / 4, f"--heat-{step}"] for step in range(5)]
 
 
@@ -21,48 +23,81 @@ def history_figure(
     levels: dict[str, float] | None = None,
     warnings: Sequence[dict[str, Any]] = (),
     height: int = 340,
+    *,
+    chosen: Sequence[str] = (),
+    opening: int | None = None,
 ) -> Figure:
-    """On a square-root scale, which keeps zero and lets the ordinary show beside a burst."""
+    """On a square-root scale, which keeps zero and lets the ordinary show beside a burst.
+
+    `chosen` is a stretch to mark. With `opening`, the chart opens on that many of its last points.
+    """
     times, past = _clock(history["times"]), history[measure]
     traces = [
-        *_band(times, past["low"], past["high"], "Expected a day ahead (80%)", "--expected"),
+        *_band(times, past["low"], past["high"], "Expected (80%)", "--expected"),
         _line(times, past["observed"], measure.capitalize(), "--ink"),
     ]
     if len(times) < 30:
         traces[-1]["mode"] = "lines+markers"
-    tops, ahead = [*past["observed"], 1], []
+    tops, ahead = [*past["observed"], *past["high"], 1], []
+    shapes = _spans(history["gaps"], "No sensor", "--gap")
     if outlook:
         ahead, fan = _clock(outlook["times"]), outlook[measure]
         traces += _band(ahead, fan["q0.05"], fan["q0.95"], "Forecast (90%)", "--fan-outer")
         traces += _band(ahead, fan["q0.25"], fan["q0.75"], "Forecast (50%)", "--fan-inner")
-        traces.append(_line(ahead, fan["q0.5"], "Forecast median", "--accent"))
+        traces.append(_line(ahead, fan["q0.5"], "Median", "--accent"))
         tops += fan["q0.95"]
+        shapes.append(_rule("--muted", yref="paper", y0=0, y1=1, x0=ahead[0], x1=ahead[0]))
     top = float(np.nanmax(np.array(tops, dtype=float)))
-    shapes = _spans(history["gaps"], "No sensor", "--gap")
-    shapes += _spans([(event["start"], event["end"]) for event in history["events"]], "Known event", "--event")
+    shown = [times[0], [*times, *ahead][-1]]
+    for event in history["events"]:
+        start, end = _clock([event["start"], event["end"]])
+        if start < shown[1] and end > shown[0]:
+            name = {"text": label(event["name"]), "textposition": "top left", "font": {"size": 11, "color": "--muted"}}
+            shapes.append(_spans([(start, end)], "Known event", "--event")[0] | {"label": name, "showlegend": False})
+    if chosen:
+        shapes += _spans([chosen], "Chosen time", "--chosen")
     annotations = []
     drawn = -np.inf
     for name, value in list((levels or {}).items())[1:]:
         if value <= 1.1 * top:
             y, colour = value**0.5, f"--{name}"
-            stroke = {"color": colour, "width": 1, "dash": "dot"}
-            shapes.append({"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y, "line": stroke})
-            drawn = max(y, drawn + 13 / height * 1.3 * top**0.5)  # labels keep clear of each other
+            shapes.append(_rule(colour, xref="paper", x0=0, x1=1, y0=y, y1=y))
+            drawn = max(y, drawn + 13 / height * 1.4 * top**0.5)  # labels keep clear of each other
             place = {"xref": "paper", "x": 1, "xanchor": "left", "y": drawn, "showarrow": False}
             annotations.append(place | {"text": name, "font": {"color": colour, "size": 11}})
-    if warnings:
-        marks = _line(_clock([each["opened"] for each in warnings]), [1.1 * top] * len(warnings), "Warning", "--high")
-        text = [label(each["title"]) for each in warnings]
-        traces.append(marks | {"mode": "markers", "text": text, "marker": {"symbol": "triangle-down", "size": 9}})
-    xaxis: dict[str, Any] = {"type": "date", "hoverformat": "%a %e %b %Y, %H:%M"}
-    if len(times) > OPENING_POINTS:
-        xaxis |= {"range": [times[-OPENING_POINTS], [*times, *ahead][-1]], "rangeselector": _RANGES}
-    ticks = _ticks(top)
-    yaxis = {"tickvals": _root(ticks).tolist(), "ticktext": list(map(number, ticks)), "fixedrange": True}
-    yaxis |= {"range": [0, 1.1 * top**0.5]}
-    return figure(
-        traces, height=height, xaxis=xaxis, yaxis=yaxis, shapes=shapes, annotations=annotations, margin={"r": 56}
-    )
+    if warnings := [each for each in warnings if shown[0] <= each["opened"][:16] <= shown[1]]:
+        marks = _line(_clock([each["opened"] for each in warnings]), [1.14 * top] * len(warnings), "Warning", "--high")
+        traces.append(marks | _marks(warnings, "triangle-down"))
+    xaxis = _TIME_AXIS | ({"range": shown} if shown[0] < shown[1] else {})
+    if opening and len(times) > opening:
+        xaxis |= {"range": [times[-opening], shown[1]], "rangeselector": _RANGES}
+    margin = {"l": 48, "r": 56 if annotations else 12, "t": 30, "b": 52 if "rangeselector" in xaxis else 36}
+    layout = {"shapes": shapes, "annotations": annotations, "margin": margin}
+    return figure(traces, height=height, xaxis=xaxis, yaxis=_root_axis(top), **layout)
+
+
+def comparison_figure(before: dict[str, Any], after: dict[str, Any]) -> Figure:
+    """Risk with a mute and without."""
+    times, risks = _clock(before["times"]), [each["risk"]["observed"] for each in (before, after)]
+    traces = [_line(times, risks[0], "As it is", "--faint"), _line(times, risks[1], "With the mute", "--accent")]
+    top = float(np.nanmax(np.array([*risks[0], 1], dtype=float)))
+    return figure(traces, height=260, xaxis=_TIME_AXIS, yaxis=_root_axis(top))
+
+
+def warnings_figure(warnings: Sequence[dict[str, Any]], now: str) -> Figure:
+    """Each warning from its opening to its end, in the lane of its level."""
+    lanes = [name for name in LEVELS if name in {each["level"] for each in warnings}]
+    traces: list[Trace] = []
+    for lane, name in enumerate(lanes):
+        own = [each for each in warnings if each["level"] == name]
+        x = [time for each in own for time in (*_clock([each["opened"], each["resolved"] or now]), None)]
+        traces.append(line(x, [lane, lane, np.nan] * len(own), name, f"--{name}", width=6) | {"hoverinfo": "skip"})
+        marks = line(_clock([each["opened"] for each in own]), [lane] * len(own), name, f"--{name}")
+        traces.append(marks | _marks(own, "circle") | {"hovertemplate": "%{text}<br>%{x}<extra></extra>"})
+    yaxis = {"tickvals": list(range(len(lanes))), "ticktext": [f"{name} " for name in lanes], "fixedrange": True}
+    yaxis |= {"range": [-0.6, len(lanes) - 0.4]}
+    layout = {"showlegend": False, "hovermode": "closest"}
+    return figure(traces, height=56 + 28 * len(lanes), xaxis=_TIME_AXIS, yaxis=yaxis, **layout)
 
 
 def heat_map_figure(heat: dict[str, Any]) -> Figure:
@@ -89,8 +124,9 @@ def heat_map_figure(heat: dict[str, Any]) -> Figure:
     }
     names = [label(host if len(host) <= 32 else f"{host[:31]}…") for host in heat["hosts"]]
     yaxis = {"autorange": "reversed", "tickvals": rows, "ticktext": names, "showgrid": False, "fixedrange": True}
-    xaxis = {"type": "date", "hoverformat": "%a %e %b %Y, %H:%M"}
-    return figure([trace], height=max(140, 60 + 19 * len(rows)), xaxis=xaxis, yaxis=yaxis, hovermode="closest")
+    yaxis |= {"ticks": "", "ticklabelstandoff": 6}
+    height = max(140, 60 + 19 * len(rows))
+    return figure([trace], height=height, xaxis=_TIME_AXIS | {"ticks": ""}, yaxis=yaxis, hovermode="closest")
 
 
 _RANGES = {
@@ -116,6 +152,27 @@ def _root(values: ArrayLike) -> Floats:
     return np.asarray(values, dtype=np.float64) ** 0.5
 
 
+def _root_axis(top: float) -> dict[str, Any]:
+    ticks = _ticks(top)
+    labels = {"tickvals": _root(ticks).tolist(), "ticktext": list(map(number, ticks)), "ticklabelstandoff": 4}
+    return labels | {"range": [0, 1.1 * top**0.5], "fixedrange": True}
+
+
+def _rule(colour: str, **place: Any) -> dict[str, Any]:
+    return {"type": "line", "line": {"color": colour, "width": 1, "dash": "dot"}, "layer": "below", **place}
+
+
+def _marks(warnings: Sequence[dict[str, Any]], symbol: str) -> Trace:
+    """A mark leads to its warning's `link`, if that has one."""
+    return {
+        "mode": "markers",
+        "text": [label(each["title"]) for each in warnings],
+        "customdata": [each.get("link") for each in warnings],
+        "marker": {"symbol": symbol, "size": 11, "color": [f"--{each['level']}" for each in warnings]},
+        "cliponaxis": False,
+    }
+
+
 def _ticks(top: float) -> list[float]:
     """Round values that lie about evenly on a square-root scale."""
     return sorted({round(float(f"{top * (step / 4) ** 2:.1g}")) for step in range(5)})
@@ -125,7 +182,9 @@ def _line(times: Sequence[str], values: Sequence[float | None], name: str, colou
     return line(times, _root(values), name, colour) | {"text": list(map(number, values)), "hovertemplate": "%{text}"}  # type: ignore[arg-type]
 
 
-def _band(times: Sequence[str], low: Sequence[float], high: Sequence[float], name: str, colour: str) -> list[Trace]:
+def _band(times: Sequence[str], low: Sequence[Any], high: Sequence[Any], name: str, colour: str) -> list[Trace]:
+    if all(value is None for value in high):
+        return []
     floor, ceiling = band(times, _root(low), _root(high), name, colour)
     text = [f"{number(start)} to {number(end)}" for start, end in zip(low, high, strict=True)]
     return [floor, ceiling | {"text": text, "hovertemplate": "%{text}"}]

@@ -1,5 +1,6 @@
 """Pages from templates. Every value is escaped, and an offline page can fetch nothing."""
 
+import re
 from base64 import b64encode
 from datetime import datetime, timedelta
 from functools import cache
@@ -12,6 +13,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sitcast.core import phrases
+from sitcast.core.text import CONTROL
 
 
 @cache
@@ -25,9 +27,11 @@ def static(name: str) -> str:
 @cache
 def environment() -> Environment:
     loader = PackageLoader("sitcast.render")
-    jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    tidy: dict[str, Any] = {"trim_blocks": True, "lstrip_blocks": True}
+    jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, finalize=_visible, **tidy)
+    jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     jinja.filters |= {"number": phrases.number, "percent": phrases.percent, "count": phrases.count}
-    jinja.filters |= {"when": _when, "lasting": _lasting}
+    jinja.filters |= {"when": _when, "lasting": _lasting, "between": _between, "day": _day}
     return jinja
 
 
@@ -38,6 +42,22 @@ def render_page(template: str, **values: Any) -> str:
     policy = f"default-src 'none'; script-src {hashes}; style-src 'unsafe-inline'; img-src data: blob:"
     page = environment().get_template(template)
     return page.render(scripts=scripts, style=static("page.css"), policy=policy, **values)
+
+
+def _visible(value: object) -> object:
+    """Spells out the characters that would hide or reorder text."""
+    if type(value) is not str:
+        return value
+    return re.sub(CONTROL, lambda match: match[0] if match[0] in "\n\t" else f"\\u{ord(match[0]):04x}", value)
+
+
+def _day(moment: str) -> str:
+    day = datetime.fromisoformat(moment)
+    return f"{day:%a} {day.day} {day:%b}"
+
+
+def _between(start: str, end: str) -> str:
+    return phrases.lasting(datetime.fromisoformat(end) - datetime.fromisoformat(start))
 
 
 def _when(moment: str) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sitcast.render.answers import answers, track_record_in_words
-from sitcast.render.figures import heat_map_figure, history_figure
+from sitcast.render.figures import OPENING_POINTS, heat_map_figure, history_figure
 from sitcast.render.page import render_page
 
 
@@ -14,7 +14,9 @@ def render_report(found: dict[str, Any]) -> str:
         found=found,
         answers=answers(found),
         track_record=track_record_in_words(found["track_record"]),
-        risk_figure=history_figure(history, "risk", outlook, found["now"]["levels"], found["warnings"]),
-        alerts_figure=history_figure(history, "alerts", outlook, height=250),
+        risk_figure=history_figure(
+            history, "risk", outlook, found["now"]["levels"], found["warnings"], opening=OPENING_POINTS
+        ),
+        alerts_figure=history_figure(history, "alerts", outlook, height=250, opening=OPENING_POINTS),
         heat_map_figure=heat_map_figure(found["heat_map"]) if found["heat_map"]["hosts"] else None,
     )

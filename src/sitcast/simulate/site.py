@@ -8,13 +8,14 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from sitcast.core.errors import SitcastError
-from sitcast.core.grid import HOUR
+from sitcast.core.grid import DAY, HOUR, MICROSECOND
 from sitcast.core.history import Floats
 from sitcast.simulate import rules
 
 WEB_SERVER, BASTION, PROXY = 0, 1, 2  # hosts by number; the first fifth are servers
 OUTSIDERS = 762  # the addresses set aside for documentation
 CAMPAIGN_HOURS, OUTAGE_HOURS = 14, 9
+BREAK_IN = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Scenario:
     rate: float = 1.0  # multiplies the everyday alerts
     seed: int = 0
     end: datetime = datetime(2026, 9, 17, 16, tzinfo=UTC)
+    break_in: datetime | None = None  # when someone starts guessing the bastion's passwords
 
     def __post_init__(self) -> None:
         if not (1 <= self.days <= 3660 and 5 <= self.hosts <= 1_000_000 and self.rate > 0 and self.seed >= 0):
@@ -40,7 +42,7 @@ class Scenario:
 
     @property
     def campaign(self) -> datetime:
-        """When the attack on the web server begins. It lasts to the end."""
+        """When the attack on the web server begins. It lasts to the end, and no further."""
         return self.end - CAMPAIGN_HOURS * HOUR
 
     def day(self, number: int) -> pl.DataFrame:
@@ -71,7 +73,7 @@ class Scenario:
             add(rule, self.rate * servers * sweep, np.arange(servers), rng.choice(anyone))
         add(rules.NOISY, self.rate * (12 + 70 * office), PROXY, anyone[:20])
 
-        into_campaign = np.array([(hour - self.campaign) / HOUR for hour in hours])
+        into_campaign = np.array([(hour - self.campaign) / HOUR if hour < self.end else -1 for hour in hours])
         attackers = anyone[-4:]
         add(rules.PROBE, 5 * (into_campaign + 1).clip(0), WEB_SERVER, attackers)
         add(rules.INJECTION, 4 * (into_campaign - 5).clip(0), WEB_SERVER, attackers[:2])
@@ -79,6 +81,13 @@ class Scenario:
         add(rules.BEACON, 6.0 * (into_campaign >= 11), WEB_SERVER, attackers[0])
         if number == self.days // 2:
             add(rules.GUESSING, 150.0 * (abs(np.arange(24) - 10) <= 1), BASTION, anyone[-9])
+        if self.break_in:
+            tries = int(self.break_in.timestamp() * 1e6) + np.arange(0, BREAK_IN // MICROSECOND, 1_500_000)
+            tries = tries[(tries - int(first.timestamp() * 1e6)) // (DAY // MICROSECOND) == 0]
+            guess = {"rule": rules.RULES.index(rules.GUESSING), "host": BASTION, "peer": anyone[-20]}
+            parts.append(
+                pl.DataFrame({"time": tries} | {key: np.full(len(tries), each) for key, each in guess.items()})
+            )
         return pl.concat(parts).with_columns(pl.col("time").cast(pl.Datetime("us", "UTC"))).sort("time", "rule")
 
 

@@ -36,6 +36,7 @@ def now(situation: Situation) -> dict[str, Any]:
     verdicts = {each["verdict"] for each in ranges.values()}
     return {
         "time": site.iso(site.edges[bucket]),
+        "until": site.iso(site.edges[bucket + 1]),
         "finished": bucket < site.length - 1,
         "level": level_of(observed["risk"], thresholds),
         **{name: known(value) for name, value in observed.items()},
@@ -88,25 +89,39 @@ def outlook(situation: Situation) -> dict[str, Any] | None:
     model, risk = fan(situation, network, "risk", horizon)
     if model is None:
         return None
-    alerts = fan(situation, network, "alerts", horizon)[1]
+    alerts = fan(situation, network, "volume", horizon)[1]
     simple = model != situation.settings.warnings.model
     total = None
     if not simple:
-        quantiles = total_quantiles(get_model(model), _learnable(site, network, "alerts"), horizon, FAN)[0]
+        quantiles = total_quantiles(get_model(model), _learnable(site, network, "volume"), horizon, FAN)[0]
         total = dict(zip(("low", "median", "high"), quantiles[::2].tolist(), strict=True))
     peak = float(risk[0, :, len(FAN) // 2].max())
+    level, chances = level_of(peak, site.thresholds(site.length - 1)), _chances(situation)
+    likely = [name for near in chances[:1] for name in LEVELS[1:] if near[name] >= 0.5]
     return {
         "model": model,
         "simple": simple,
         "seconds": (horizon * site.grid.step).total_seconds(),
         "peak": peak,
-        "level": level_of(peak, site.thresholds(site.length - 1)),
+        "level": level,
+        "likely_level": max([level, *likely], key=LEVELS.index),  # the highest that will probably be reached
         "total_alerts": total,
-        "chances": _chances(situation),
+        "chances": chances,
         "times": [time.isoformat() for time in site.grid.shifted(site.length - 1).times(horizon)],
         "risk": as_columns(risk[0]),
         "alerts": as_columns(alerts[0]),
     }
+
+
+def days_ahead(site: Assessment, week: dict[str, Any]) -> list[dict[str, Any]]:
+    """For each day of a forecast, how high its median and its 95% line rise."""
+    thresholds = site.thresholds(site.length - 1)
+    dates, starts = np.unique([time[:10] for time in week["times"]], return_index=True)
+    peaks, tops = (np.maximum.reduceat(week["risk"][line], starts).tolist() for line in ("q0.5", "q0.95"))
+    return [
+        {"date": date, "peak": peak, "level": level_of(peak, thresholds), "top": top}
+        for date, peak, top in zip(dates.tolist(), peaks, tops, strict=True)
+    ][:7]
 
 
 def as_columns(quantiles: Floats) -> dict[str, list[float]]:
@@ -128,7 +143,7 @@ def _chances(situation: Situation) -> list[dict[str, Any]]:
     return [
         {
             "seconds": (site.buckets(span) * site.grid.step).total_seconds(),
-            **dict(zip(LEVELS[2:], row[1:].round(3).tolist(), strict=True)),
+            **dict(zip(LEVELS[1:], row.round(3).tolist(), strict=True)),
         }
         for span, row in zip(spans, chances, strict=True)
     ]

@@ -7,26 +7,41 @@ import numpy as np
 
 from sitcast.app.sites import site_events
 from sitcast.app.situation import Situation
+from sitcast.app.views.expected import Course
+from sitcast.app.views.scope import Scope
 from sitcast.core.history import Floats
 from sitcast.core.settings import localised
 from sitcast.risk.assessment import Assessment, micros
 from sitcast.risk.tree import NETWORK
-from sitcast.warn.baseline import UPPER
+from sitcast.warn.baseline import MEASURES, UPPER
 
 MOST_POINTS, MOST_COLUMNS = 4400, 360
 
 
 def history(situation: Situation, node: int = NETWORK, expected: Floats | None = None) -> dict[str, Any]:
-    """A node's risk and alerts. `expected` is shaped as `Situation.expected`, which serves for the network."""
-    site = situation.site
-    stride = -(-site.length // MOST_POINTS)
-    expected = situation.expected() if expected is None else expected
-    found: dict[str, Any] = {"times": _times(site, 0, site.length, stride), "buckets_a_point": stride}
-    for measure, ranges in zip(("risk", "alerts"), expected, strict=True):
-        rows = np.stack([site.values(np.array([node]), measure)[0], ranges[:, 0], ranges[:, UPPER]])  # type: ignore[arg-type]
+    """A node's risk and unmuted alerts. `expected` is shaped as `Situation.expected`, which serves for the network."""
+    site, nodes = situation.site, np.array([node])
+    observed = np.concatenate([site.values(nodes, measure) for measure in MEASURES])
+    return _charted(situation, 0, observed, situation.expected() if expected is None else expected)
+
+
+def scoped_history(situation: Situation, scope: Scope, start: int, end: int, horizon: int = 0) -> dict[str, Any]:
+    """A scope's `history` over some buckets, and its `outlook` if they reach the present."""
+    course = Course(situation, scope, start, end)
+    expected = course.expected() if scope.given else situation.expected()[:, start:end]
+    charted = _charted(situation, start, course.observed, expected)
+    return {"history": charted, "outlook": course.ahead(horizon) if horizon else None}
+
+
+def _charted(situation: Situation, start: int, observed: Floats, expected: Floats) -> dict[str, Any]:
+    site, end = situation.site, start + observed.shape[1]
+    stride = -(-(end - start) // MOST_POINTS)
+    found: dict[str, Any] = {"times": _times(site, start, end, stride), "buckets_a_point": stride}
+    for measure, values, ranges in zip(("risk", "alerts"), observed, expected, strict=True):
+        rows = np.stack([values, ranges[:, 0], ranges[:, UPPER]])
         found[measure] = dict(zip(("observed", "low", "high"), _listed(_peaks(rows, stride)), strict=True))
-    unknown = np.diff(~site.watched(np.array([node]), 0, site.length)[0], prepend=False, append=False)
-    found["gaps"] = [[site.iso(edge) for edge in pair] for pair in site.edges[unknown].reshape(-1, 2)]
+    unknown = np.diff(np.isnan(observed[0]), prepend=False, append=False)
+    found["gaps"] = [[site.iso(edge) for edge in pair] for pair in site.edges[start : end + 1][unknown].reshape(-1, 2)]
     found["events"] = [
         {"name": event.name}
         | {key: site.iso(micros(localised(getattr(event, key), site.site.zone))) for key in ("start", "end")}

@@ -7,7 +7,7 @@ const chartAxis = {
 };
 const chartTheme = {
   paper_bgcolor: "transparent", plot_bgcolor: "transparent",
-  font: { family: "--font", size: 12, color: "--text" },
+  font: { size: 12, color: "--text" },
   margin: { l: 8, r: 8, t: 8, b: 8 },
   xaxis: { ...chartAxis, showgrid: false, showline: true },
   yaxis: chartAxis,
@@ -15,21 +15,52 @@ const chartTheme = {
   hovermode: "x unified",
   hoverlabel: { bgcolor: "--card", bordercolor: "--line", font: { color: "--text" }, namelength: 60 },
 };
+// What a log wrote is never taken for a colour's name.
+const chartContent = new Set(["x", "y", "z", "text", "ticktext", "name", "customdata"]);
 
-function inThemeColours(json) {
-  const style = getComputedStyle(document.documentElement);
-  const isColour = (key, value) => typeof value === "string" && /^--[a-z0-9-]+$/.test(value) && key !== "name";
-  return JSON.parse(json, (key, value) => (isColour(key, value) && style.getPropertyValue(value).trim()) || value);
+function themeColours() {
+  const known = new Map();
+  const named = (name) => {
+    if (!known.has(name)) {
+      document.head.style.color = `var(${name})`; // only an element resolves light-dark()
+      known.set(name, getComputedStyle(document.head).color);
+    }
+    return known.get(name);
+  };
+  const coloured = (value) => {
+    if (typeof value === "string") return value.startsWith("--") ? named(value) : value;
+    if (Array.isArray(value)) return value.map(coloured);
+    if (value === null || typeof value !== "object") return value;
+    return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, chartContent.has(key) ? part : coloured(part)]));
+  };
+  return coloured;
 }
 
-function drawCharts(root = document) {
-  const template = { layout: inThemeColours(JSON.stringify(chartTheme)) };
+async function drawCharts() {
+  const coloured = themeColours();
+  const template = { layout: coloured(chartTheme) };
+  template.layout.font.family = getComputedStyle(document.body).fontFamily;
   const options = { responsive: true, displayModeBar: false, showTips: false };
-  return Promise.all([...root.querySelectorAll(".chart[data-figure]")].map((chart) => {
-    const { data, layout } = inThemeColours(chart.dataset.figure);
-    return Plotly.react(chart, data, { uirevision: "kept", ...layout, template }, options);
-  }));
+  for (const chart of document.querySelectorAll(".chart[data-figure]")) {
+    const wanted = template.layout.font.color + chart.dataset.figure;
+    if (chart.drawn === wanted || !chart.isConnected) continue;
+    chart.drawn = wanted;
+    const { data, layout } = coloured(JSON.parse(chart.dataset.figure));
+    if (chart.clientWidth < 500) fitToPhone(data, layout);
+    await Plotly.react(chart, data, { uirevision: "kept", ...layout, template }, options);
+    chart.dispatchEvent(new Event("drawn", { bubbles: true }));
+  }
 }
 
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawCharts());
+function fitToPhone(data, layout) {
+  if (layout.xaxis?.type !== "date") return;
+  Object.assign(layout, { dragmode: false, legend: { font: { size: 10 }, itemwidth: 30 } }); // a finger scrolls the page
+  layout.xaxis.nticks = 4;
+  for (const trace of data) {
+    if (trace.type === "heatmap") trace.showscale = false;
+    if (["Forecast (50%)", "Median", "Warning"].includes(trace.name)) trace.showlegend = false;
+  }
+}
+
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawCharts);
 drawCharts();

@@ -1,0 +1,54 @@
+"""Hosts by their distance from their own normal."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from sitcast.core.grid import DAY
+from sitcast.core.history import Floats
+from sitcast.risk.assessment import Assessment
+from sitcast.risk.charge import UNASSIGNED
+from sitcast.risk.tree import Ids, between
+from sitcast.warn.baseline import NORMAL_SCORES, QUIET_SPREAD, UNITS, UPPER
+
+FEWEST_DAYS, MOST_DAYS = 3, 28
+UNIT = UNITS[0].item()
+
+
+def unusual_hosts(site: Assessment, start: int, end: int, most: int | None = 10) -> dict[str, Any]:
+    """Holds each host's risk against the same hours of the days before. A longer stretch is judged by its worst day.
+
+    `distance` is in standard deviations of the logarithm. There are no rows without a few earlier days.
+    """
+    day = site.buckets(DAY)
+    width = end - start if end - start <= day + 1 else day
+    earlier = [first for back in range(1, MOST_DAYS + 2) if 0 <= (first := start - back * day) <= start - width]
+    found: dict[str, Any] = {"days": len(earlier), "worst_day": width < end - start, "rows": [], "hosts": 0}
+    if len(earlier) < FEWEST_DAYS:
+        return found
+    active = between(site.cells, start, end).select(pl.col("host").unique()).filter(pl.col("host") != UNASSIGNED)
+    hosts = site.tree.nodes.filter(pl.col("service").is_null()).join(active, on="host", maintain_order="left")
+    nodes = hosts["node"].to_numpy()
+    risk = _totals(site, nodes, list(range(start, end, width)), width, end).max(axis=1)
+
+    watched = site.watched(nodes, earlier[-1], start)
+    share = np.stack([watched[:, first - earlier[-1] :][:, :width].mean(axis=1) for first in earlier], axis=1)
+    before = np.sort(np.where(share >= 0.5, _totals(site, nodes, earlier, width, start) / share.clip(0.5), np.nan))
+    days = (share >= 0.5).sum(axis=1)
+    usual, high = (before[np.arange(len(nodes)), np.ceil(level * (days - 1)).astype(int)] for level in (0.5, 0.9))
+    spread = (np.log((high + UNIT) / (usual + UNIT)) / NORMAL_SCORES[UPPER]).clip(QUIET_SPREAD)
+    distance = np.log((risk + UNIT) / (usual + UNIT)) / spread
+    table = pl.DataFrame(
+        {"host": hosts["host"].cast(pl.String), "risk": risk, "usual": usual, "high": high, "distance": distance}
+    ).filter(days >= FEWEST_DAYS)
+    ranked = table.sort("distance", "risk", "host", descending=[True, True, False])
+    return found | {"rows": ranked[:most].to_dicts(), "hosts": ranked.height}
+
+
+def _totals(site: Assessment, nodes: Ids, starts: list[int], width: int, end: int) -> Floats:
+    """Each node's risk in each window, shaped (node, window)."""
+    windows = (between(site.tree.points, first, min(first + width, end)) for first in starts)
+    size = site.tree.nodes.height
+    sums = [np.bincount(each["node"].to_numpy(), each["risk"].to_numpy(), size)[nodes] for each in windows]
+    return np.array(sums, dtype=float).T

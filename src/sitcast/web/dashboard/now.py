@@ -1,0 +1,85 @@
+"""The first page: one site's present and outlook, or several sites ranked. Also the sign-in form and the report."""
+
+from typing import Any
+
+import polars as pl
+from fastapi import Request, Response
+
+from sitcast.app.inspect import account
+from sitcast.app.report import findings
+from sitcast.app.views import now, timeline
+from sitcast.app.views.drivers import drivers
+from sitcast.app.views.scope import Scope, recent
+from sitcast.app.views.sites import ranked_sites
+from sitcast.app.views.unusual import unusual_hosts
+from sitcast.core.grid import DAY, WEEK
+from sitcast.render.answers import answers
+from sitcast.render.figures import history_figure
+from sitcast.render.report import render_report
+from sitcast.web.dashboard.visit import Visited, pages, render
+
+ROWS = 5
+
+router = pages()
+
+
+@router.get("/")
+def home(visit: Visited) -> Response:
+    return sites(visit) if len(visit.views) > 1 and "site" not in visit.query else present(visit)
+
+
+@router.get("/sites")
+def sites(visit: Visited) -> Response:
+    views = visit.views.values() or [visit.view]
+    rows = ranked_sites((view.situation, view.outlook) for view in views)
+    if visit.wants_csv:
+        return visit.csv("sites", pl.DataFrame(rows, infer_schema_length=None).drop("recent_risk"))
+    return visit.page("sites.html", sites=rows)
+
+
+@router.get("/now")
+def present(visit: Visited) -> Response:
+    situation, outlook = visit.view.situation, visit.view.outlook
+    site, weekly = situation.site, visit.query.get("ahead") == "7d"
+    past = recent(site, max(WEEK if weekly else 4 * DAY, 28 * site.grid.step))
+    course = timeline.scoped_history(situation, Scope(), *past, max(site.buckets(WEEK), now.LEAST_HORIZON))
+    history, week = course["history"], course["outlook"]
+    ahead = week or outlook if weekly else outlook
+    if visit.wants_csv:
+        return visit.csv("now", _table(history, ahead))
+    found = {"now": now.now(situation), "outlook": outlook, "data": visit.data()}
+    warnings = visit.warnings(limit=100)
+    return visit.page(
+        "now.html",
+        **found,
+        answers=answers(found),
+        weekly=weekly,
+        days=now.days_ahead(site, week) if week and site.grid.step <= DAY else [],
+        figure=history_figure(history, "risk", ahead, found["now"]["levels"], warnings, height=290),
+        open_warnings=visit.warnings(is_open=True),
+        hosts=drivers(site, "host", *recent(site), ROWS),
+        unusual=unusual_hosts(site, *recent(site), ROWS),
+    )
+
+
+def _table(history: dict[str, Any], outlook: dict[str, Any] | None) -> pl.DataFrame:
+    past = {"risk": history["risk"]["observed"], "alerts": history["alerts"]["observed"]}
+    past |= {f"expected_{end}": history["risk"][end] for end in ("low", "high")}
+    table = pl.DataFrame({"time": history["times"]} | past)
+    if outlook is None:
+        return table
+    ahead = pl.DataFrame({"time": outlook["times"]} | {f"forecast_{q}": line for q, line in outlook["risk"].items()})
+    return table.join(ahead, on="time", how="full", coalesce=True, maintain_order="left_right")
+
+
+@router.get("/report")
+def offline_report(visit: Visited) -> Response:
+    situation = visit.view.situation
+    found = findings(situation, account(visit.logs), visit.logs.notes([situation.site]))
+    return visit.download("report.html", render_report(found), "text/html")
+
+
+@router.get("/sign-in")
+def sign_in_form(request: Request, next: str = "/", failed: str = "") -> Response:
+    """It is public, so it is drawn without the service."""
+    return render("sign_in.html", next=next, failed=failed)

@@ -1,0 +1,161 @@
+"""What every page does: find its site, make links, and answer with HTML or CSV."""
+
+import re
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from functools import cache, cached_property
+from io import BytesIO
+from typing import Annotated, Any
+from urllib.parse import quote, urlencode
+from zoneinfo import ZoneInfo
+
+import polars as pl
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import HTMLResponse
+from fastapi.routing import APIRoute
+from jinja2 import ChoiceLoader, Environment, PackageLoader
+
+from sitcast.app.inspect import account
+from sitcast.app.live.service import Service
+from sitcast.app.live.site import SiteView
+from sitcast.app.logs import Logs
+from sitcast.app.views.trust import data_quality
+from sitcast.core.alerts import DEFAULT_SITE
+from sitcast.core.errors import SitcastError
+from sitcast.render.csv import write_csv
+from sitcast.render.page import environment
+from sitcast.risk.assessment import micros
+from sitcast.simulate.rules import SENSOR
+from sitcast.store import state
+from sitcast.web.dashboard import assets
+
+# Plotly styles its charts inline. No style can send anything away, since nothing outside may be fetched.
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+class Missing(SitcastError):
+    """The address names something that is not there."""
+
+
+class NoData(Exception):
+    """There is no site to show yet."""
+
+
+class Visit:
+    def __init__(self, request: Request) -> None:
+        self.request, self.query = request, request.query_params
+        self.service: Service = request.app.state.service
+        self.snapshot, self.views = self.service.snapshot, self.service.views
+        self.site_name = self.query.get("site") or min(self.views, default=DEFAULT_SITE)
+
+    @property
+    def view(self) -> SiteView:
+        if not self.views:
+            raise NoData
+        if self.site_name not in self.views:
+            raise Missing(f"there is no site {self.site_name!r}")
+        return self.views[self.site_name]
+
+    @property
+    def present(self) -> str:
+        """The moment up to which the site is known."""
+        site = self.view.situation.site
+        return site.iso(micros(site.now.replace(second=0, microsecond=0)))
+
+    def on_site_clock(self, moment: str) -> str:
+        zone = self.service.config.site(self.service.config.settings, self.site_name).zone
+        return datetime.fromisoformat(moment).astimezone(ZoneInfo(zone)).isoformat()
+
+    @cached_property
+    def logs(self) -> Logs:
+        if self.snapshot is None:
+            raise NoData
+        return Logs(self.view.situation.settings, [], self.snapshot.reading)
+
+    def data(self) -> dict[str, Any]:
+        return data_quality(self.view.situation.site) | account(self.logs)
+
+    def warnings(self, **which: Any) -> list[dict[str, Any]]:
+        """Newest first, each with a `link`. By default they are this site's."""
+        with self.service.state.transaction() as db:
+            found = state.warnings(db, **{"site": self.site_name} | which)
+        return [each | {"link": f"/warnings/{quote(each['id'], safe='')}"} for each in found]
+
+    def url(self, path: str, **query: object) -> str:
+        """An address within this site."""
+        site = self.site_name if self.site_name in self.views else DEFAULT_SITE
+        named = site != DEFAULT_SITE or len(self.views) > 1
+        pairs = {key: value for key, value in ({"site": site if named else None} | query).items() if value is not None}
+        return f"{path}?{urlencode(pairs)}" if pairs else path
+
+    def here(self, **changes: object) -> str:
+        return self.url(self.request.url.path, **dict(self.query) | changes)
+
+    def linker(self, path: str, **query: object) -> Callable[[Mapping[str, object]], str]:
+        return lambda part: self.url(path, **query | dict(part))
+
+    @property
+    def wants_csv(self) -> bool:
+        return self.query.get("format") == "csv"
+
+    def csv(self, name: str, table: pl.DataFrame) -> Response:
+        file = BytesIO()
+        write_csv(table, file)
+        return self.download(f"{name}.csv", file.getvalue(), "text/csv")
+
+    def download(self, name: str, content: bytes | str, kind: str) -> Response:
+        site = "" if self.site_name == DEFAULT_SITE else f"{self.site_name[:60]}-"
+        file = re.sub(r"[^A-Za-z0-9._-]", "_", f"sitcast-{site}{name}")
+        return Response(content, headers={"Content-Disposition": f'attachment; filename="{file}"'}, media_type=kind)
+
+    def page(self, template: str, status: int = 200, **values: Any) -> Response:
+        view = self.views.get(self.site_name)
+        frame = {
+            "visit": self,
+            "view": view,
+            "simulated": view is not None and SENSOR in view.situation.site.coverage.spans,
+            "health": dict(self.service.health),
+            "waiting": sum(not each["acknowledged"] for each in self.warnings(is_open=True)),
+            "signed_in": getattr(self.request.state, "signed_in", False),
+        }
+        return render(template, status, **frame | values)
+
+
+Visited = Annotated[Visit, Depends()]
+
+
+def render(template: str, status: int = 200, **values: Any) -> Response:
+    page = _templates().get_template(template).render(asset=assets.address, **values)
+    return HTMLResponse(page, status, {"Content-Security-Policy": POLICY})
+
+
+@cache
+def _templates() -> Environment:
+    loaders = [PackageLoader("sitcast.web.dashboard"), PackageLoader("sitcast.render")]
+    return environment().overlay(loader=ChoiceLoader(loaders))
+
+
+class _Page(APIRoute):
+    """Says in a page, not in JSON, why there is nothing to show."""
+
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        handle = super().get_route_handler()
+
+        async def explained(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except NoData:
+                return Visit(request).page("no_data.html")
+            except SitcastError as error:
+                return Visit(request).page(
+                    "problem.html", 404 if isinstance(error, Missing) else 400, problem=str(error)
+                )
+
+        return explained
+
+
+def pages() -> APIRouter:
+    return APIRouter(route_class=_Page)
