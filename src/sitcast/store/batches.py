@@ -48,13 +48,14 @@ def append(commit: Commit, result: Ingested, data: bytes, source: Source, key: s
 
 
 def _read(data: bytes, source: Source, carry: Carry) -> list[Portion]:
-    if not carry.context:
-        content = streams.log_or_table(Opened(io.BytesIO(data), []))
-        if isinstance(content, io.IOBase) and (rows := _read_table(cast(IO[bytes], content), source, carry)):
-            return rows
     is_document = documents.is_document(data[:HEAD_SIZE].decode("utf-8-sig", errors="replace"))
     pieces: Iterator[bytes | Lines] = (documents.records if is_document else lines.blocks)(io.BytesIO(data))
-    return [portions.portion_of(block) for block in streams.read_blocks(pieces, source, carry)]
+    read = [portions.portion_of(block) for block in streams.read_blocks(pieces, source, carry)]
+    if not any(portion.tally.formats for portion in read):
+        content = streams.log_or_table(Opened(io.BytesIO(data), []))
+        if isinstance(content, io.IOBase):
+            return _read_table(cast(IO[bytes], content), source, carry) or read
+    return read
 
 
 def _read_table(stream: IO[bytes], source: Source, carry: Carry) -> list[Portion]:

@@ -17,7 +17,7 @@ from sitcast.readers import files
 from sitcast.store.catalog import explained
 from sitcast.store.commit import Commit
 from sitcast.store.intake import Intake, Outcome, Reader
-from sitcast.store.listing import Entry, Held, cannot_open, list_files
+from sitcast.store.listing import ARCHIVES, Entry, Held, cannot_open, list_files
 from sitcast.store.portions import Job, Replaced
 from sitcast.store.reader_rules import newest_first
 from sitcast.store.recognise import QUIET, place_of
@@ -83,8 +83,7 @@ class Follower:
         return seen.signature != _signature(entry) and (now >= seen.not_before or not follow)
 
     def _take_all(self, intake: Intake, entries: list[Entry], limit: int | None) -> None:
-        """A file with a backlog goes to the end of the queue, so that it holds up no other."""
-        queue = deque(sorted(entries, key=lambda entry: self._seen[entry.key].turn))
+        queue = deque(self._in_turn(entries))
         result, stop = intake.result, intake.result.bytes + (sys.maxsize if limit is None else max(limit, 1))
         intake.reader.expect(self._jobs(intake, list(queue)))
         while queue and result.bytes < stop:
@@ -95,6 +94,16 @@ class Follower:
                         queue.appendleft(entry)
                         break
         result.more = bool(queue)
+
+    def _in_turn(self, entries: list[Entry]) -> list[Entry]:
+        """A file with a backlog goes last, so that it holds up no other. Archives are unpacked one after another."""
+        busy = any(self._seen[entry.key].outcome.paused for entry in entries)
+
+        def turn(entry: Entry) -> tuple[bool, float]:
+            seen = self._seen[entry.key]
+            return busy and entry.path.endswith(ARCHIVES) and not seen.outcome.paused, seen.turn
+
+        return sorted(entries, key=turn)
 
     def _jobs(self, intake: Intake, entries: list[Entry]) -> Iterator[tuple[Job, bool]]:
         for entry in entries:
@@ -136,8 +145,6 @@ class Follower:
             paused = [other for other in self._seen.values() if other.outcome.paused]
             for other in sorted(paused, key=lambda other: other.turn)[:-_MOST_PAUSED]:
                 _drop_reader(other)
-            # It keeps its place ahead of the other archives, which would each have to be unpacked again.
-            self._seen[entry.key].turn = 0
         return entry if outcome.more else None
 
     def _give_up(self, intake: Intake, entry: Entry, reason: str) -> None:

@@ -181,4 +181,4 @@ def _is_unfinished(ending: Portion) -> bool:
 
 
 def _outcome(origin: Origin) -> Outcome:
-    return Outcome(skipped=origin.account().skipped, end=max(origin.total.span, default=None))
+    return Outcome(skipped=origin.account().skipped, end=max(*origin.total.span, origin.last_minute, 0) or None)

@@ -18,6 +18,7 @@ from sitcast.core.reading import Source
 from sitcast.readers import files
 from sitcast.store.catalog import Catalog
 
+ARCHIVES = (".gz", ".bz2", ".xz", ".zst")
 _ROTATED = re.compile(
     r"(.+?)(?:\.[0-9]+|[-._]20[0-9]{2}-?[0-9]{2}-?[0-9]{2}[-_.T:0-9]*|\.old)?(?:\.(?:gz|bz2|xz|zst))?"
 )

@@ -39,6 +39,7 @@ class Origin:
     wild: list[str] = field(default_factory=list)  # days
     wild_rejects: list[tuple[int, str]] = field(default_factory=list)
     year: int | None = None
+    last_minute: int = 0  # of the whole file when its year was inferred, in seconds
     notes: list[str] = field(default_factory=list)
     skipped: str | None = None
     version: int = 0
@@ -71,6 +72,7 @@ class Origin:
         else:
             self.tally, self.ending, self.carry = self.tally + portion.tally, None, portion.carry
         self.offset, self.fingerprint, self.year = portion.offset, portion.fingerprint, self.year or portion.year
+        self.last_minute = portion.last_minute or self.last_minute
         self.damage = [(portion.carry.line, reason) for reason in portion.damage]
         wild, were_wild = self._wild_days(), {date.fromisoformat(day) for day in self.wild}
         if wild != were_wild:

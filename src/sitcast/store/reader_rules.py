@@ -22,7 +22,9 @@ def sensor_names(seen: set[tuple[str, str, str]]) -> SensorNames:
     if not seen:
         return {}
     table = pl.DataFrame(list(seen), ["site", "sensor", "format"], orient="row")
-    renamed = _share_sensor_names(table.lazy(), table.with_columns(own="sensor"))[1]
+    # An output that names no sensor goes by its program's name, and has activity even if it has no alert left.
+    programs = table.select("site", sensor=pl.col("format").str.split("-").list.first())
+    renamed = _share_sensor_names(table.lazy(), programs.with_columns(own="sensor"))[1]
     return {(site, own): name for site, own, name in renamed.select("site", "own", "sensor").rows() if own != name}
 
 

@@ -1,0 +1,15 @@
+import pytest
+
+from sitcast.store.alerts import Store
+
+
+@pytest.fixture
+def store(tmp_path):
+    with Store(tmp_path / "store", create=True) as opened:
+        yield opened
+
+
+@pytest.fixture
+def logs(tmp_path):
+    (tmp_path / "logs").mkdir()
+    return tmp_path / "logs"
