@@ -14,6 +14,7 @@ from sitcast.app.live.vigil import Memory, Vigil
 from sitcast.app.settings import Settings
 from sitcast.app.situation import Situation
 from sitcast.app.views import now
+from sitcast.core.errors import SitcastError
 from sitcast.core.grid import MINUTE
 from sitcast.risk.assessment import Assessment, micros
 from sitcast.risk.settings import Site
@@ -163,10 +164,17 @@ class LiveSite:
             issued[origin] = replace(today, quantiles=issued.get(origin, today).quantiles)
         episodes = [each if each.resolved else each.model_copy(deep=True) for each in self._memory.watch.episodes]
         situation = Situation(self._settings, site, episodes, issued, self._vigil.watch.warming_up)
-        outlook = now.outlook(situation) if renew or view is None else view.outlook
+        outlook = _outlook(situation) if renew or view is None else view.outlook
         self.view = SiteView(situation, outlook, tracker.live, tracker.ahead.height)
         if renew:
             self._outlook_due = round.behind
             # One that is made while history is still loading has been issued to nobody.
             if outlook and not round.behind and site.grid.at(site.length) > round.wall - GRACE - MINUTE:
                 self._rolling.append(ledger.rolling(site, outlook, self._memory.live_since))
+
+
+def _outlook(situation: Situation) -> dict[str, Any] | None:
+    try:
+        return now.outlook(situation)
+    except SitcastError:  # the model wants more history, and the rest can be shown without it
+        return None

@@ -12,7 +12,7 @@ Quantiles = Annotated[dict[str, list[float]], Field(description='By level, such 
 
 
 class Reply(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(use_attribute_docstrings=True)
 
 
 class Problem(Reply):
