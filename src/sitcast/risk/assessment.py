@@ -63,7 +63,9 @@ class Assessment:
         now = now or last + MINUTE - MICROSECOND
         return cls(site, home, grid, now, alerts, activity, nothing, Tree(), nothing)._with(prepared)
 
-    def extended(self, new: pl.LazyFrame | None, activity: pl.DataFrame, source: pl.LazyFrame, now: datetime) -> "Assessment":
+    def extended(
+        self, new: pl.LazyFrame | None, activity: pl.DataFrame, source: pl.LazyFrame, now: datetime
+    ) -> "Assessment":
         """With further alerts, at a cost that follows the buckets they touch. None may precede the first bucket."""
         grown = replace(self, source=source, activity=activity, now=now)
         if new is not None:

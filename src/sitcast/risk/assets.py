@@ -35,7 +35,9 @@ def importances(addresses: Addresses, assets: Sequence[Asset]) -> tuple[pl.DataF
     names = dict(host_names(addresses, assets).iter_rows())
     entries = [(address, asset) for asset in assets for address in asset.addresses or [asset.name or ""]]
     entries.sort(key=lambda entry: network.num_addresses if (network := as_network(entry[0])) else 1, reverse=True)
-    tied = Addresses(pl.Series([address.split("/")[0] for address, _ in entries if _is_one_host(address)], dtype=pl.String))
+    tied = Addresses(
+        pl.Series([address.split("/")[0] for address, _ in entries if _is_one_host(address)], dtype=pl.String)
+    )
     names |= dict(host_names(tied, assets).iter_rows())
     hosts: dict[str, float] = {}
     services: dict[tuple[str, str], float] = {}

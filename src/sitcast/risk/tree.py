@@ -1,5 +1,6 @@
 """The network, its hosts and their services, each with a sparse series."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,8 +23,9 @@ _POINTS = pl.Schema({"bucket": pl.Int32, "node": pl.Int32, "risk": pl.Float64, "
 
 def between(table: pl.DataFrame, start: int, end: int | None = None) -> pl.DataFrame:
     """The rows from bucket `start` up to `end`, of a table sorted by bucket."""
-    first = int(table["bucket"].search_sorted(max(start, 0)))
-    return table[first:] if end is None else table[first : int(table["bucket"].search_sorted(max(end, 0)))]
+    buckets = table["bucket"]
+    first, last = bisect_left(buckets, start), table.height if end is None else bisect_left(buckets, end)  # type: ignore[call-overload]
+    return table.slice(first, max(last - first, 0))
 
 
 def spliced(table: pl.DataFrame, start: int, rows: pl.DataFrame) -> pl.DataFrame:

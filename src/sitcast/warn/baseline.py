@@ -7,9 +7,11 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 
+from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY, HOUR, WEEK
 from sitcast.core.history import Floats, History
 from sitcast.models.base import Fitted, Model
+from sitcast.models.learner import Learner
 from sitcast.models.tree import cap_by_parents
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.coverage import Mask
@@ -22,10 +24,11 @@ NORMAL_SCORES = {UPPER: 1.282, TOP: 2.326}
 UNITS = np.array([10.0, 1.0])[:, None, None]  # one low alert, by measure: keeps ratios near zero finite
 LEAST_SPREAD = 0.12  # on the log scale
 QUIET_SPREAD = 0.5
+TAIL_SHARE = 0.7  # the far tail sets the spread only of a series that is mostly flat
 LEAST_HISTORY = 12  # buckets
 MEMORY = 28 * DAY
 MODEL_MEMORY = 56 * DAY
-MOST_MODELLED = 128
+MOST_MODELLED, MOST_TRAINED = 64, 4  # nodes; the second for a model that trains on each series
 BUSY_SHARE = 0.1  # of recent buckets with an alert
 
 
@@ -74,6 +77,7 @@ class Baseline:
     quantiles: Floats  # (measure, modelled node, bucket, quantile)
     typical: Floats  # (measure, node)
     highest: Floats
+    hosts: int  # with a recent alert
     exclusions: Sequence[Exclusion]
 
     def expected(self, nodes: Ids, buckets: int) -> Expected:
@@ -83,24 +87,22 @@ class Baseline:
         _, rows, own = np.intersect1d(nodes, self.modelled, return_indices=True)
         quantiles = self.quantiles[:, own, :buckets]
         logs = np.log(quantiles + UNITS[..., None])
-        spreads = [(logs[..., level] - logs[..., MEDIAN]) / score for level, score in NORMAL_SCORES.items()]
+        upper, top = ((logs[..., level] - logs[..., MEDIAN]) / score for level, score in NORMAL_SCORES.items())
         median[:, rows] = quantiles[..., MEDIAN]
         # Small counts are never surer than Poisson's.
         counting = np.sqrt(UNITS / (quantiles[..., MEDIAN] + UNITS)).clip(LEAST_SPREAD, QUIET_SPREAD)
-        spread[:, rows] = np.maximum(np.mean(spreads, axis=0), counting)
+        spread[:, rows] = np.max([upper, TAIL_SHARE * top, counting], axis=0)
         return Expected(median, spread)
 
     def routine(self, site: Assessment, nodes: Ids, buckets: int) -> Floats:
-        """What most of the last three days, or weeks, saw within an hour of each bucket: nightly jobs, Mondays."""
+        """What every recent day, or week, saw within an hour of each bucket: nightly jobs, Monday mornings."""
         routine = np.zeros((len(MEASURES), len(nodes), buckets))
         reach = HOUR // site.grid.step
-        for cycle in (cycle for cycle in (DAY, WEEK) if not cycle % site.grid.step):
-            starts = [self.origin - back * (cycle // site.grid.step) - reach for back in (1, 2, 3)]
+        for cycle, repeats in (each for each in ((DAY, 7), (WEEK, 3)) if not each[0] % site.grid.step):
+            starts = [self.origin - back * (cycle // site.grid.step) - reach for back in range(1, repeats + 1)]
             earlier = np.stack([self._past(site, nodes, start, start + buckets + 2 * reach) for start in starts])
             nearby = np.fmax.reduce([earlier[..., shift : shift + buckets] for shift in range(2 * reach + 1)])
-            low, high = np.fmin(nearby[0], nearby[1]), np.fmax(nearby[0], nearby[1])
-            most = np.where(np.isnan(nearby).any(axis=0), np.fmin.reduce(nearby), nearby[2].clip(low, high))
-            routine = np.fmax(routine, most)
+            routine = np.fmax(routine, np.fmin.reduce(nearby))
         return routine
 
     def _past(self, site: Assessment, nodes: Ids, start: int, end: int) -> Floats:
@@ -126,11 +128,15 @@ class Forecaster:
         """None while there is too little history."""
         fit_origin = self._fit_origin(site, origin)
         if self._fit is None or self._fit[0] != fit_origin:
-            nodes = _busiest(site, fit_origin, exclusions)
+            most = MOST_TRAINED if isinstance(self.model, Learner) else MOST_MODELLED
+            nodes = _busiest(site, fit_origin, exclusions)[:most]
             if not len(nodes):
                 return None
             longest = horizon + site.buckets(HOUR)  # the day of a clock change
-            self._fit = fit_origin, nodes, self.model.fit(_history(site, nodes, fit_origin, exclusions), longest)
+            try:
+                self._fit = fit_origin, nodes, self.model.fit(_history(site, nodes, fit_origin, exclusions), longest)
+            except SitcastError:  # this model needs a longer history
+                return None
         _, nodes, fitted = self._fit
         history = _history(site, nodes, origin, exclusions)
         lost = np.isnan(history.values).all(axis=1)
@@ -139,7 +145,9 @@ class Forecaster:
         row_of = {node: row for row, node in enumerate(nodes)}
         parents = np.array([row_of.get(parent, -1) for parent in site.tree.nodes["parent"].gather(nodes)])
         capped = np.stack([cap_by_parents(each, parents) for each in quantiles])
-        return Baseline(origin, nodes, capped, *_recent_range(site, origin, exclusions), exclusions)
+        typical, highest = _recent_range(site, origin, exclusions)
+        hosts = np.count_nonzero(highest[1, :-1][site.tree.nodes["parent"].to_numpy() == NETWORK])
+        return Baseline(origin, nodes, capped, typical, highest, int(hosts), exclusions)
 
     def _fit_origin(self, site: Assessment, origin: int) -> int:
         """The last scheduled refit. Before the first, there is one whenever the history has doubled."""
@@ -166,7 +174,7 @@ def _busiest(site: Assessment, origin: int, exclusions: Sequence[Exclusion]) -> 
     named = busy.join(site.tree.nodes, on="node").sort(
         "risk", pl.col("host", "service").cast(pl.String), descending=True
     )
-    nodes = np.array([NETWORK, *named["node"].head(MOST_MODELLED - 1)])
+    nodes = np.array([NETWORK, *named["node"].head(MOST_MODELLED)])
     enough = np.isfinite(_history(site, nodes, origin, exclusions).values[: len(nodes)]).sum(axis=1) >= LEAST_HISTORY
     return np.asarray(nodes[enough & enough[0]])
 

@@ -9,7 +9,9 @@ from sitcast.warn.signals import SURGE_SIGNALS
 
 SIGNALS = (*SURGE_SIGNALS, "outlook")
 SHARES = np.array([0.2, 0.5, 0.2, 0.1])  # of the budget; what one signal leaves unused goes to the others
-FLOORS = np.array([2.5, 3.0, 1.5, 0.5])  # an unspent budget is no reason to page about the ordinary
+# An unspent budget is no reason to page about the ordinary. Among more hosts, more is ordinary.
+FLOORS = np.array([1.3, 1.1, 1.5, 0.5])
+FLOORS_PER_LOG_HOST = np.array([0.6, 0.75, 0, 0])
 _GENEROSITY = np.geomspace(0.25, 16, 37)
 
 
@@ -18,19 +20,20 @@ def clusters(crossed: Mask, cooldown: int) -> int:
     return int((np.diff(np.flatnonzero(crossed), prepend=-cooldown - 2) > cooldown + 1).sum())
 
 
-def thresholds_for(pages: float, scores: Floats, cooldown: int) -> Floats:
+def thresholds_for(pages: float, scores: Floats, cooldown: int, hosts: int = 1) -> Floats:
     """The lowest thresholds at which `scores` (bucket, signal) would have made no more than `pages` episodes."""
+    floors = FLOORS + FLOORS_PER_LOG_HOST * np.log(max(hosts, 1))
     padded = np.pad(scores, ((cooldown, cooldown), (0, 0)))
     windows = sliding_window_view(padded, cooldown, axis=0).max(axis=-1)
-    is_peak = (scores > windows[: len(scores)]) & (scores >= windows[cooldown + 1 :]) & (scores > FLOORS)
+    is_peak = (scores > windows[: len(scores)]) & (scores >= windows[cooldown + 1 :]) & (scores > floors)
     candidates = np.empty((len(_GENEROSITY), len(SIGNALS)))
-    for signal, floor in enumerate(FLOORS):
+    for signal, floor in enumerate(floors):
         # The k-th highest peak is passed about k times in an equally long future.
         peaks = np.append(np.sort(scores[is_peak[:, signal], signal])[::-1], floor)
         candidates[:, signal] = np.interp(_GENEROSITY * SHARES[signal] * pages, np.arange(len(peaks)) + 1, peaks)
     chosen = candidates[0]
     for thresholds in candidates:
-        if clusters(((scores >= thresholds) & (scores > FLOORS)).max(axis=1), cooldown) > pages + 0.5:
+        if clusters(((scores >= thresholds) & (scores > floors)).max(axis=1), cooldown) > pages + 0.5:
             break
         chosen = thresholds
     return np.asarray(chosen)

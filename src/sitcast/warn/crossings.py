@@ -50,15 +50,18 @@ def find_crossings(
 
     totals = steps.select("risk", "count").to_numpy().T
     at = steps["row"].to_numpy(), steps["bucket"].to_numpy() - origin
-    over = signals.part_way(*at, totals, steps["serious"].to_numpy() > 0).scores()[..., 0] > thresholds[:, None]
+    so_far = signals.part_way(*at, totals, steps["serious"].to_numpy() > 0)
+    over, surprises = so_far.scores()[..., 0] > thresholds[:, None], so_far.surprises()[..., 0]
+    levels = warning_levels(totals[0], site.thresholds(origin))
+    by_risk = (surprises[0] >= surprises[1]) | (levels > LOWEST_LEVEL) | over[-1]
     # The rarest signal names the crossing.
     signal = np.array([2, 0, 1])[over[[2, 0, 1]].argmax(axis=0)]
-    steps = steps.with_columns(
-        signal=signal, level=warning_levels(totals[0], site.thresholds(origin)), over=over.max(axis=0)
-    )
+    steps = steps.with_columns(signal=signal, level=levels, by_risk=by_risk, over=over.max(axis=0))
     # Rounding may leave a running total a hair under the bucket's own.
     steps = steps.filter(pl.col("over") | (pl.col("time") == pl.col("time").max().over(cell)))
-    found = steps.unique([*cell, "level"], keep="first", maintain_order=True).select(*instant, "signal", "level")
+    found = steps.unique([*cell, "level"], keep="first", maintain_order=True).select(
+        *instant, "signal", "level", "by_risk"
+    )
 
     causes = _causes(site, origin, found, running, wanted)
     named = causes.join(wanted, on=cell).with_columns(pl.col("time").dt.epoch("us"))
@@ -101,16 +104,14 @@ def _causes(
     by_node = _under_nodes(week, wanted.select("row", "host", "service").unique())
     usual = by_node.group_by("row", "signature").agg(usual_risk=pl.col("risk").sum(), usual_count=pl.col("count").sum())
 
-    event = "row", "bucket", "level"
+    event = "row", "bucket", "level", "by_risk"
     alerts = running.select("row", "bucket", "signature", "peer", "risk", "count", arrived="time")
     so_far = found.join(alerts, on=["row", "bucket"]).filter(pl.col("arrived") <= pl.col("time"))
     peers = so_far.group_by(*event, "signature", "peer").agg(pl.col("risk", "count").sum())
     dominant = pl.col("peer").filter(pl.col("count") * 2 > pl.col("count").sum()).first()
     signatures = peers.group_by(*event, "signature").agg(pl.col("risk", "count").sum(), dominant)
     signatures = signatures.join(usual, on=["row", "signature"], how="left")
-    excess = sum(
-        (pl.col(name) - pl.col(f"usual_{name}").fill_null(0)) / pl.col(name).sum().over(event).clip(1)
-        for name in ("risk", "count")
-    )
+    risk, count = (pl.col(name) - pl.col(f"usual_{name}").fill_null(0) for name in ("risk", "count"))
+    excess = pl.when("by_risk").then(risk).otherwise(count)
     ranked = signatures.with_columns(excess=excess).sort(pl.col("excess").round(6), pl.col("signature").cast(pl.String))
     return found.join(ranked.unique(event, keep="last").select(*event, "signature", "peer"), on=event)

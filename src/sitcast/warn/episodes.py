@@ -54,8 +54,10 @@ class Episodes:
             if episode.resolved is None:
                 members.setdefault(episode.id, {})[crossing.node] = None
                 episode.until = max(episode.until, until)
-                _add(episode.signatures, crossing.signature)
-                _add(episode.sources, crossing.source)
+                # What tips a raised network over the line is often everyday noise.
+                if crossing.node[0] or not episode.signatures:
+                    _add(episode.signatures, crossing.signature)
+                    _add(episode.sources, crossing.source)
                 if crossing.level > LEVELS.index(episode.level):
                     episode.levels.append((max(crossing.time, episode.levels[-1][0]), level))
         for episode in surges:
@@ -120,7 +122,7 @@ def _same_place(episode: Episode, nodes: dict[Node, None], crossing: Crossing, s
     if host is None:
         return raging or crossing.node in nodes
     hosts = {member for member, _ in nodes if member}
-    if len(hosts) <= FEW_HOSTS:
+    if 0 < len(hosts) <= FEW_HOSTS:
         return host in hosts
     return crossing.signal != FIRST_SERIOUS and (raging or host in hosts)
 

@@ -12,8 +12,10 @@ from sitcast.risk.charge import OUTBOUND
 from sitcast.risk.home import PRIVATE
 from sitcast.risk.tree import between
 from sitcast.warn.episodes import FEW_HOSTS
+from sitcast.warn.signals import IS_SERIOUS
 from sitcast.warn.state import Episode
 
+CHANCE_ALERTS = 3  # so few more than usual say nothing, unless they are serious
 _PAIR = ["host", "signature"]
 
 
@@ -23,7 +25,7 @@ def buckets_of(site: Assessment, episode: Episode) -> tuple[int, int]:
 
 
 def cells_behind(site: Assessment, episode: Episode) -> pl.DataFrame:
-    """The episode's cells: its own signatures, and whatever else was at twice last week's rate on its few hosts."""
+    """Its signatures on its hosts; and, if at twice last week's rate, the first elsewhere and any on few hosts."""
     start, end = buckets_of(site, episode)
     hosts = episode.hosts
     on_host = among(pl.col("host"), pl.Series(hosts, dtype=pl.String))
@@ -33,10 +35,13 @@ def cells_behind(site: Assessment, episode: Episode) -> pl.DataFrame:
         between(site.cells, *buckets).lazy().filter(~pl.col("muted"), cause | on_host & (len(hosts) <= FEW_HOSTS))
         for buckets in ((start, end), (start - span, start))
     )
-    usual = before.group_by(_PAIR).agg(usual=pl.col("count").sum() * (end - start) / span)
-    raised = pl.col("count").sum().over(_PAIR) > 2 * pl.col("usual").fill_null(0)
-    chosen = raised | cause & (on_host | ~raised.any() & (not hosts))
-    return during.join(usual, on=_PAIR, how="left").filter(chosen).with_columns(id=pl.lit(episode.id)).collect()
+    raised = {}
+    for name, keys in (("here", _PAIR), ("everywhere", ["signature"])):
+        usual = before.group_by(keys).agg((pl.col("count").sum() * (end - start) / span).alias(name))
+        during = during.join(usual, on=keys, how="left")
+        raised[name] = pl.col("count").sum().over(keys) > 2 * pl.col(name).fill_null(0) + CHANCE_ALERTS * ~IS_SERIOUS
+    own = on_host & (cause | raised["here"]) | (pl.col("signature") == episode.signatures[0]) & raised["everywhere"]
+    return during.filter(own | cause & ~own.any()).with_columns(id=pl.lit(episode.id)).collect()
 
 
 def sources_behind(site: Assessment, cells: Sequence[pl.DataFrame]) -> pl.DataFrame:

@@ -7,7 +7,9 @@ from earlier outcomes, starting from the share of earlier windows that reached t
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from sitcast.core.grid import WEEK
 from sitcast.core.history import Floats
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.coverage import Mask
@@ -15,9 +17,9 @@ from sitcast.risk.tree import NETWORK, Ids
 from sitcast.warn.baseline import MEMORY, UNITS, Baseline, excluded
 from sitcast.warn.state import Calibration
 
-# Features: a constant, the base rate, the forecast against it, the last bucket and the last horizon's peak.
-PRIOR_WEIGHTS = np.array([0.0, 1.0, 0.3, 0.3, 0.1])
-PRIOR_INFORMATION = np.diag([4.0, 12.0, 12.0, 6.0, 6.0])
+# For a constant, the base rate, the same time of earlier weeks, the forecast, the last bucket and the recent peak.
+PRIOR_WEIGHTS = np.array([0.0, 1.0, 2.0, 0.3, 0.3, 0.1])
+PRIOR_INFORMATION = np.diag([4.0, 12.0, 0.5, 12.0, 6.0, 6.0])
 FORGETTING = 0.99  # a day
 SAMPLES_A_HORIZON = 8
 WITHIN_REACH = 0.25  # a host or service gets an outlook once it has come this close to the level
@@ -55,29 +57,20 @@ def chances(
     distinct, row = np.unique(nodes, return_inverse=True)
     values = site.values(distinct, "risk", start, end)
     values[excluded([each for each in baseline.exclusions if each.planned], distinct, start, end)] = np.nan
-    values = values[row]
-    past = values[:, : origin - start]
-    windows = np.isfinite(past).sum(axis=1, keepdims=True) / window
-    reached = _trailing_count(past >= threshold, window)[:, min(window, past.shape[1]) - 1 :] > 0
-    watched = _trailing_count(np.isfinite(past), window)[:, -reached.shape[1] :] > 0
-    share = reached.sum(axis=1, keepdims=True) / watched.sum(axis=1, keepdims=True).clip(1)
-    usual = np.repeat((share * windows + 0.25) / (windows + 0.5), buckets, axis=1)
+    values, past = values[row], values[row, : origin - start]
+    usual, weekly = _base_rates(past, threshold, window, site.buckets(WEEK), buckets)
 
     expected = baseline.expected(distinct, buckets + ahead)
     distance = np.log((threshold + UNITS[0]) / (expected.median[0, row] + UNITS[0])) / expected.spread[0, row]
     each_bucket = _logistic(-1.7 * distance)  # close to the normal tail, and heavier far out
     forecast = _trailing_count(each_bucket, ahead)[:, ahead - 1 : ahead - 1 + buckets] / ahead
-    seen = ((past >= threshold).sum(axis=1, keepdims=True) + 0.5) / (windows * window + 1)
-
-    padded = np.pad(np.nan_to_num(values), ((0, 0), (ahead, 0)))[
-        :, origin - start : origin - start + ahead + buckets - 1
-    ]
-    recent = np.lib.stride_tricks.sliding_window_view(padded, ahead, axis=1)
-    last, peak = (
-        np.log(((each + UNITS[0]) / threshold).clip(0.25, 4)) for each in (recent[..., -1], recent.max(axis=-1))
-    )
+    seen = ((past >= threshold).sum(axis=1, keepdims=True) + 0.5) / (np.isfinite(past).sum(axis=1, keepdims=True) + 1)
     outlook = (_logit(forecast) - _logit(seen)).clip(-3, 3)
-    features = np.stack([np.ones_like(usual), _logit(usual), outlook, last + np.log(4), peak], axis=-1)
+
+    before = np.pad(np.nan_to_num(values), ((0, 0), (ahead, 0)))[:, origin - start : -1]
+    recent = sliding_window_view(before, ahead, axis=1)
+    last, peak = (np.log(((each + UNITS[0]) / threshold).clip(0.25, 4)) for each in (recent[..., -1], recent.max(-1)))
+    features = np.stack([np.ones_like(usual), _logit(usual), weekly, outlook, last + np.log(4), peak], axis=-1)
     chance = _logistic(features @ np.array(learnt.weights or PRIOR_WEIGHTS))
     chance[: len(thresholds)] = np.minimum.accumulate(chance[: len(thresholds)])
     return Chances(nodes, levels, threshold[:, 0], features, chance, usual, recent[..., -1] < threshold)
@@ -118,6 +111,20 @@ def learn(
         )
     information = prior + features.T * (worth * chance * (1 - chance)) @ features
     return Calibration(weights=weights.tolist(), information=information.tolist(), waiting=later)
+
+
+def _base_rates(past: Floats, threshold: Floats, window: int, week: int, buckets: int) -> tuple[Floats, Floats]:
+    """The share of earlier windows that reached the threshold, and by how much this time of the week beats it."""
+    whole = slice(min(window, past.shape[1]) - 1, None)  # by the window's first bucket
+    reached, watched = (_trailing_count(each, window)[:, whole] > 0 for each in (past >= threshold, np.isfinite(past)))
+    independent = np.isfinite(past).sum(axis=1, keepdims=True) / window
+    share = reached.sum(axis=1, keepdims=True) / watched.sum(axis=1, keepdims=True).clip(1)
+    usual = np.repeat((share * independent + 0.25) / (independent + 0.5), buckets, axis=1)
+
+    starts = past.shape[1] + np.arange(buckets) - week * np.arange(1, 5)[:, None]
+    inside = (starts >= 0) & (starts < reached.shape[1]) & (window < week)
+    hits, tries = ((each.take(starts, axis=1, mode="clip") & inside).sum(axis=1) for each in (reached, watched))
+    return usual, (hits - tries * usual) / (tries + 1)
 
 
 def _trailing_count(values: Floats | Mask, window: int) -> Floats:

@@ -1,6 +1,7 @@
 """How alarming each node's buckets are. Every score only rises as a bucket's alerts arrive."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -10,18 +11,17 @@ from sitcast.core.history import Floats
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.coverage import Mask
 from sitcast.risk.tree import Ids, between
-from sitcast.warn.baseline import MEASURES, Baseline, Expected
+from sitcast.warn.baseline import MEASURES, UNITS, Baseline, Expected
 
 FIRST_SERIOUS = "first serious alert"
 SURGE_SIGNALS = ("spike", "climb", FIRST_SERIOUS)
 IS_SERIOUS = (pl.col("severity") >= "high") & (pl.col("weight") > 0)
 
-# A surge must matter as well as surprise: so many times the usual, and so much more risk or so many more alerts.
-SPIKE_RATIO, CLIMB_RATIO = 1.5, 1.2
-LEAST_EXCESS = np.array([50.0, 4.0])[:, None, None]
-# The climb is a leaky CUSUM. The cap keeps one wild bucket from counting as a sustained rise.
-CLIMB_MEMORY, CLIMB_ALLOWANCE, CLIMB_CAP = 0.9, 0.5, 2.5
-STILL_RAISED = 2.0  # standard deviations
+# A surge must matter as well as surprise: well above the usual, beyond counting noise, and by some risk or volume.
+LEAST_RATIO, COUNTING_SIGMAS = 1.25, 3.5
+LEAST_EXCESS = np.array([250.0, 1.5])[:, None, None]
+# The climb is a leaky CUSUM. Surprise past the cap counts little, so that one wild bucket is no sustained rise.
+CLIMB_MEMORY, CLIMB_ALLOWANCE, CLIMB_CAP = 0.75, 0.6, 2.0
 
 
 @dataclass(frozen=True)
@@ -54,20 +54,20 @@ class Signals:
     def scores(self) -> Floats:
         """Shaped (signal, node, bucket)."""
         surprise = self.expected.surprise(self.values)
-        spike = surprise * self._matters(SPIKE_RATIO)
+        spike = surprise * self._matters
         climb = _climb(self.climbed[..., : surprise.shape[-1]], surprise)
-        climb *= self._matters(CLIMB_RATIO) & (surprise > CLIMB_ALLOWANCE)
+        climb *= self._matters & (surprise > CLIMB_ALLOWANCE)
         scores = np.stack([spike.max(axis=0), climb.max(axis=0), surprise[0] * self.first_serious])
         return np.asarray(scores.clip(0) * ~self.planned)
 
     def surprises(self) -> Floats:
         """By measure; zero where the excess does not matter."""
-        return np.asarray(self.expected.surprise(self.values) * self._matters(CLIMB_RATIO) * ~self.planned)
+        return np.asarray(self.expected.surprise(self.values) * self._matters * ~self.planned)
 
     def part_way(self, rows: Ids, columns: Ids, totals: Floats, serious: Mask) -> "Signals":
         """Chosen buckets, each as a node of its own, when their running totals (measure, choice) stood lower."""
 
-        def pick(array: np.ndarray) -> np.ndarray:  
+        def pick(array: np.ndarray) -> np.ndarray:
             return array[..., rows, columns, None]
 
         expected = Expected(pick(self.expected.median), pick(self.expected.spread))
@@ -82,12 +82,15 @@ class Signals:
             pick(self.planned),
         )
 
-    def _matters(self, ratio: float) -> Mask:
-        return np.asarray(self.values >= ratio * self.usual + LEAST_EXCESS)
+    @cached_property
+    def _matters(self) -> Mask:
+        noise = COUNTING_SIGMAS * np.sqrt(self.usual * UNITS) + LEAST_EXCESS
+        return np.asarray(self.values >= np.maximum(LEAST_RATIO * self.usual, self.usual + noise))
 
 
 def _climb(before: Floats, surprise: Floats) -> Floats:
-    return np.asarray((CLIMB_MEMORY * before + surprise.clip(-CLIMB_CAP, CLIMB_CAP) - CLIMB_ALLOWANCE).clip(0))
+    capped = surprise.clip(-CLIMB_CAP, CLIMB_CAP) + np.log1p((surprise - CLIMB_CAP).clip(0)) / 2
+    return np.asarray((CLIMB_MEMORY * before + capped - CLIMB_ALLOWANCE).clip(0))
 
 
 def _first_serious(site: Assessment, nodes: Ids, start: int, end: int) -> Mask:

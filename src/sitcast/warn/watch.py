@@ -18,14 +18,14 @@ from sitcast.risk.tree import NETWORK, Ids, between
 from sitcast.risk.weigh import matching_hosts
 from sitcast.warn import budget, outlook
 from sitcast.warn.baseline import MEASURES, Baseline, Exclusion, Forecaster, excluded
+from sitcast.warn.course import NOT_YET_NORMAL, Course
 from sitcast.warn.crossings import Crossing, find_crossings, warning_levels
 from sitcast.warn.episodes import COOLDOWN, Episodes
 from sitcast.warn.settings import KnownEvent, WarningSettings
-from sitcast.warn.signals import STILL_RAISED, Signals
-from sitcast.warn.state import Episode, Peak, WatchState
+from sitcast.warn.signals import Signals
+from sitcast.warn.state import Episode, WatchState
 
 BUDGET_MEMORY = 56  # days
-NOT_YET_NORMAL = 3 * DAY  # how long a surge is kept out of the baseline
 LEAST_SCORES = 12  # buckets, before any threshold is trusted
 OUTLOOK_LIFT, OUTLOOK_STILL_HIGH = 0.2, 0.35
 
@@ -105,9 +105,9 @@ class Watch:
 
         signals = self._signals(site, baseline, planned, end)
         scores = signals.scores()
-        thresholds = self._thresholds(site, origin, cooldown)
+        thresholds = self._thresholds(site, baseline, cooldown)
         crossings = self._new_crossings(site, origin, signals, scores, thresholds[:-1])
-        surprises = signals.surprises()
+        course = Course(site, origin, signals)
         for column, bucket in enumerate(range(origin, end)):
             since, until = map(int, site.edges[bucket : bucket + 2])
             episodes.cool_down(since, int(site.edges[max(bucket - cooldown, 0)]))
@@ -123,7 +123,7 @@ class Watch:
                     episode.until = max(episode.until, until)
             for episode in episodes.of_kind("surge"):
                 if episode.since <= since:
-                    _follow(episode, site, signals, surprises, column, since, until)
+                    course.follow(episode, bucket)
 
         if day_end < site.length:
             highest = np.vstack([scores.max(axis=1, initial=0), outlooks.max(axis=0)]).T
@@ -139,8 +139,8 @@ class Watch:
         carried[:, np.searchsorted(nodes, climbing)] = np.reshape([climb[1:] for climb in climbs], (-1, 2)).T
         return Signals.of(site, baseline, nodes, end, carried, excluded(planned, nodes, baseline.origin, end))
 
-    def _thresholds(self, site: Assessment, origin: int, cooldown: int) -> Floats:
-        state = self.state
+    def _thresholds(self, site: Assessment, baseline: Baseline, cooldown: int) -> Floats:
+        state, origin = self.state, baseline.origin
         if self.warming_up:
             return np.full(len(budget.SIGNALS), np.inf)
         span = len(state.scores) * site.grid.step
@@ -149,7 +149,8 @@ class Watch:
         silences = sum(episode.kind == "silence" and episode.opened in recent for episode in state.episodes)
         # Causes that coincide are one cluster of crossings but several pages.
         found, paged = np.reshape(state.alarms, (-1, 2)).sum(axis=0) + 3
-        return budget.thresholds_for(max(pages - silences, pages / 2) * found / paged, np.array(state.scores), cooldown)
+        allowed = max(pages - silences, pages / 2) * found / paged
+        return budget.thresholds_for(allowed, np.array(state.scores), cooldown, baseline.hosts)
 
     def _new_crossings(
         self, site: Assessment, origin: int, signals: Signals, scores: Floats, thresholds: Floats
@@ -204,28 +205,3 @@ class Watch:
                 start, end = map(int, np.searchsorted(site.edges, [episode.since, episode.until]))
                 exclusions.append(Exclusion(site.tree.numbers(episode.nodes), max(start, oldest), min(end, origin)))
         return exclusions
-
-
-def _follow(
-    episode: Episode, site: Assessment, signals: Signals, surprises: Floats, column: int, since: int, until: int
-) -> None:
-    """Keeps a surge open while its leading node stays raised, and notes its peak."""
-    crossed = episode.until >= until
-    leaders = episode.nodes if crossed or episode.peak is None else [episode.peak.node]
-    rows = np.flatnonzero(np.isin(signals.nodes, site.tree.numbers(leaders)))
-    if not len(rows):
-        return
-    measure, row = np.unravel_index(surprises[:, rows, column].argmax(), (len(MEASURES), len(rows)))
-    at = measure, rows[row], column
-    if surprises[at] >= STILL_RAISED:
-        episode.until = max(episode.until, until)
-    if episode.peak is None or surprises[at] > episode.peak.surprise:
-        episode.peak = Peak(
-            node=site.tree.keys(signals.nodes[[at[1]]])[0],
-            measure=("risk", "volume")[measure],
-            time=since,
-            observed=signals.values[at],
-            expected=signals.expected.median[at],
-            expected_at_most=signals.expected.top()[at],
-            surprise=surprises[at],
-        )

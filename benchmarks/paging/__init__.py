@@ -1,0 +1,1 @@
+"""How good the warnings are: python -m benchmarks.paging."""

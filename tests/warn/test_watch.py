@@ -1,0 +1,170 @@
+from datetime import datetime
+
+import numpy as np
+import pytest
+from made_sites import alert, assessed, at, frames, office, warnings_of
+
+from sitcast.app.settings import Settings
+from sitcast.app.situation import Situation, watch_for
+from sitcast.warn.budget import clusters, thresholds_for
+from sitcast.warn.evidence import block_list
+from sitcast.warn.measures import measures_for
+from sitcast.warn.state import WatchState
+
+USUAL = office(24)
+DAY_18 = 17 * 24
+ATTACK = {"signature": "SQL injection", "category": "Web Application Attack", "source": "192.0.2.66"}
+
+
+def hours(moment):
+    return (datetime.fromisoformat(moment) - at(0)).total_seconds() / 3600
+
+
+def late(warnings, since=15 * 24):
+    return [warning for warning in warnings if hours(warning["opened"]) >= since]
+
+
+def attack(start, end, per_hour=40, **fields):
+    return [alert(time, **ATTACK | fields) for time in np.arange(start, end, 1 / per_hour)]
+
+
+def test_monday_mornings_are_no_surge():
+    assert late(warnings_of(USUAL), 7 * 24) == []
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "UTC"])
+def test_a_clock_change_is_no_surge(zone):
+    assert late(warnings_of(office(31, shift_from=27 * 24 + 1), zone=zone)) == []
+
+
+def test_a_nightly_job_is_no_surge():
+    nightly = [each for day in range(24) for each in attack(day * 24 + 2, day * 24 + 2.5, signature="backup")]
+    assert late(warnings_of(USUAL + nightly)) == []
+
+
+def test_a_first_serious_alert_on_a_quiet_host_warns_at_once():
+    (warning,) = late(warnings_of([*USUAL, alert(DAY_18 + 3.25, target="10.0.0.99", severity="high", **ATTACK)]))
+    assert (warning["kind"], warning["level"], warning["where"]) == ("surge", "high", "10.0.0.99/tcp/80")
+    assert hours(warning["opened"]) == DAY_18 + 3.25
+    assert hours(warning["resolved"]) == DAY_18 + 4 + 6
+    assert (warning["observed"], warning["expected"]) == (1000, 0)
+    assert [row["signature"] for row in warning["signatures"]] == ["SQL injection"]
+    assert warning["sources"] == [{"source": "192.0.2.66", "alerts": 1}]
+    assert "web server's log" in warning["measures"][0]
+
+
+def test_a_scan_of_many_hosts_is_one_warning():
+    scan = [alert(DAY_18 + 3 + n / 100, target=f"10.0.1.{n}", count=30, **ATTACK) for n in range(200)]
+    (warning,) = late(warnings_of(USUAL + scan), DAY_18)
+    assert warning["host_count"] == 200
+
+
+def test_two_causes_at_once_are_two_warnings():
+    other = attack(DAY_18 + 3, DAY_18 + 4, signature="beacon", source="192.0.2.9", target="10.0.0.50", severity="high")
+    found = late(warnings_of(USUAL + attack(DAY_18 + 3, DAY_18 + 4, severity="high") + other, kind="surge"))
+    assert sorted(warning["hosts"][0]["host"] for warning in found) == ["10.0.0.1", "10.0.0.50"]
+
+
+def test_a_long_attack_with_pauses_stays_one_open_warning_and_escalates():
+    waves = [each for start in range(0, 60, 5) for each in attack(DAY_18 + start, DAY_18 + start + 2)]
+    (warning,) = late(warnings_of([*USUAL, *waves, alert(DAY_18 + 30.5, severity="critical")], kind="surge"))
+    assert hours(warning["opened"]) < DAY_18 + 1
+    assert hours(warning["until"]) == DAY_18 + 57
+    assert warning["escalations"][-1] == {"time": at(DAY_18 + 30.5).isoformat(), "level": "severe"}
+
+
+def test_a_working_days_volume_is_a_surge_on_a_sunday():
+    sunday = [alert(DAY_18 + 72 + 11, signature="policy", severity="low", count=20)]
+    assert [hours(each["opened"]) for each in late(warnings_of(USUAL + sunday))] == [DAY_18 + 72 + 11]
+
+
+def test_a_slow_climb_warns():
+    steps = [alert(DAY_18 + 48 + hour + 0.1, signature="policy", severity="low", count=2 + hour) for hour in range(20)]
+    (warning,) = late(warnings_of(USUAL + steps, kind="surge"), DAY_18 + 48)
+    assert hours(warning["opened"]) < DAY_18 + 48 + 15
+
+
+def test_a_silent_sensor_warns_and_resolves_when_it_returns():
+    kept = [each for each in USUAL if not at(DAY_18 + 9) <= each["time"] < at(DAY_18 + 20)]
+    both = kept + [each | {"sensor": "second"} for each in kept]
+    (warning,) = late(warnings_of(both, kind="silence"))
+    assert (warning["kind"], sorted(warning["sensors"])) == ("silence", ["ids", "second"])
+    assert DAY_18 + 9 < hours(warning["opened"]) < DAY_18 + 13
+    assert hours(warning["resolved"]) == pytest.approx(DAY_18 + 20, abs=0.5)
+
+
+def test_an_outlook_warns_before_a_weekly_wave():
+    waves = [each for week in range(6) for each in attack(week * 168 + 58, week * 168 + 64, severity="high")]
+    found = late(warnings_of(office(41) + waves, kind="outlook"), 21 * 24)
+    assert found
+    assert all(58 - 24 <= hours(warning["opened"]) % 168 <= 58 and warning["chance"] > 0.5 for warning in found)
+
+
+def test_mutes_and_known_events_raise_nothing_and_leave_the_baseline_alone():
+    test, real = attack(DAY_18, DAY_18 + 30), attack(DAY_18 + 100, DAY_18 + 103)
+    event = {"event": [{"name": "pen test", "start": at(DAY_18), "end": at(DAY_18 + 30), "host": "10.0.0.1"}]}
+    mute = {"mute": [{"reason": "pen test", "source": "192.0.2.66", "expires": at(DAY_18 + 30)}]}
+    for settings in (event, mute):
+        (warning,) = late(warnings_of(USUAL + test + real, settings))
+        assert DAY_18 + 100 <= hours(warning["opened"]) < DAY_18 + 101
+
+
+def test_the_block_list_holds_only_outside_attackers():
+    sources = [
+        "192.0.2.66",
+        "192.0.2.67",
+        "10.0.0.9",
+        "192.168.1.1",
+        "198.18.0.5",
+        "224.0.0.1",
+        "a.example",
+        "2001:db8::6",
+    ]
+    alerts = [each for source in sources for each in attack(DAY_18, DAY_18 + 1, source=source)]
+    alerts += attack(DAY_18, DAY_18 + 1, source="10.0.0.1", target="8.8.8.8", target_port=53)
+    situation = Situation.replayed(Settings(), assessed(USUAL + alerts, home=("10.0.0.0/8", "198.18.0.0/15")))
+    assert block_list(situation.site, situation.episodes[-1:], ["192.0.2.67/32"]) == ["192.0.2.66", "2001:db8::6"]
+
+
+def bursty(days, seed):
+    rng = np.random.default_rng(seed)
+    bursts = zip(rng.uniform(0, days * 24, 3 * days), rng.pareto(1.2, 3 * days), strict=True)
+    extra = [alert(time, count=int(10 + 20 * size), signature=f"burst {n}") for n, (time, size) in enumerate(bursts)]
+    return sorted(office(days, seed) + extra, key=lambda each: each["time"])
+
+
+@pytest.mark.parametrize("budget", [2, 6])
+def test_pages_follow_the_budget(budget):
+    pages = len(warnings_of(bursty(70, 1), {"warnings": {"pages_per_week": budget}}))
+    assert 0.5 <= pages / 10 / budget <= 1.5
+
+
+def test_alerts_arriving_live_with_restarts_give_the_warnings_of_a_replay():
+    alerts, settings = bursty(12, 2), Settings(warnings={"pages_per_week": 10})
+    whole = Situation.replayed(settings, assessed(alerts))
+    cuts = [*sorted(np.random.default_rng(0).choice(np.arange(300, len(alerts)), 14, replace=False)), len(alerts)]
+    site, stored = assessed(alerts[:100]), WatchState().model_dump_json()
+    for done, cut in zip([100, *cuts], cuts, strict=False):
+        known = assessed(alerts[:cut])
+        site = site.extended(frames(alerts[done:cut])[0], known.activity, known.source, known.now)
+        watch = watch_for(settings, "default", WatchState.model_validate_json(stored))
+        so_far = watch.advance(site)
+        stored = watch.state.model_dump_json()
+        opened = [each.id for each in whole.episodes if each.opened <= alerts[cut - 1]["time"].timestamp() * 1e6]
+        assert [each.id for each in so_far] == opened
+    assert len(so_far) > 5
+    assert [(each.id, each.levels, each.resolved) for each in so_far] == [
+        (each.id, each.levels, each.resolved) for each in whole.episodes
+    ]
+
+
+def test_thresholds_spend_the_budget_on_the_highest_scores():
+    scores = np.zeros((1000, 4))
+    scores[::50, 0] = np.arange(20) + 5
+    assert clusters((scores > thresholds_for(4, scores, 6)).any(axis=1), 6) in (3, 4)
+    assert clusters((scores > thresholds_for(100, scores, 6)).any(axis=1), 6) == 20
+
+
+def test_measures_in_the_config_replace_the_built_in_ones():
+    assert measures_for(["ET SCAN Nmap"], {"scan": ["Call the NOC."]}) == ["Call the NOC."]
+    assert "mute the rule" in measures_for(["Windows update"], {})[0]
