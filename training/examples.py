@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sitcast.models.auto.calendar import DAY, HOUR, WEEK, Calendar, Ints, context_length
-from sitcast.models.auto.features import FURTHEST, describe, running_mean
+from sitcast.models.auto.calendar import DAY, HOUR, WEEK, Calendar, Ints, context_length, furthest
+from sitcast.models.auto.features import describe, running_mean
 from training.shapes import Draw, Floats
 from training.simulator import simulate
 
@@ -28,16 +28,16 @@ def examples(seed: tuple[int, ...]) -> tuple[Examples, int]:
     """About a thousand examples of one bucket size, and how many of a target's features are guesses."""
     rng = np.random.default_rng(seed)
     step = int(rng.choice(list(STEPS), p=np.array(list(STEPS.values())) / sum(STEPS.values())))
-    usual, furthest = (max(DAY // step, 12), min(max(2 * WEEK // step, 120), FURTHEST)) if step < DAY else (8, 100)
+    usual, longest = max(DAY // step, 12) if step < DAY else 8, furthest(step)
     context = context_length(step)
-    length = context + max(furthest, 200) + 800
+    length = context + longest + 800
     clock = (rng.integers(WEEK) // step + np.arange(length)) * step
     values = np.stack([simulate(Draw(rng, clock, step)) for _ in range(SERIES)])
 
     parts = []
-    for origin in rng.integers(context, length - furthest, ORIGINS):
-        window = round((min(furthest, 8 * usual) / 2) ** rng.random() * 2) if rng.random() < 0.12 else 1
-        ahead = _steps_ahead(rng, usual, furthest) if window == 1 else np.full(TARGETS, window)
+    for origin in rng.integers(context, length - longest, ORIGINS):
+        window = round((min(longest, 8 * usual) / 2) ** rng.random() * 2) if rng.random() < 0.12 else 1
+        ahead = _steps_ahead(rng, usual, longest) if window == 1 else np.full(TARGETS, window)
         past = _as_known(rng, values[:, origin - context : origin])
         active = (past > 0).any(axis=1)
         features = describe(past[active], Calendar.of(clock[origin - context :], step, ahead), window)
@@ -47,9 +47,9 @@ def examples(seed: tuple[int, ...]) -> tuple[Examples, int]:
     return Examples(*(np.concatenate(part).astype(np.float16) for part in zip(*parts, strict=True))), features.guesses
 
 
-def _steps_ahead(rng: np.random.Generator, usual: int, furthest: int) -> Ints:
+def _steps_ahead(rng: np.random.Generator, usual: int, longest: int) -> Ints:
     near = np.exp(rng.uniform(0, np.log(usual), 2))
-    far = np.exp(rng.uniform(np.log(usual), np.log(furthest), 2))
+    far = np.exp(rng.uniform(np.log(usual), np.log(longest), 2))
     return np.r_[near, far, rng.uniform(1, usual + 1, TARGETS - 4)].astype(np.int64)
 
 
@@ -66,4 +66,7 @@ def _as_known(rng: np.random.Generator, values: Floats) -> Floats:
                 row[max(end - int(known ** rng.random()), 0) : end] = np.nan
         if rng.random() < 0.04:
             row[rng.random(context) < 0.7 * rng.random() ** 2] = np.nan
+        if rng.random() < 0.02:  # reported on working days only, say
+            period = rng.choice([2, 3, 7, 7, 24])
+            row[(np.arange(context) + rng.integers(period)) % period < rng.integers(1, period)] = np.nan
     return values

@@ -12,22 +12,22 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from sitcast.models.auto.network import KNOTS, MEDIAN, forward, readout
+from sitcast.models.auto.network import KNOTS, MEDIAN, SAMPLES, forward, readout
 from training.examples import Examples, examples
 
-HEADS = ("trust", "median", "gaps")
+HEADS = ("trust", "median", "gaps", "borrow")
 
 
 @dataclass(frozen=True)
 class Plan:
     seed: int = 0
-    updates: int = 20_000
-    batch: int = 4096
-    fresh: float = 0.5  # groups of new examples for each update
-    pool: int = 2_000_000  # examples kept to draw batches from
+    updates: int = 7000
+    batch: int = 640
+    fresh: float = 0.17  # groups of new examples for each update
+    pool: int = 1_500_000  # examples kept to draw batches from
     rate: float = 0.002
-    series_width: int = 256
-    series_blocks: int = 3
+    series_width: int = 192
+    series_blocks: int = 2
     target_width: int = 96
     target_blocks: int = 1
 
@@ -43,6 +43,7 @@ def initial_weights(plan: Plan, first: Examples, guesses: int) -> dict[str, torc
         "trust": (guesses, narrow, 0),
         "median": (1, narrow, 0),
         "gaps": (len(KNOTS) - 1, narrow, 0),
+        "borrow": (SAMPLES, narrow, 0),
     }
     for prefix, width, blocks in (("series", wide, plan.series_blocks), ("target", narrow, plan.target_blocks)):
         for block in range(blocks):
@@ -53,7 +54,7 @@ def initial_weights(plan: Plan, first: Examples, guesses: int) -> dict[str, torc
     weights = {}
     for name, (outputs, inputs, size) in layers.items():
         weights[name] = torch.randn(outputs, inputs) * size / inputs**0.5
-        weights[f"{name}_bias"] = torch.full((outputs, 1), {"gain": 1.0, "gaps": -1.0}.get(name, 0.0))
+        weights[f"{name}_bias"] = torch.full((outputs, 1), {"gain": 1.0, "gaps": -2.0, "borrow": -0.8}.get(name, 0.0))
     return weights
 
 
@@ -67,7 +68,7 @@ def quantile_loss(
     pinball = torch.maximum(knots * error, (knots - 1) * error)
     # A tenth off counts alike on a steady series and on a wild one, and far quantiles get their share.
     width = (quantiles[MEDIAN + 5] - quantiles[MEDIAN - 4]).mean(0).detach() + 0.4
-    return (pinball / (knots * (1 - knots)).sqrt() / width).mean()
+    return (pinball / (knots * (1 - knots)) ** 0.35 / width).mean()
 
 
 def stream(seed: int, workers: int) -> Iterator[tuple[Examples, int]]:

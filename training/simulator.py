@@ -11,13 +11,13 @@ from training.shapes import Draw, Floats
 
 def simulate(draw: Draw) -> Floats:
     kind = draw.rng.random()
-    if kind < 0.06:
+    if kind < 0.08:
         return textbook(draw)
     if draw.step <= DAY and draw.chance(0.14 if draw.step < DAY else 0.07):
         return routine(draw)
-    if kind < (0.24 if draw.step < DAY else 0.14):
+    if kind < (0.26 if draw.step < DAY else 0.15):
         return observed(draw, risk(draw))
-    if kind < (0.38 if draw.step < DAY else 0.2):
+    if kind < (0.39 if draw.step < DAY else 0.21):
         return observed(draw, counts(draw, draw.size(0.003, 1)))
     if kind < 0.9:
         return observed(draw, counts(draw, draw.size(0.5, 300)))
@@ -29,11 +29,12 @@ def simulate(draw: Draw) -> Floats:
 def activity(draw: Draw, unrest: float, rhythmic: float = 0.55) -> Floats:
     """An intensity with a median near 1, which moves on every time scale. `unrest` sets by how much."""
     level = np.zeros(draw.length)
+    drift = unrest * (0.2 if draw.step < DAY and draw.chance(0.25) else 1)  # some are noisy, yet go nowhere
     for shortest, longest in ((0.7, 5), (5, 50), (50, 2000)):
         if draw.chance(0.75):
-            level += unrest * draw.size(0.1, 0.8) * draw.wander(draw.size(shortest, longest))
+            level += drift * draw.size(0.1, 0.8) * draw.wander(draw.size(shortest, longest))
     if draw.chance(0.5):
-        level += unrest * draw.size(0.2, 1.5) * draw.regimes(draw.size(10, 1000))
+        level += drift * draw.size(0.2, 1.5) * draw.regimes(draw.size(10, 1000))
     if draw.chance(0.3 if draw.step < DAY else 0.5):
         level += draw.size(0.1, 0.8) * draw.bends(draw.size(30, 1000))
     if draw.step <= WEEK and draw.chance(rhythmic):
@@ -152,7 +153,7 @@ def observed(draw: Draw, values: Floats) -> Floats:
         down = draw.size(0.5, 20)
         depth = 0 if draw.chance(0.5) else draw.size(0.02, 0.6) * np.exp(0.5 * draw.shocks(draw.length))
         kept *= np.where(draw.on_off(down, down * draw.size(5, 300)), depth, 1)
-    if draw.chance(0.04):  # a source that starts, stops or is replaced
+    if draw.chance(0.08):  # a source that starts, stops or is replaced
         kept *= np.where(draw.on_off(draw.size(50, 1000), draw.size(50, 1000)), draw.size(0.001, 0.2), 1)
     seen = values * kept
     if draw.chance(0.2):

@@ -35,4 +35,4 @@ def running_totals(history: History, window: int) -> History:
 
 def _window_sums(values: Floats, window: int) -> Floats:
     running = np.pad(values.cumsum(axis=1), ((0, 0), (1, 0)))
-    return running[:, window:] - running[:, :-window]
+    return np.asarray(running[:, window:] - running[:, :-window])

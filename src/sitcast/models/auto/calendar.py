@@ -19,6 +19,11 @@ def context_length(step: float) -> int:
     return 768 if step >= DAY else min(max(round(8 * WEEK / step), 768), 4200)
 
 
+def furthest(step: float) -> int:
+    """How many buckets ahead the network is trained for. Beyond, the seasons go on and the spread stays."""
+    return min(max(round(30 * DAY / step), 120), 2016)
+
+
 def cycles(step: float) -> tuple[float, float]:
     """The short and the long cycle, in seconds."""
     if step < DAY:
@@ -47,6 +52,7 @@ class Calendar:
     long: Ints
     same_kind: Ints  # short cycles back, on working days for a working day and on weekends for a weekend
     weekend: NDArray[np.bool_]  # of the context's last bucket, then of each target
+    lead: Ints  # at each position, the buckets by which clock changes have put the clock forward
 
     @property
     def cycle(self) -> int:
@@ -75,4 +81,5 @@ class Calendar:
         alike_first = np.argsort(differs, axis=0, kind="stable")[:KIND_CYCLES]
         same_kind = np.take_along_axis(np.where(differs, -1, short), alike_first, axis=0)
         long = lags(long_cycle, LONG_CYCLES)
-        return cls(step, context, ahead, probes, short, long, same_kind, weekend[context - 1 + np.r_[0, ahead]])
+        lead = ((clock - clock[0]) / step - np.arange(len(clock))).round().astype(np.int64)
+        return cls(step, context, ahead, probes, short, long, same_kind, weekend[context - 1 + np.r_[0, ahead]], lead)

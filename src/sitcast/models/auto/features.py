@@ -6,11 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sitcast.models.auto import summary
-from sitcast.models.auto.calendar import DAY, HOUR, WEEK, Calendar
+from sitcast.models.auto.calendar import DAY, HOUR, WEEK, Calendar, Ints, furthest
 from sitcast.models.auto.guesses import guess
 from sitcast.models.auto.scaling import Array, Context, Scale
-
-FURTHEST = 2016  # buckets ahead; the spread grows no further, though the seasons go on
 
 
 @dataclass(frozen=True)
@@ -19,6 +17,7 @@ class Features:
     series: Array  # (feature, series)
     targets: Array  # (feature, target, series); the first `guesses` rows are guesses at the value
     guesses: int
+    period: Ints
 
 
 def running_mean(values: NDArray[np.float64], window: int) -> NDArray[np.float64]:
@@ -42,6 +41,7 @@ def describe(values: NDArray[np.float64], calendar: Calendar, window: int = 1) -
     step, count = calendar.step, len(values)
     cadence = [np.clip(np.log(step / HOUR), -3, 6) / 2, step == DAY, step > DAY, step >= WEEK, calendar.weekend[0]]
     series = np.vstack([
+        *summary.samples(context),  # first, where the network looks for them
         *summary.latest(context),
         *summary.distributions(context),
         *summary.course(context, calendar.cycle),
@@ -50,9 +50,9 @@ def describe(values: NDArray[np.float64], calendar: Calendar, window: int = 1) -
         *guesses.records,
         np.array(cadence, np.float32)[:, None].repeat(count, axis=1),
     ])  # fmt: skip
-    ahead = np.minimum(calendar.ahead, FURTHEST)
+    ahead = np.minimum(calendar.ahead, furthest(step))
     timing = [np.log(ahead) - 2, 2 / ahead, np.exp(-ahead / 6), ahead > calendar.cycle, calendar.weekend[1:]]
     last = np.broadcast_to(context.standard[-1], (1, len(ahead), count))
     when = np.broadcast_to(np.array(timing, np.float32)[:, :, None], (len(timing), len(ahead), count))
     targets = np.concatenate([last, *guesses.values, *guesses.notes, when])
-    return Features(context.scale, series, targets, 1 + sum(map(len, guesses.values)))
+    return Features(context.scale, series, targets, 1 + sum(map(len, guesses.values)), guesses.period)

@@ -19,6 +19,7 @@ class Guesses:
     records: list[Array]  # (feature, series)
     values: list[Array]  # (feature, target, series), on the network's scale
     notes: list[Array]  # (feature, target, series), anything else about a target
+    period: Ints  # the one that each series follows best
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,9 @@ def guess(context: Context, calendar: Calendar) -> Guesses:
     positions = np.r_[calendar.probes, calendar.context - 1 + calendar.ahead][:, None]
     distance = period * np.maximum(-((calendar.context - 1 - positions) // period), 1)
     own_positions = np.maximum(positions - distance - period * np.arange(5)[:, None, None], -1)
+    if calendar.lead.any():  # a period of whole days keeps to the local clock
+        moved = (own_positions + calendar.lead[positions] - calendar.lead[own_positions]).clip(-1, calendar.context - 1)
+        own_positions = np.where((period % calendar.cycle == 0) & (own_positions >= 0), moved, own_positions)
     own = Lags.of(gapped.ravel().take(own_positions * len(series) + series))
     short, few = Lags.of(gapped[calendar.short]), Lags.of(gapped[calendar.short[:5]])
     long, kind = Lags.of(gapped[calendar.long]), Lags.of(gapped[calendar.same_kind])
@@ -165,4 +169,4 @@ def guess(context: Context, calendar: Calendar) -> Guesses:
         np.stack([extreme[targets] for lags in (long, kind, own) for extreme in lags.extremes()]),
         np.log1p(np.stack([lags.count[targets] for lags in (short, long, kind)])) - 1,
     ]
-    return Guesses([*correlations, *records], values, notes)
+    return Guesses([*correlations, *records], values, notes, period)

@@ -7,11 +7,11 @@ import numpy as np
 from sitcast.core.errors import SitcastError
 from sitcast.core.history import Floats, History
 from sitcast.models.auto.calendar import DAY, Calendar, Ints, context_length
+from sitcast.models.auto.exact import patterns
 from sitcast.models.auto.features import describe
 from sitcast.models.auto.network import forward, readout, shipped_weights
 
-CELLS_AT_ONCE = 3072  # series times targets; small enough to stay in the processor's cache
-MOST_SERIES, MOST_TARGETS = 128, 256
+MOST_SERIES, MOST_TARGETS = 128, 256  # at once, so that the work stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def _forecast(history: History, ahead: Ints, window: int, levels: Floats) -> Flo
 
     clock = _clock(history, length, int(ahead[-1]))
     active, to_quantiles = np.flatnonzero(peaks > 0), readout(np.asarray(levels, float))
-    at_once = min(CELLS_AT_ONCE // min(len(ahead), MOST_TARGETS // 4), MOST_SERIES)
+    at_once = MOST_SERIES if len(ahead) <= 48 else MOST_SERIES // 3
     for start in range(0, len(ahead), MOST_TARGETS):
         targets = slice(start, start + MOST_TARGETS)
         calendar = Calendar.of(clock, step, ahead[targets])
@@ -55,14 +55,25 @@ def _forecast(history: History, ahead: Ints, window: int, levels: Floats) -> Flo
             output = forward(shipped_weights(), features.series, features.targets)
             quantiles = features.scale.restore(np.tensordot(to_quantiles, output, 1))
             forecast[rows, targets] = np.maximum.accumulate(quantiles).T
+            for row, pattern in patterns(padded, _periods(features.period, calendar)):
+                sharp = pattern.sharpen(forecast[rows[row], targets], levels, ahead[targets], window)
+                forecast[rows[row], targets] = sharp
 
     # A series that has gone unwatched for the whole context is forecast from where it stopped.
-    for row in np.flatnonzero(np.isnan(peaks)):
+    for row in np.flatnonzero(np.isnan(peaks)).tolist():
         known = np.flatnonzero(~np.isnan(history.values[row]))
         if len(known):
             earlier = History(history.values[row : row + 1, : known[-1] + 1], history.grid)
             forecast[row] = _forecast(earlier, ahead + history.length - earlier.length, window, levels)[0]
     return forecast
+
+
+def _periods(own: Ints, calendar: Calendar) -> Ints:
+    """Periods to try for an exact pattern. Across a clock change, counting buckets would put a schedule an hour out."""
+    changes = np.ptp(calendar.lead[calendar.context - 1 :]) > 0
+    return np.stack(
+        [np.broadcast_to(1 if changes else p, own.shape) for p in (1, calendar.cycle, 7 * calendar.cycle, own)]
+    )
 
 
 def _clock(history: History, length: int, horizon: int) -> Ints:

@@ -17,6 +17,7 @@ KNOTS = np.array([
     0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99, 0.997, 0.999, 0.9999
 ])  # fmt: skip
 MEDIAN = 7
+SAMPLES = 4  # sets of empirical quantiles, which lead a series' features
 
 
 @cache
@@ -46,7 +47,12 @@ def forward(weights: Mapping[str, Any], series: Any, targets: Any, library: Modu
 
     trust = layer("trust", hidden)
     median = layer("median", hidden) + (trust * targets[: len(trust)]).sum(0)
-    return library.concatenate([median, library.exp(layer("gaps", hidden).clip(-12, 5))])
+    own = library.concatenate([median, library.exp(layer("gaps", hidden).clip(-12, 5))])
+
+    # Past values show lumps and steps that no smooth curve would, so their shape can be borrowed.
+    samples = series[: SAMPLES * len(KNOTS)].reshape(SAMPLES, len(KNOTS), 1, -1)
+    borrowed = 0.6 + 0.6 * library.tanh(layer("borrow", hidden))
+    return own + (borrowed[:, None] * samples).sum(0)
 
 
 def readout(levels: NDArray[np.float64]) -> Array:

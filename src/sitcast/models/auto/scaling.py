@@ -1,11 +1,12 @@
 """The scale on which the network works: logarithms, centred on the recent level, free of the series' unit."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float32]
+Array = NDArray[Any]  # float32, which NumPy's annotations lose at the first sum
 
 LIMIT = 12  # standard deviations; keeps one freak value from swamping the network's inputs
 

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from sitcast.models.auto.network import KNOTS, MEDIAN, SAMPLES
 from sitcast.models.auto.scaling import Array, Context, pick, weighted_mean
 
 LATEST = 36
@@ -16,6 +17,18 @@ CYCLES = 14
 
 def log_size(size: Array) -> Array:
     return np.log(size + np.float32(0.005)) / 2
+
+
+def samples(context: Context) -> list[Array]:
+    """The empirical quantiles of a few windows and of the whole context, in the form of the network's output."""
+    found = []
+    for window in WINDOWS[1 - SAMPLES :]:
+        count = context.known[-window:].sum(axis=0).astype(np.intp)
+        recent = context.gapped[-window - 1 : -1].T.copy()
+        recent.sort(axis=1)
+        found.append(np.where(count > 0, pick(recent, count, KNOTS), 0))
+    found.append(context.scale.bounded(pick(context.ordered, context.count, KNOTS)))
+    return [rows for quantiles in found for rows in (quantiles[MEDIAN], np.diff(quantiles, axis=0))]
 
 
 def latest(context: Context) -> list[Array]:
@@ -72,7 +85,7 @@ def recency(context: Context) -> list[Array]:
     return rows
 
 
-def unsummed(context: Context, values: np.ndarray, window: int) -> list[Array]:
+def unsummed(context: Context, values: Array, window: int) -> list[Array]:
     """For totals, what the running mean hides: the single buckets' latest values, sizes and number."""
     if window == 1:
         return [np.zeros((9 + len(CONTEXT_LEVELS), len(values)), np.float32)]
