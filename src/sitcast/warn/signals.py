@@ -19,7 +19,7 @@ IS_SERIOUS = (pl.col("severity") >= "high") & (pl.col("weight") > 0)
 
 # A surge must matter as well as surprise: well above the usual, beyond counting noise, and by some risk or volume.
 LEAST_RATIO, COUNTING_SIGMAS = 1.25, 3.5
-LEAST_EXCESS = np.array([250.0, 1.5])[:, None, None]
+LEAST_EXCESS = np.array([200.0, 2.5])[:, None, None]
 # The climb is a leaky CUSUM. Surprise past the cap counts little, so that one wild bucket is no sustained rise.
 CLIMB_MEMORY, CLIMB_ALLOWANCE, CLIMB_CAP = 0.75, 0.6, 2.0
 
@@ -84,7 +84,7 @@ class Signals:
 
     @cached_property
     def _matters(self) -> Mask:
-        noise = COUNTING_SIGMAS * np.sqrt(self.usual * UNITS) + LEAST_EXCESS
+        noise = COUNTING_SIGMAS * np.sqrt((self.usual + UNITS) * UNITS) + LEAST_EXCESS
         return np.asarray(self.values >= np.maximum(LEAST_RATIO * self.usual, self.usual + noise))
 
 
