@@ -154,9 +154,9 @@ def test_a_new_level_is_followed_and_a_single_burst_is_not():
 
 @pytest.mark.parametrize("gap", [np.s_[::2], np.s_[100:-20], np.s_[-100:], np.s_[-2500:]], ids=str)
 def test_gaps_are_unknown_rather_than_quiet(gap):
-    values = overdispersed(3000)
-    values[gap] = np.nan
-    np.testing.assert_allclose(forecast(values)[..., MEDIAN].mean(), 33, rtol=0.2)
+    values = overdispersed(20, 3000)
+    values[:, gap] = np.nan
+    np.testing.assert_allclose(forecast(values)[..., MEDIAN].mean(axis=0), 33, rtol=0.15)
 
 
 @pytest.mark.parametrize("bad", [-1, np.inf])
