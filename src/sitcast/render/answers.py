@@ -39,8 +39,13 @@ def _unusual(now: dict[str, Any]) -> Answer:
     if now["unusual"] is None:
         why = "The risk is unknown." if now["risk"] is None else "There is too little history to say."
         return Answer(question, "Not known", "unknown", [why])
-    risk, alerts = (f"{number(each['low'])} to {number(each['high'])}" for each in now["expected"].values())
+    risk, alerts = map(_range, now["expected"].values())
     return Answer(question, *_UNUSUAL[now["unusual"]], [f"Expected at this time: risk {risk}, from {alerts} alerts."])
+
+
+def _range(ends: dict[str, float]) -> str:
+    low, high = (f"{ends[end]:,.0f}" for end in ("low", "high"))
+    return low if low == high else f"{low} to {high}"
 
 
 def _next(outlook: dict[str, Any] | None) -> Answer:
@@ -53,7 +58,7 @@ def _next(outlook: dict[str, Any] | None) -> Answer:
         near = outlook["chances"][0]
         details.append(f"The likely peak. Chance of high: {percent(near['high'])}; severe: {percent(near['severe'])}.")
     if total := outlook["total_alerts"]:
-        details.append(f"Expect {number(total['low'])} to {number(total['high'])} alerts.")
+        details.append(f"Expect {_range(total)} alerts.")
     question = f"What comes in the next {lasting(timedelta(seconds=outlook['seconds']))}?"
     return Answer(question, outlook["likely_level"], outlook["likely_level"], details, is_level=True)
 
@@ -63,7 +68,7 @@ def _trust(data: dict[str, Any]) -> Answer:
     skipped = sum(bool(file["skipped"]) for file in data["files"])
     faults = [
         (silent, f"{count(silent, 'sensor')} silent now"),
-        (data["outages"], count(len(data["outages"]), "gap")),
+        (data["outages"], f"{count(len(data['outages']), 'gap')} in the record"),
         (data["rejected"], f"{count(data['rejected'], 'record')} rejected"),
         (skipped, f"{count(skipped, 'file')} skipped"),
         (data["unassigned"], f"{count(data['unassigned'], 'alert')} on no home host"),

@@ -12,7 +12,17 @@ from sitcast.render.charts import Figure, Trace, band, figure, label, line, numb
 from sitcast.risk.levels import LEVELS
 
 OPENING_POINTS = 14 * 24
-_TIME_AXIS: dict[str, Any] = {"type": "date", "hoverformat": "%a %e %b %Y, %H:%M", "tickangle": 0}
+_TIME_AXIS: dict[str, Any] = {
+    "type": "date",
+    "hoverformat": "%a %-d %b %Y, %H:%M",
+    "tickangle": 0,
+    "ticklabelstandoff": 4,
+    "tickformatstops": [
+        {"dtickrange": [None, 43_200_000], "value": "%a %H:%M"},
+        {"dtickrange": [43_200_001, 1_209_600_000], "value": "%a %-d %b"},
+        {"dtickrange": [1_209_600_001, None], "value": "%b %Y"},
+    ],
+}
 _HEAT = [[step / 4, f"--heat-{step}"] for step in range(5)]
 
 
@@ -32,21 +42,20 @@ def history_figure(
     `chosen` is a stretch to mark. With `opening`, the chart opens on that many of its last points.
     """
     times, past = _clock(history["times"]), history[measure]
-    traces = [
-        *_band(times, past["low"], past["high"], "Expected (80%)", "--expected"),
-        _line(times, past["observed"], measure.capitalize(), "--ink"),
-    ]
-    if len(times) < 30:
-        traces[-1]["mode"] = "lines+markers"
+    traces = _band(times, past["low"], past["high"], "Expected (80%)", "--expected")
+    observed = _observed(times, past["observed"], measure.capitalize(), unfinished=history["unfinished"])
     tops, ahead = [*past["observed"], *past["high"], 1], []
     shapes = _spans(history["gaps"], "No sensor", "--gap")
     if outlook:
         ahead, fan = _clock(outlook["times"]), outlook[measure]
-        traces += _band(ahead, fan["q0.05"], fan["q0.95"], "Forecast (90%)", "--fan-outer")
-        traces += _band(ahead, fan["q0.25"], fan["q0.75"], "Forecast (50%)", "--fan-inner")
-        traces.append(_line(ahead, fan["q0.5"], "Median", "--accent"))
+        bands = [
+            *_band(ahead, fan["q0.05"], fan["q0.95"], "Forecast (90%)", "--fan-outer"),
+            *_band(ahead, fan["q0.25"], fan["q0.75"], "Forecast (50%)", "--fan-inner"),
+        ]
+        traces += [each | {"showlegend": False, "legendgroup": "forecast"} for each in bands]
+        traces.append(_line(ahead, fan["q0.5"], "Forecast", "--accent") | {"legendgroup": "forecast"})
         tops += fan["q0.95"]
-        shapes.append(_rule("--muted", yref="paper", y0=0, y1=1, x0=ahead[0], x1=ahead[0]))
+    traces += observed
     top = float(np.nanmax(np.array(tops, dtype=float)))
     shown = [times[0], [*times, *ahead][-1]]
     for event in history["events"]:
@@ -55,7 +64,8 @@ def history_figure(
             name = {"text": label(event["name"]), "textposition": "top left", "font": {"size": 11, "color": "--muted"}}
             shapes.append(_spans([(start, end)], "Known event", "--event")[0] | {"label": name, "showlegend": False})
     if chosen:
-        shapes += _spans([chosen], "Chosen time", "--chosen")
+        (span,) = _spans([chosen], "Chosen time", "--chosen")
+        shapes += [span | {"showlegend": False}, span | {"showlegend": False, "y0": 0.99, "fillcolor": "--accent"}]
     annotations = []
     drawn = -np.inf
     for name, value in list((levels or {}).items())[1:]:
@@ -66,22 +76,24 @@ def history_figure(
             place = {"xref": "paper", "x": 1, "xanchor": "left", "y": drawn, "showarrow": False}
             annotations.append(place | {"text": name, "font": {"color": colour, "size": 11}})
     if warnings := [each for each in warnings if shown[0] <= each["opened"][:16] <= shown[1]]:
-        marks = _line(_clock([each["opened"] for each in warnings]), [1.14 * top] * len(warnings), "Warning", "--high")
+        marks = _line(_clock([each["opened"] for each in warnings]), [1.1 * top] * len(warnings), "Warning", "--high")
         traces.append(marks | _marks(warnings, "triangle-down"))
     xaxis = _TIME_AXIS | ({"range": shown} if shown[0] < shown[1] else {})
     if opening and len(times) > opening:
         xaxis |= {"range": [times[-opening], shown[1]], "rangeselector": _RANGES}
-    margin = {"l": 48, "r": 56 if annotations else 12, "t": 30, "b": 52 if "rangeselector" in xaxis else 36}
+    margin = {"l": 48, "r": 56 if annotations else 12, "t": 26, "b": 52 if "rangeselector" in xaxis else 22}
     layout = {"shapes": shapes, "annotations": annotations, "margin": margin}
     return figure(traces, height=height, xaxis=xaxis, yaxis=_root_axis(top), **layout)
 
 
-def comparison_figure(before: dict[str, Any], after: dict[str, Any]) -> Figure:
-    """Risk with a mute and without."""
-    times, risks = _clock(before["times"]), [each["risk"]["observed"] for each in (before, after)]
-    traces = [_line(times, risks[0], "As it is", "--faint"), _line(times, risks[1], "With the mute", "--accent")]
-    top = float(np.nanmax(np.array([*risks[0], 1], dtype=float)))
-    return figure(traces, height=260, xaxis=_TIME_AXIS, yaxis=_root_axis(top))
+def mute_figure(days: Sequence[dict[str, Any]]) -> Figure:
+    """Each day's risk, as what a mute would leave and what it would take."""
+    kept = [day["risk_with_mute"] for day in days]
+    parts = ("Would stay", kept, "--faint"), ("Would go", np.subtract([day["risk"] for day in days], kept), "--accent")
+    bars = {"type": "bar", "x": [day["date"] for day in days], "hovertemplate": "%{y:,.0f}"}
+    traces = [bars | {"name": name, "y": numbers(y), "marker": {"color": colour}} for name, y, colour in parts]
+    xaxis, yaxis = _TIME_AXIS | {"hoverformat": "%a %-d %b %Y"}, {"tickformat": ",", "fixedrange": True}
+    return figure(traces, height=230, xaxis=xaxis, yaxis=yaxis, barmode="stack")
 
 
 def warnings_figure(warnings: Sequence[dict[str, Any]], now: str) -> Figure:
@@ -97,7 +109,8 @@ def warnings_figure(warnings: Sequence[dict[str, Any]], now: str) -> Figure:
     yaxis = {"tickvals": list(range(len(lanes))), "ticktext": [f"{name} " for name in lanes], "fixedrange": True}
     yaxis |= {"range": [-0.6, len(lanes) - 0.4]}
     layout = {"showlegend": False, "hovermode": "closest"}
-    return figure(traces, height=56 + 28 * len(lanes), xaxis=_TIME_AXIS, yaxis=yaxis, **layout)
+    xaxis = _TIME_AXIS | {"autorangeoptions": {"include": now[:16]}}
+    return figure(traces, height=40 + 28 * len(lanes), xaxis=xaxis, yaxis=yaxis, **layout)
 
 
 def heat_map_figure(heat: dict[str, Any]) -> Figure:
@@ -175,11 +188,25 @@ def _marks(warnings: Sequence[dict[str, Any]], symbol: str) -> Trace:
 
 def _ticks(top: float) -> list[float]:
     """Round values that lie about evenly on a square-root scale."""
-    return sorted({round(float(f"{top * (step / 4) ** 2:.1g}")) for step in range(5)})
+    ticks, room = [0.0], 0.17 * top**0.5
+    for value in (digit * 10.0**power for power in range(len(f"{top:.0f}") + 1) for digit in (1, 2, 5)):
+        if value <= 1.15 * top and value**0.5 - ticks[-1] ** 0.5 >= room:
+            ticks.append(value)
+    return ticks
 
 
 def _line(times: Sequence[str], values: Sequence[float | None], name: str, colour: str) -> Trace:
     return line(times, _root(values), name, colour) | {"text": list(map(number, values)), "hovertemplate": "%{text}"}  # type: ignore[arg-type]
+
+
+def _observed(times: Sequence[str], values: Sequence[float | None], name: str, *, unfinished: bool) -> list[Trace]:
+    """An unfinished bucket stands apart from the line, where it would look like a fall."""
+    whole = len(times) - unfinished
+    past = _line(times[:whole], values[:whole], name, "--ink") | {"legendrank": 1, "legendgroup": name}
+    ring = {"mode": "markers", "marker": {"size": 7, "color": "--card", "line": {"color": "--ink", "width": 1.6}}}
+    running = _line(times[whole:], values[whole:], f"{name} so far", "--ink") | ring
+    running |= {"showlegend": False, "legendgroup": name, "cliponaxis": False}
+    return [past | {"mode": "lines+markers" if whole < 30 else "lines"}, *[running] * unfinished]
 
 
 def _band(times: Sequence[str], low: Sequence[Any], high: Sequence[Any], name: str, colour: str) -> list[Trace]:

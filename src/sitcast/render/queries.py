@@ -6,7 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from sitcast.core.reading import FileAccount
 from sitcast.core.text import CONTROL
+
+_EVE = "suricata-eve"
+_TOOL_BY_FORMAT = {_EVE: "jq", "wazuh": "Wazuh", "ecs": "KQL"}
 
 
 @dataclass(frozen=True)
@@ -40,14 +44,28 @@ class Fields:
     names: tuple[str, ...] = ()  # those that take no address, or any text
 
 
-def queries(wanted: Wanted) -> list[dict[str, str]]:
-    """`tool`, `about` and `text` for each tool."""
-    return [{"tool": tool, "about": about, "text": write(wanted)} for tool, (about, write) in _TOOLS.items()]
+def queries(wanted: Wanted, files: Sequence[FileAccount] = ()) -> list[dict[str, str]]:
+    """`tool`, `about` and `text` for each tool. The commands name the files that were read, if those are few."""
+    eve = [file for file in files if _EVE in file.formats]
+    text = [file for file in files if file.formats and _TOOL_BY_FORMAT.keys().isdisjoint(file.formats)]
+    written = {
+        "jq": ("For Suricata's eve.json.", f"{_read(eve, 'eve.json*')} | {_jq(wanted)}"),
+        "KQL": ("For Kibana, Security Onion and OpenSearch Dashboards, with ECS field names.", _kql(wanted)),
+        "Splunk": ("With the field names of the Common Information Model.", _splunk(wanted)),
+        "Wazuh": ("For the search bar of the Wazuh dashboard, on wazuh-alerts-*.", _wazuh(wanted)),
+        "grep": ("For text logs. It does not limit the time.", " | ".join([_read(text, "*.log*"), *_greps(wanted)])),
+    }
+    return [{"tool": tool, "about": about, "text": text} for tool, (about, text) in written.items()]
 
 
-def likeliest_tool(formats: Iterable[str]) -> str:
-    known = {"suricata-eve": "jq", "wazuh": "Wazuh", "ecs": "KQL"}
-    return next((known[each] for each in formats if each in known), "grep")
+def likeliest_tool(files: Sequence[FileAccount]) -> str:
+    return next((_TOOL_BY_FORMAT[each] for file in files for each in file.formats if each in _TOOL_BY_FORMAT), "grep")
+
+
+def _read(files: Sequence[FileAccount], otherwise: str) -> str:
+    paths = [file.file for file in files]
+    plain = 0 < len(paths) <= 3 and all(re.fullmatch(r"/[\w./-]+(?<!\.bz2|\.zst)(?<!\.xz)", path) for path in paths)
+    return f"zcat -f {' '.join(paths) if plain else otherwise}"
 
 
 def _tests(wanted: Wanted, fields: Fields, equals: Callable[[str, str | int], str], either: str) -> list[str]:
@@ -80,8 +98,8 @@ def _jq(wanted: Wanted) -> str:
     tests += [equals("alert.signature_id", sid[1]) for sid in [wanted.sid] if sid]
     # jq's own date functions ignore the offset.
     epoch = '(.[:19] + "Z" | fromdate) - (.[-5:-2] | tonumber) * 3600 - (.[-5:-4] + .[-2:] | tonumber) * 60'
-    during = f"(.timestamp | {epoch} | . >= {wanted.start.timestamp():.0f} and . < {wanted.end.timestamp():.0f})"
-    return "jq -c 'select(" + "\n  and ".join(['.event_type == "alert"', *tests, during]) + ")' eve.json"
+    during = f"(.timestamp | {epoch}\n    | . >= {wanted.start.timestamp():.0f} and . < {wanted.end.timestamp():.0f})"
+    return "jq -c 'select(" + "\n  and ".join(['.event_type == "alert"', *tests, during]) + ")'"
 
 
 def _kibana(wanted: Wanted, fields: Fields, time: str, *always: str) -> str:
@@ -118,20 +136,11 @@ def _splunk(wanted: Wanted) -> str:
     return " ".join(["index=*", during, *(tests or ["signature=*"])])
 
 
-def _grep(wanted: Wanted) -> str:
+def _greps(wanted: Wanted) -> list[str]:
     def any_of(words: Iterable[str]) -> str:
         patterns = (re.sub(r"[^A-Za-z0-9 :._-]+", "*", word).replace(".", "[.]").replace("*", ".*") for word in words)
         return "grep -w " + " ".join(f"-e '{pattern}'" for pattern in patterns)
 
     steps = [f"grep -F '[{sid[0]}:{sid[1]}:'" for sid in [wanted.sid] if sid]
     steps += [any_of(words) for words in (wanted.hosts, [wanted.source or ""], [str(wanted.port or "")]) if any(words)]
-    return " | ".join(["zcat -f *.log*", *steps])
-
-
-_TOOLS: dict[str, tuple[str, Callable[[Wanted], str]]] = {
-    "jq": ("For Suricata's eve.json.", _jq),
-    "KQL": ("For Kibana, Security Onion and OpenSearch Dashboards, with ECS field names.", _kql),
-    "Splunk": ("With the field names of the Common Information Model.", _splunk),
-    "Wazuh": ("For the search bar of the Wazuh dashboard, on wazuh-alerts-*.", _wazuh),
-    "grep": ("For text logs such as fast.log or syslog. It does not limit the time.", _grep),
-}
+    return steps

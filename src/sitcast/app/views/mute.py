@@ -10,7 +10,6 @@ import polars as pl
 from sitcast.app.replay import _only_in
 from sitcast.app.settings import Settings
 from sitcast.app.situation import Situation
-from sitcast.app.views.timeline import history
 from sitcast.core.grid import DAY
 from sitcast.core.reading import Reading
 from sitcast.risk.assessment import Assessment
@@ -43,6 +42,10 @@ def preview(reading: Reading, settings: Settings, site: Site, now: datetime, mut
         "end": without.site.iso(without.site.edges[-1]),
         "before": before,
         "after": after,
+        "days": _daily(without.site, "risk")
+        .join(_daily(muted.site, "risk_with_mute"), on="date")
+        .sort("date")
+        .to_dicts(),
         "removed": [each for each in before["warnings"] if each["id"] in removed][::-1],
         "added": [each for each in after["warnings"] if each["id"] in added][::-1],
         "serious": hidden.filter(pl.col("severity") >= "high")["alerts"].sum(),
@@ -58,8 +61,12 @@ def _outcome(situation: Situation) -> dict[str, Any]:
         "alerts": site.cells.filter(~pl.col("muted"))["count"].sum(),
         "pages": len(situation.episodes),
         "warnings": describe(site, situation.episodes, situation.settings.warnings),
-        "history": history(situation),
     }
+
+
+def _daily(site: Assessment, name: str) -> pl.DataFrame:
+    dates = site.grid.times(site.length).dt.strftime("%F")
+    return site.cells.group_by(date=pl.lit(dates).gather("bucket")).agg(pl.col("risk").sum().alias(name))
 
 
 def _newly_muted(without: Assessment, muted: Assessment) -> pl.DataFrame:

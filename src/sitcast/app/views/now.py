@@ -30,7 +30,7 @@ def now(situation: Situation) -> dict[str, Any]:
     if risk[0] == risk[-1] and alerts[0] >= alerts[-1]:
         offset = 0
     bucket = first + offset
-    thresholds, expected = site.thresholds(bucket), situation.expected()[:, bucket]
+    levels, expected = levels_at(site, bucket), situation.expected()[:, bucket]
     observed = {"risk": risk[offset], "alerts": alerts[offset]}
     ranges = {name: _against(value, row) for (name, value), row in zip(observed.items(), expected, strict=True)}
     verdicts = {each["verdict"] for each in ranges.values()}
@@ -38,12 +38,16 @@ def now(situation: Situation) -> dict[str, Any]:
         "time": site.iso(site.edges[bucket]),
         "until": site.iso(site.edges[bucket + 1]),
         "finished": bucket < site.length - 1,
-        "level": level_of(observed["risk"], thresholds),
+        "level": level_of(observed["risk"], np.array(list(levels.values()))),
         **{name: known(value) for name, value in observed.items()},
         "unusual": next((word for word in ("far above", "above") if word in verdicts), ranges["risk"]["verdict"]),
         "expected": ranges,
-        "levels": dict(zip(LEVELS[1:], thresholds.tolist(), strict=True)),
+        "levels": levels,
     }
+
+
+def levels_at(site: Assessment, bucket: int) -> dict[str, float]:
+    return dict(zip(LEVELS[1:], site.thresholds(bucket).tolist(), strict=True))
 
 
 def known(value: float) -> float | None:
@@ -96,7 +100,8 @@ def outlook(situation: Situation) -> dict[str, Any] | None:
         quantiles = total_quantiles(get_model(model), _learnable(site, network, "volume"), horizon, FAN)[0]
         total = dict(zip(("low", "median", "high"), quantiles[::2].tolist(), strict=True))
     peak = float(risk[0, :, len(FAN) // 2].max())
-    level, chances = level_of(peak, site.thresholds(site.length - 1)), _chances(situation)
+    thresholds = site.thresholds(site.length - 1)
+    level, chances = level_of(peak, thresholds), _chances(situation, _surest(risk[0], thresholds))
     likely = [name for near in chances[:1] for name in LEVELS[1:] if near[name] >= 0.5]
     return {
         "model": model,
@@ -132,13 +137,22 @@ def _learnable(site: Assessment, nodes: Ids, measure: Measure) -> History:
     return site.history(nodes, measure, site.length, max(site.buckets(MODEL_MEMORY), 120))
 
 
-def _chances(situation: Situation) -> list[dict[str, Any]]:
-    """The chance of reaching each level as it stood when the unfinished bucket began."""
+def _surest(quantiles: Floats, thresholds: Floats) -> Floats:
+    """For each level, the highest chance that the fan gives any one bucket of reaching it."""
+    each = [np.interp(np.log1p(thresholds), np.log1p(bucket), 1 - FAN, right=0) for bucket in quantiles]
+    return np.asarray(np.max(each, axis=0))
+
+
+def _chances(situation: Situation, least: Floats) -> list[dict[str, Any]]:
+    """The chance of reaching each level as it stood when the unfinished bucket began.
+
+    It is learnt from the day's first forecast, so after a sudden rise the newer fan may know better: that is `least`.
+    """
     site = situation.site
     issued = situation.issued.get(max(situation.issued, default=0))
     if issued is None or issued.chances is None or issued.end < site.length:
         return []
-    chances = issued.chances[..., -1]
+    chances = np.maximum(issued.chances[..., -1], least)
     spans = situation.settings.warnings.horizon, WEEK
     return [
         {

@@ -72,7 +72,7 @@ class Scope:
     def aliases(self, site: Assessment) -> list[str]:
         """What the logs may call the host."""
         named = (asset for asset in site.site.assets if asset.name == self.host)
-        addresses = [address.removesuffix("/32").removesuffix("/128") for each in named for address in each.addresses]
+        addresses = [_bare(address) for each in named for address in each.addresses]
         return [] if self.host in (None, UNASSIGNED) else list(dict.fromkeys([*addresses, str(self.host)]))
 
     @property
@@ -97,6 +97,18 @@ class Scope:
         ends = [end for end in (None if renamed else self.host, self.source) if end is not None]
         mentions = (pl.any_horizontal(pl.col("source", "target", "host") == end) for end in ends)
         return site.source.filter(within(signature=self.signature), *mentions)
+
+
+def hosts_matching(site: Assessment, text: str) -> list[str]:
+    """The host of that name or address, or else those whose names hold the text."""
+    text, hosts = text.strip().lower(), site.tree.nodes["host"].drop_nulls().unique().cast(pl.String).sort()
+    named = [asset.name for asset in site.site.assets if text in map(_bare, asset.addresses)]
+    exact = hosts.filter((hosts.str.to_lowercase() == text) | hosts.is_in(list(filter(None, named))))
+    return (exact if len(exact) else hosts.filter(hosts.str.to_lowercase().str.contains(text, literal=True))).to_list()
+
+
+def _bare(address: str) -> str:
+    return address.removesuffix("/32").removesuffix("/128")
 
 
 def recent(site: Assessment, span: timedelta = DAY) -> tuple[int, int]:

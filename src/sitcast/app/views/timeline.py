@@ -40,6 +40,7 @@ def _charted(situation: Situation, start: int, observed: Floats, expected: Float
     for measure, values, ranges in zip(("risk", "alerts"), observed, expected, strict=True):
         rows = np.stack([values, ranges[:, 0], ranges[:, UPPER]])
         found[measure] = dict(zip(("observed", "low", "high"), _listed(_peaks(rows, stride)), strict=True))
+    found["unfinished"] = end == site.length and site.edges[-1].item() - micros(site.now) > 1  # the last point
     unknown = np.diff(np.isnan(observed[0]), prepend=False, append=False)
     found["gaps"] = [[site.iso(edge) for edge in pair] for pair in site.edges[start : end + 1][unknown].reshape(-1, 2)]
     found["events"] = [

@@ -59,7 +59,9 @@ def track_record(situation: Situation) -> dict[str, Any] | None:
     """The network's recent day-ahead forecasts against what happened, and against simple rivals. None if too few."""
     site = situation.site
     horizon = site.buckets(situation.settings.warnings.horizon)
-    finished = [origin for origin in situation.issued if origin + horizon < site.length][-MOST_DAYS:]
+    # Those that were stored under a shorter horizon cannot be held to this one.
+    whole = (origin for origin, issued in situation.issued.items() if issued.quantiles.shape[1] >= horizon)
+    finished = [origin for origin in whole if origin + horizon < site.length][-MOST_DAYS:]
     if len(finished) < FEWEST_DAYS:
         return None
     history: History = site.history(np.array([NETWORK]), "risk", site.length, site.length)

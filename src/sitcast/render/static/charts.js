@@ -47,7 +47,12 @@ async function drawCharts() {
     chart.drawn = wanted;
     const { data, layout } = coloured(JSON.parse(chart.dataset.figure));
     if (chart.clientWidth < 500) fitToPhone(data, layout);
+    // Plotly keeps a user's zoom only while the range that it is given stays the same.
+    const zoomed = chart.opened && chart.opened !== String(chart.layout.xaxis?.range);
+    if (!zoomed) chart.given = layout.xaxis?.range;
+    if (chart.given) layout.xaxis.range = [...chart.given];
     await Plotly.react(chart, data, { uirevision: "kept", ...layout, template }, options);
+    if (!zoomed) chart.opened = String(chart.layout.xaxis?.range);
     chart.dispatchEvent(new Event("drawn", { bubbles: true }));
   }
 }
@@ -55,10 +60,10 @@ async function drawCharts() {
 function fitToPhone(data, layout) {
   if (layout.xaxis?.type !== "date") return;
   Object.assign(layout, { dragmode: false, legend: { font: { size: 10 }, itemwidth: 30 } }); // a finger scrolls the page
-  layout.xaxis.nticks = 4;
+  layout.xaxis.nticks = 3;
   for (const trace of data) {
     if (trace.type === "heatmap") trace.showscale = false;
-    if (["Forecast (50%)", "Median", "Warning"].includes(trace.name)) trace.showlegend = false;
+    if (trace.name === "Warning") trace.showlegend = false;
   }
 }
 

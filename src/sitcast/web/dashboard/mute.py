@@ -10,7 +10,7 @@ from sitcast.app.aside import Aside
 from sitcast.app.views.mute import preview_from_store
 from sitcast.core.grid import HOUR
 from sitcast.core.text import CONTROL
-from sitcast.render.figures import comparison_figure
+from sitcast.render.figures import mute_figure
 from sitcast.risk.settings import Mute
 from sitcast.warn.review import mute_lines, noisy_rules
 from sitcast.web.dashboard.visit import Visited, pages
@@ -44,17 +44,10 @@ def mute(visit: Visited) -> Response:
     except ValidationError as error:
         fault = error.errors()[0]["msg"].removeprefix("Value error, ")
         return visit.page("mute.html", 400, **values | {"fault": fault})
-    folder, settings = (
-        visit.service.store.folder,
-        situation.settings.model_copy(update={"notify": (), "opensearch": ()}),
-    )
+    folder, settings = visit.service.store.folder, situation.settings
     key = folder, visit.site_name, repr((matched, site.site, settings.warnings)), site.length // site.buckets(HOUR)
     job = _previews.ask(key, preview_from_store, folder, settings, site.site, site.now, tried)
-    figure = None
-    if found := job.result:
-        before, after = (found[each]["history"] for each in ("before", "after"))
-        if visit.wants_csv:
-            risks = {"risk": before["risk"]["observed"], "risk_with_mute": after["risk"]["observed"]}
-            return visit.csv("mute", pl.DataFrame({"time": before["times"]} | risks))
-        figure = comparison_figure(before, after)
+    if visit.wants_csv and job.result:
+        return visit.csv("mute", pl.DataFrame(job.result["days"]))
+    figure = job.result and mute_figure(job.result["days"])
     return visit.page("mute.html", **values | {"job": job}, figure=figure, lines=mute_lines(written))

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 from fastapi.routing import APIRoute
 from jinja2 import ChoiceLoader, Environment, PackageLoader
@@ -71,9 +72,7 @@ class Visit:
 
     @cached_property
     def logs(self) -> Logs:
-        if self.snapshot is None:
-            raise NoData
-        return Logs(self.view.situation.settings, [], self.snapshot.reading)
+        return Logs(self.view.situation.settings, [], (self.snapshot or self.service.store.snapshot()).reading)
 
     def data(self) -> dict[str, Any]:
         return data_quality(self.view.situation.site) | account(self.logs)
@@ -117,7 +116,7 @@ class Visit:
             "visit": self,
             "view": view,
             "simulated": view is not None and SENSOR in view.situation.site.coverage.spans,
-            "health": dict(self.service.health),
+            "health": self.service.health,
             "waiting": sum(not each["acknowledged"] for each in self.warnings(is_open=True)),
             "signed_in": getattr(self.request.state, "signed_in", False),
         }
@@ -147,14 +146,18 @@ class _Page(APIRoute):
         async def explained(request: Request) -> Response:
             try:
                 return await handle(request)
-            except NoData:
-                return Visit(request).page("no_data.html")
-            except SitcastError as error:
-                return Visit(request).page(
-                    "problem.html", 404 if isinstance(error, Missing) else 400, problem=str(error)
-                )
+            except (NoData, SitcastError) as error:
+                return await run_in_threadpool(_explain, Visit(request), error)
 
         return explained
+
+
+def _explain(visit: Visit, error: Exception) -> Response:
+    if isinstance(error, SitcastError):
+        return visit.page("problem.html", 404 if isinstance(error, Missing) else 400, problem=str(error))
+    assessed, behind = visit.snapshot, any(part.behind for part in visit.service.health.values())
+    loading = behind or assessed is None or assessed.version != visit.service.store.snapshot().version
+    return visit.page("no_data.html", loading=loading)
 
 
 def pages() -> APIRouter:

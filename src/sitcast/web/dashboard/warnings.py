@@ -16,6 +16,7 @@ from sitcast.web.dashboard.visit import Missing, Visit, Visited, pages
 from sitcast.web.dashboard.why import filters, scope_figure
 
 A_PAGE, MOST_CHARTED = 50, 500
+LEADING_SHARE = 0.8  # of a warning's risk, for one host to stand for it
 LONGEST_NAME, LONGEST_NOTE = 100, 2000
 _COLUMNS = ("id", "kind", "level", "opened", "resolved", "title", "summary")
 _ACKNOWLEDGED = ("name", "time", "note")
@@ -63,13 +64,15 @@ def one(visit: Visited, warning_id: str) -> Response:
         ]
         schema = {"part": pl.String, "name": pl.String, "alerts": pl.Int64, "risk": pl.Float64}
         return visit.csv(f"warning-{warning_id}", pl.DataFrame(rows, schema))
-    scope = Scope(host=warning["hosts"][0]["host"] if warning["host_count"] == 1 else None)
+    hosts = warning["hosts"]
+    leads = hosts and hosts[0]["risk"] >= LEADING_SHARE * sum(each["risk"] for each in hosts)
+    scope = Scope(host=hosts[0]["host"] if leads else None)
     time = {"start": warning["since"], "end": warning["until"] if warning["resolved"] else None}
     return visit.page(
         "warning.html",
         warning=warning,
         scope=scope,
-        link=visit.linker("/why", **scope.given, **time),
+        link=visit.linker("/why", **scope.given if len(hosts) == 1 else {}, **time),
         longest={"name": LONGEST_NAME, "note": LONGEST_NOTE},
         **_in_history(visit, warning, scope),
     )

@@ -5,10 +5,11 @@ from dataclasses import fields
 from typing import Any
 
 from fastapi import Response
+from fastapi.responses import RedirectResponse
 
 from sitcast.app.views import now, timeline
 from sitcast.app.views.drivers import drivers, parts_of
-from sitcast.app.views.scope import PARTS, Scope, buckets_asked
+from sitcast.app.views.scope import PARTS, Scope, buckets_asked, hosts_matching
 from sitcast.app.views.unusual import unusual_hosts
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY, WEEK
@@ -16,7 +17,7 @@ from sitcast.render.charts import Figure
 from sitcast.render.figures import heat_map_figure, history_figure
 from sitcast.render.queries import Wanted, likeliest_tool, queries
 from sitcast.risk.assessment import Assessment
-from sitcast.web.dashboard.visit import Visit, Visited, pages
+from sitcast.web.dashboard.visit import Missing, Visit, Visited, pages
 
 ROWS, MOST_ROWS, HEAT_MAP_ROWS, LATEST = 10, 1000, 15, 10
 
@@ -30,6 +31,13 @@ def why(visit: Visited) -> Response:
     scope = Scope(**{field.name: query.get(field.name) for field in fields(Scope)})
     time = {key: query[key] for key in ("last", "start", "end") if query.get(key)}
     start, end = buckets_asked(site, **time)
+    if "find" in query:
+        hosts, link = hosts_matching(site, query["find"]), visit.linker("/why", **time)
+        if len(hosts) == 1:
+            return RedirectResponse(link({"host": hosts[0]}), 303)
+        return visit.page("found.html", hosts=hosts, link=link)
+    if (scope.host, None) not in site.tree:
+        raise Missing(f"no alert has been charged to a host {scope.host!r}")
     by = scope.next_part or "source"
     if visit.wants_csv:
         return visit.csv(f"by-{by}", parts_of(site, by, start, end, scope))
@@ -46,7 +54,7 @@ def why(visit: Visited) -> Response:
             values["heat_map"]["links"] = [visit.url("/why", **time, host=host) for host in hosts]
     if by == "source":
         values["latest"] = scope.latest(site, start, end, LATEST).to_dicts()
-    elif scope.given and scope.signature is None and by != "signature":
+    elif scope.signature is None and by != "signature":
         values["beside"] = drivers(site, "signature", start, end, most, **scope.given)
     return visit.page(
         "why.html",
@@ -79,7 +87,7 @@ def scope_figure(visit: Visit, scope: Scope, measure: str, shown: Sequence[int],
     site, (first, last) = situation.site, shown
     horizon = min(max(site.buckets(DAY), now.LEAST_HORIZON), max((last - first) // 3, now.LEAST_HORIZON))
     course = timeline.scoped_history(situation, scope, first, last, horizon)
-    levels = now.now(situation)["levels"] if measure == "risk" and not scope.given else None
+    levels = now.levels_at(site, chosen[1] - 1) if measure == "risk" and not scope.given else None
     own = [
         each
         for each in visit.warnings(limit=200)
@@ -93,8 +101,8 @@ def filters(visit: Visit, scope: Scope, start: int, end: int) -> dict[str, Any]:
     site = visit.view.situation.site
     during = site.moment(site.edges[start]), site.moment(site.edges[end])
     wanted = Wanted(*during, scope.aliases(site), scope.service, scope.signature, scope.rule, scope.source)
-    formats = [each for file in visit.logs.reading.files for each in file.formats]
-    return {"queries": queries(wanted), "tool": likeliest_tool(formats)}
+    files = visit.logs.reading.files
+    return {"queries": queries(wanted, files), "tool": likeliest_tool(files)}
 
 
 def _trail(visit: Visit, scope: Scope, time: dict[str, str]) -> list[dict[str, str]]:

@@ -22,7 +22,8 @@ async function load(url, how, { body, stay = false } = {}) {
     if (!fresh.getElementById("page")) throw new Error(`the service answered with status ${response.status}`);
     if (body && !response.ok) throw new Error(fresh.getElementById("problem").textContent);
     if (body) document.querySelector("textarea").value = "";
-    if (how === "go" && !body && new URL(url, location).href !== location.href) history.pushState(null, "", url);
+    const reached = response.url + new URL(url, location).hash;
+    if (how === "go" && !body && reached !== location.href) history.pushState(null, "", reached);
     await show(fresh, how === "refresh" || Boolean(body), stay || how === "back");
     [byId("connection").hidden, updated] = [true, new Date()];
     // A slow view is asked for less often, so that open tabs cannot crowd out the service.
