@@ -214,13 +214,12 @@ def main() -> None:
     where = ", ".join(f"{phases[name]} in {name}" for name in PHASES if phases[name])
     trials = {
         f"{options.kills} kills ({where}), {killed['rotations']} rotations": killed,
-        f"{'A full disk' if options.small_disk else 'A file size limit'}: {full['refused writes']} writes refused": full,
+        f"{'A full disk' if options.small_disk else 'A file size limit'}: {full['refused writes']} refusals": full,
     }
     print("| Trial | Alerts | Lost | Doubled | Miscounted records |\n| --- | --: | --: | --: | --: |")
     for name, found in trials.items():
-        print(
-            f"| {name} | {found['alerts']:,} | {found['lost']} | {found['doubled']} | {found['miscounted records']} |"
-        )
+        counts = (f"{found[key]:,}" for key in ("alerts", "lost", "doubled", "miscounted records"))
+        print("|", " | ".join([name, *counts]), "|")
 
 
 if __name__ == "__main__":

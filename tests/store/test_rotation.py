@@ -72,11 +72,13 @@ def test_copies_under_other_names_add_nothing(store, logs, count):
     store.ingest(sources(logs))
     packed = gzip.compress(data)
     copies = {"again": data, "behind": numbered(0, count - 1), "eve.json.1.gz": packed}
-    for name, content in (copies | {"unfinished.gz": packed[: len(packed) // 3]} if count > 3 else copies).items():
+    copies |= {"unfinished": data[:700], "half": data[: len(data) // 2 + 9], "unfinished.gz": packed[:-20]}
+    copies |= {"begun.gz": packed[:350]}
+    for name, content in copies.items():
         add(logs / name, content)
         assert ingest_afresh(store, sources(logs)).records == 0, name
     assert_holds(store, count)
-    assert [file.file for file in store.snapshot().reading.files] == [str(logs / "eve.json.1")]
+    assert [file.file for file in store.snapshot().reading.files if file.records] == [str(logs / "eve.json.1")]
 
 
 @pytest.mark.parametrize("shared_lines", [1, 600])
@@ -85,6 +87,13 @@ def test_different_files_that_start_alike(store, logs, shared_lines, own):
     for name, start, count in zip("ab", (1000, 2000), own, strict=True):
         add(logs / name, numbered(0, shared_lines) + numbered(start, start + count))
         store.ingest(sources(logs))
+    assert_as_files(store, sources(logs))
+
+
+def test_a_shorter_file_that_differs_only_in_its_unfinished_last_line(store, logs):
+    add(logs / "a", numbered(0, 4))
+    add(logs / "b", numbered(0, 2) + numbered(9, 10)[:-1])
+    store.ingest(sources(logs))
     assert_as_files(store, sources(logs))
 
 
@@ -153,3 +162,15 @@ def test_a_store_inside_the_folder_that_it_reads(logs):
         assert not store.ingest(sources(logs)).skipped
         assert not store.ingest(sources(logs)).skipped
         assert_holds(store, 2)
+
+
+def test_a_skipped_file_is_mentioned_until_it_is_of_use_or_gone(store, logs):
+    for name in ("eve.json", "fast.log"):
+        add(logs / name, b"")
+    store.ingest(sources(logs))
+    assert_as_files(store, sources(logs))
+    add(logs / "eve.json", numbered(0, 1))
+    (logs / "fast.log").unlink()
+    store.ingest(sources(logs))
+    store.maintain()
+    assert_as_files(store, sources(logs))

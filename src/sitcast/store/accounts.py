@@ -18,14 +18,17 @@ class _Remarks(NamedTuple):
 class Accounts:
     def __init__(self) -> None:
         self._files: dict[int, FileAccount] = {}  # by origin, each rotated set newest first
-        self._remarks: dict[int, _Remarks] = {}  # of the few that have any
+        self._remarks: dict[int, _Remarks] = {}  # of those that have any
+        self.rejects: tuple[Reject, ...] = ()
+        self.notes: tuple[str, ...] = ()
+        self.wild_days: list[tuple[int, str]] = []
 
     def update(self, summaries: dict[int, dict[str, Any] | None]) -> None:
-        disordered = False
+        disordered = remarked = False
         for origin, summary in summaries.items():
             if summary is None:
                 self._files.pop(origin, None)
-                self._remarks.pop(origin, None)
+                remarked |= self._remarks.pop(origin, None) is not None
                 continue
             account = FileAccount(**summary["account"] | {"formats": tuple(summary["account"]["formats"])})
             rejects = [Reject(account.file, line, reason) for line, reason in summary["rejects"]]
@@ -34,23 +37,22 @@ class Accounts:
             self._files[origin] = account
             if any(remarks) or origin in self._remarks:
                 disordered |= origin not in self._remarks
+                remarked |= self._remarks.get(origin) != remarks
                 self._remarks[origin] = remarks
         if disordered:
             by_age = sorted(self._files.items())
             self._files = dict(newest_first(by_age, lambda pair: pair[1].file))
             self._remarks = {origin: self._remarks[origin] for origin in self._files if origin in self._remarks}
+        if disordered or remarked:
+            self._sum_up()
 
+    def _sum_up(self) -> None:
+        remarks = self._remarks.items()
+        self.rejects = tuple(islice((reject for _, each in remarks for reject in each.rejects), 2 * REJECTS_SHOWN))
+        years = year_notes((self._files[origin].file, each.year) for origin, each in remarks)
+        self.notes = *years, *(note for _, each in remarks for note in each.notes)
+        self.wild_days = [(origin, day) for origin, each in remarks for day in each.wild]
+
+    @property
     def files(self) -> tuple[FileAccount, ...]:
         return tuple(self._files.values())
-
-    def rejects(self) -> tuple[Reject, ...]:
-        return tuple(
-            islice((each for remarks in self._remarks.values() for each in remarks.rejects), 2 * REJECTS_SHOWN)
-        )
-
-    def notes(self) -> tuple[str, ...]:
-        years = [(self._files[origin].file, remarks.year) for origin, remarks in self._remarks.items()]
-        return *year_notes(years), *(note for remarks in self._remarks.values() for note in remarks.notes)
-
-    def wild_days(self) -> list[tuple[int, str]]:
-        return [(origin, day) for origin, remarks in self._remarks.items() for day in remarks.wild]

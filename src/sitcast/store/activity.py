@@ -6,9 +6,9 @@ from datetime import datetime
 import polars as pl
 
 from sitcast.core.alerts import ACTIVITY_SCHEMA
-from sitcast.core.grid import WEEK
 from sitcast.readers import timeline
 
+Week = tuple[str, str, bool, int]  # site, sensor, whether of minutes with alerts, and its number
 _NAMES = ACTIVITY_SCHEMA.names()
 _MOST_RECENT = 20_000
 _TIME = pl.col("time")
@@ -21,38 +21,37 @@ class Activity:
     settled: pl.DataFrame
     recent: pl.DataFrame
     settled_until: datetime | None
-    ends: dict[tuple[str, str, bool], datetime]  # each sensor's last believable minute, and its last with alerts
+    weeks: frozenset[Week]  # with a believable minute
     lineage: object = field(default_factory=object)
 
     @classmethod
     def of(cls, minutes: pl.DataFrame) -> "Activity":
         """From ACTIVITY_SCHEMA and whether there were "alerts"."""
         believed = timeline.believable(minutes)
-        ends = _ends(minutes.join(believed, on=_NAMES, how="semi"))
-        return cls(believed, believed.clear(), max(ends.values(), default=None), ends)
+        weeks = _weeks(minutes.join(believed, on=_NAMES, how="semi"))
+        return cls(believed, believed.clear(), believed.select(_TIME.max()).item(), weeks)
 
     @property
     def frame(self) -> pl.DataFrame:
         return pl.concat([self.settled, self.recent])
 
     def extended(self, minutes: pl.DataFrame) -> "Activity | None":
-        """None if a minute lies so far from its sensor's last that the whole timeline must be judged again."""
+        """None if a minute lies so far from its sensor's others that the whole timeline must be judged again."""
         if minutes.is_empty():
             return self
-        ends = dict(self.ends)
-        spans = minutes.group_by("site", "sensor", "alerts").agg(first=_TIME.min(), last=_TIME.max()).rows()
-        for site, sensor, alerts, first, last in spans:
-            end = ends.get((site, sensor, alerts))
-            if end is None or max(end - first, last - end) > 2 * WEEK:
+        weeks = self.weeks
+        if further := _weeks(minutes) - weeks:
+            if any(weeks.isdisjoint((*week[:3], week[3] + step) for step in (-1, 1)) for week in further):
                 return None
-            ends[site, sensor, alerts] = max(end, last)
-        first = min(span[3] for span in spans)
+            weeks |= further
+        first = minutes.select(_TIME.min()).item()
         known = self.recent if self.settled_until and first > self.settled_until else self.frame
         new = minutes.select(_NAMES).unique().join(known.filter(first <= _TIME), on=_NAMES, how="anti").sort("time")
         recent = pl.concat([self.recent, new], rechunk=True)
         if recent.height < _MOST_RECENT:
-            return replace(self, recent=recent, ends=ends)
-        return Activity(pl.concat([self.settled, recent]), recent.clear(), max(ends.values()), ends, self.lineage)
+            return replace(self, recent=recent, weeks=weeks)
+        until = max(filter(None, [self.settled_until, recent.select(_TIME.max()).item()]))
+        return Activity(pl.concat([self.settled, recent]), recent.clear(), until, weeks, self.lineage)
 
     def since(self, earlier: "Activity") -> pl.DataFrame:
         if self.lineage is earlier.lineage:
@@ -60,5 +59,5 @@ class Activity:
         return self.frame.join(earlier.frame, on=_NAMES, how="anti")
 
 
-def _ends(minutes: pl.DataFrame) -> dict[tuple[str, str, bool], datetime]:
-    return {row[:3]: row[3] for row in minutes.group_by("site", "sensor", "alerts").agg(_TIME.max()).rows()}
+def _weeks(minutes: pl.DataFrame) -> frozenset[Week]:
+    return frozenset(minutes.select("site", "sensor", "alerts", _TIME.dt.epoch("d") // 7).unique().rows())

@@ -92,12 +92,17 @@ class Tape:
             if crc32(self._before(known.length, WINDOW)) != known.edge:
                 return Relation.OTHER
             return Relation.LONGER if self.position > known.length + known.slack else Relation.SAME
+        start, sums = max(known.length - WINDOW, 0), set(struct.iter_unpack("<I", base64.b64decode(known.lines)))
+
+        def agrees_to(end: int) -> bool:
+            return (crc32(self._before(end, end - start).rstrip(b"\n")),) in sums
+
+        if self.line_end > start and not agrees_to(self.line_end):
+            return Relation.OTHER
         # A copy may end within a line. In a small file, that line may be all that differs.
-        end, start = self.line_end if same_head else self.position, max(known.length - WINDOW, 0)
-        if end <= start:
-            return Relation.ALIKE if same_head else Relation.OTHER
-        sums = struct.iter_unpack("<I", base64.b64decode(known.lines))
-        return Relation.PART if (crc32(self._before(end, end - start).rstrip(b"\n")),) in sums else Relation.OTHER
+        if self.line_end > start and (same_head or agrees_to(self.position)):
+            return Relation.PART
+        return Relation.ALIKE
 
 
 @contextmanager

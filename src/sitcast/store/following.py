@@ -14,7 +14,6 @@ from typing import IO
 
 from sitcast.core.reading import Source
 from sitcast.readers import files
-from sitcast.store.catalog import explained
 from sitcast.store.commit import Commit
 from sitcast.store.intake import Intake, Outcome, Reader
 from sitcast.store.listing import ARCHIVES, Entry, Held, cannot_open, list_files
@@ -107,7 +106,7 @@ class Follower:
 
     def _jobs(self, intake: Intake, entries: list[Entry]) -> Iterator[tuple[Job, bool]]:
         for entry in entries:
-            with suppress(OSError):
+            with suppress(OSError, Replaced):
                 found, job, whole = intake.plan(self._writer.catalog, entry, self._not_after(entry))
                 if found.news:
                     yield job, whole
@@ -115,11 +114,10 @@ class Follower:
     def _take(self, intake: Intake, commit: Commit, entry: Entry, limit: int) -> Entry | None:
         """Gives the entry back if there is more to do."""
         seen, started, before = self._seen[entry.key], time.monotonic(), intake.result.bytes
-        if seen.outcome.paused and seen.signature != _signature(entry):
-            _drop_reader(seen)
         try:
-            if seen.signature != _signature(entry) and not seen.outcome.more:
-                entry = replace(entry, stat=Path(entry.path).stat())
+            entry = replace(entry, stat=Path(entry.path).stat())
+            if seen.signature != _signature(entry):
+                _drop_reader(seen)
             racy = abs(time.time() - entry.stat.st_ctime) < _CLOCK_TICK
             if intake.follow:
                 self._held.hold(entry)
@@ -157,19 +155,19 @@ class Follower:
         return ends.get(max((newer for newer in ends if newer < number), default=-2))
 
     def _take_pipe(self, intake: Intake, entry: Entry) -> None:
-        """It is copied to a file without a name, which is read whenever the pipe pauses, and at its end."""
+        """It is copied to a temporary file, which is read whenever the pipe pauses, and at its end."""
         name = entry.shown
-        with explained(self._writer.folder), ExitStack() as stack:
+        with ExitStack() as stack:
             try:
                 pipe = sys.stdin.buffer if name != entry.path else stack.enter_context(Path(entry.path).open("rb"))
             except OSError as error:
                 intake.result.problems[name] = cannot_open(error)
                 return
-            copy = stack.enter_context(tempfile.TemporaryFile(dir=self._writer.folder))
+            copy = stack.enter_context(tempfile.NamedTemporaryFile(prefix="sitcast-"))
 
             def take(follow: bool) -> None:
                 copy.flush()
-                spooled = Entry(f"/dev/fd/{copy.fileno()}", entry.source, os.fstat(copy.fileno()), name)
+                spooled = Entry(copy.name, entry.source, os.fstat(copy.fileno()), name)
                 self._take_all(replace(intake, follow=follow), [spooled], None)
                 self._seen[entry.key] = _Seen(outcome=self._seen.pop(spooled.key, _Seen()).outcome)
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -156,7 +157,7 @@ class Held:
     def hold(self, entry: Entry) -> None:
         if entry.inode in self._open:
             self._open[entry.inode] = self._open.pop(entry.inode)
-        elif not (entry.sibling_of or entry.is_nameless):
+        elif sys.platform == "linux" and not (entry.sibling_of or entry.is_nameless):
             with suppress(OSError):
                 self._open[entry.inode] = os.open(entry.path, os.O_RDONLY), entry
                 self._listed[entry.inode] = time.monotonic()
@@ -169,7 +170,7 @@ class Held:
             if inode in listed:
                 self._listed[inode] = time.monotonic()
             else:
-                yield replace(entry, path=f"/dev/fd/{descriptor}", stat=os.fstat(descriptor), siblings=None)
+                yield replace(entry, path=f"/proc/self/fd/{descriptor}", stat=os.fstat(descriptor), siblings=None)
 
     def release_finished(self) -> None:
         """Call it when all that is known has been read."""

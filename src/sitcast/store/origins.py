@@ -1,7 +1,7 @@
 """An origin is one file's content under all its names, or one stream: how far it was read, and its account."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from hashlib import blake2b
@@ -100,7 +100,7 @@ class Origin:
         counts = pl.DataFrame({"day": map(date.fromisoformat, total.days), "len": total.days.values()})
         return set(timeline.wild_days(counts, datetime.fromtimestamp(total.span[0], UTC)))
 
-    def save(self, commit: Commit, clues: Iterable[str] | None = None) -> None:
+    def save(self, commit: Commit, clues: Sequence[str] | None = None) -> None:
         """`clues` replace those by which `find` gives it."""
         self.version, commit.changed = commit.version, True
         row = self.id, self.version, json.dumps(self.summary()), json.dumps(self, default=vars)
@@ -109,6 +109,8 @@ class Origin:
             commit.catalog.run("DELETE FROM clues WHERE origin = ?", self.id)
             for clue in clues:
                 self.add_clue(commit, clue)
+            if clues and self.skipped:
+                commit.catalog.run("INSERT INTO clues VALUES ('skipped', ?)", self.id)
 
     def add_clue(self, commit: Commit, clue: str) -> None:
         commit.catalog.run("INSERT OR IGNORE INTO clues VALUES (?, ?)", digest(self.site, clue).hex(), self.id)
@@ -134,10 +136,15 @@ def new_origin(catalog: Catalog, site: str, name: str) -> Origin:
 def find(catalog: Catalog, site: str, *clues: str) -> list[Origin]:
     wanted = json.dumps([digest(site, clue).hex() for clue in clues])
     known = "SELECT origin FROM clues WHERE clue IN (SELECT value FROM json_each(?))"
-    return [parsed(state) for (state,) in catalog.run(f"SELECT state FROM origins WHERE id IN ({known})", wanted)]
+    return [_parsed(state) for (state,) in catalog.run(f"SELECT state FROM origins WHERE id IN ({known})", wanted)]
 
 
-def parsed(state: str) -> Origin:
+def skipped(catalog: Catalog) -> list[Origin]:
+    query = "SELECT state FROM origins WHERE id IN (SELECT origin FROM clues WHERE clue = 'skipped')"
+    return [_parsed(state) for (state,) in catalog.run(query)]
+
+
+def _parsed(state: str) -> Origin:
     values = json.loads(state)
     parts = {"fingerprint": Fingerprint, "carry": Carry, "tally": Tally, "ending": Tally}
     return Origin(**values | {name: kind(**values[name]) for name, kind in parts.items() if values[name]})

@@ -7,23 +7,27 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import chain, islice
 from typing import IO, cast
 from zlib import crc32
 
 import polars as pl
 
 from sitcast.core.reading import Source
-from sitcast.readers import blocks, documents, lines, streams
-from sitcast.readers.blocks import REJECTS_SHOWN, Block, Carry
+from sitcast.readers import blocks, documents, lines, streams, years
+from sitcast.readers.blocks import REJECTS_SHOWN, SLACK, Block, Carry
 from sitcast.readers.files import Opened
 from sitcast.readers.one_file import SPOOL_SCHEMA, read_file
 from sitcast.readers.spool import Spool
 from sitcast.store.fingerprint import Fingerprint, Tape, open_tape
 from sitcast.store.segments import Segment
 
+_YEAR = 365 * 86400
+_MOST_HELD = 16  # portions, to spare a file that ends within them a separate pass for its year
+
 
 class Replaced(Exception):
-    """The file was rotated while it was being read."""
+    """The file was rotated or copied over while it was being read."""
 
 
 @dataclass(frozen=True)
@@ -129,17 +133,32 @@ def read_portions(job: Job, limit: int | None = None) -> Generator[Portion, None
 
 
 def with_year(job: Job, read: Callable[[Job], Iterator[Portion]]) -> Generator[Portion, None, None]:
-    """The first time without a year sets off a look at the whole file. If that shows another, it is read again."""
-    year, last = None, 0
-    for portion in read(job):
-        if job.source.year is None and "year" in portion.carry.clock and "year" not in job.carry.clock:
-            year, last = _infer_year(job)
-            if year != portion.carry.clock["first_year"]:
-                again = read(replace(job, source=replace(job.source, year=year)))
-                yield from (replace(portion, year=year, last_minute=last) for portion in again)
-                return
-        yield replace(portion, year=year, last_minute=last)
-        job = replace(job, offset=portion.offset, carry=portion.carry)
+    """A missing year is guessed from the first line. If the whole file shows another, the lines are read again."""
+    if job.source.year is not None or "year" in job.carry.clock:
+        yield from read(job)
+        return
+    latest = min(filter(None, [years.written_by(job.path), job.not_after]))
+    job = replace(job, carry=replace(job.carry, clock=job.carry.clock | {"latest": (latest + SLACK).isoformat()}))
+    rest, before = read(job), job
+    for first in rest:
+        if "year" in first.carry.clock:
+            break
+        yield first
+        before = replace(job, offset=first.offset, carry=first.carry)
+    else:
+        return
+    held = [first, *islice(rest, _MOST_HELD)]
+    guess = first.carry.clock["first_year"]
+    if held[-1].ending and not before.offset:
+        back = years.years_too_late(held[-1].carry.clock, latest)
+        year, last = (
+            guess - back,
+            max((end for portion in held for end in portion.tally.span), default=0) - back * _YEAR,
+        )
+    else:
+        year, last = _infer_year(job)
+    placed = chain(held, rest) if year == guess else read(replace(before, source=replace(job.source, year=year)))
+    yield from (replace(portion, year=year, last_minute=last) for portion in placed)
 
 
 class _NoSpool(Spool):

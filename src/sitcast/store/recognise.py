@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from zlib import crc32
 
+from sitcast.readers.files import HEAD_SIZE
 from sitcast.store import origins
 from sitcast.store.catalog import Catalog
 from sitcast.store.fingerprint import Relation, Tape, beginnings, holds, open_tape
 from sitcast.store.listing import Entry
 from sitcast.store.origins import Origin
+from sitcast.store.portions import Replaced
 
 QUIET = 2.0  # seconds without a write, after which a followed file is taken as it is
 
@@ -60,14 +62,19 @@ def recognise(catalog: Catalog, entry: Entry, listed: Set[str], follow: bool) ->
         candidates = origins.find(catalog, site, f"begins {starts[-1]}", *(f"is known by {start}" for start in starts))
         related = _related(tape, candidates)
         cut_short = bool(tape.opened.damage)
+        content = tape.fingerprint() if any(relation is Relation.ALIKE for _, relation in related) else None
     for origin, relation in related:
         if relation is Relation.SAME:
             unread = origin.ending is None or bool(origin.damage) or (origin.whole and not has_left(origin, entry))
             return Recognised(*facts, origin, news=unread and not (cut_short and not origin.damage))
         if relation is Relation.PART and origin.fingerprint and (origin.ending or origin.offset):
             return Recognised(*facts, origin, news=False, partial=True)
-        if relation is Relation.ALIKE and (cut_short or (follow and age(entry) < QUIET and has_left(origin, entry))):
-            return Recognised(*facts, origin, news=False, partial=True)
+        if relation is Relation.ALIKE and content and has_left(origin, entry):
+            unfinished = len(head) == HEAD_SIZE and (cut_short or (follow and age(entry) < QUIET))
+            if unfinished or holds(origin.path, content):
+                return Recognised(*facts, origin, news=False, partial=True)
+            if Path(entry.path).stat().st_size != stat.st_size:
+                raise Replaced
     for origin, relation in related:
         if relation is Relation.LONGER and not _only_starts_alike(origin, entry, listed):
             return Recognised(*facts, origin)

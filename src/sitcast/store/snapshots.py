@@ -60,19 +60,19 @@ class Snapshots:
         if last and pruned <= last.version and names == last.sensor_names:
             activity = last.activity.extended(self._minutes(last.version, names))
         activity = activity or Activity.of(self._minutes(0, names))
-        notes = self._accounts.notes()
+        notes = self._accounts.notes
         if horizon:
             day = datetime.fromtimestamp(horizon, UTC)
             notes += (f"The retention has deleted what came before {day:%Y-%m-%d %H:%M} UTC; files' records count it.",)
         alerts = with_sensor_names(self._shelf.scan_alerts(segments), names)
-        reading = Reading(alerts, activity.frame, self._accounts.files(), merged, self._accounts.rejects(), notes)
+        reading = Reading(alerts, activity.frame, self._accounts.files, merged, self._accounts.rejects, notes)
         self._last = Snapshot(version, reading, tuple(segments), activity, names)
         return self._last
 
     def _minutes(self, since: int, names: SensorNames) -> pl.DataFrame:
         newer = [segment for segment in self._shelf.of("activity") if segment.newest > since]
         minutes = self._shelf.scan_each("activity", newer).filter(pl.col("version") > since)
-        if wild := [(origin, date.fromisoformat(day)) for origin, day in self._accounts.wild_days()]:
+        if wild := [(origin, date.fromisoformat(day)) for origin, day in self._accounts.wild_days]:
             days = pl.LazyFrame(wild, {"origin": pl.UInt32, "day": pl.Date}, orient="row")
             minutes = minutes.with_columns(day=pl.col("time").dt.date()).join(days, on=["origin", "day"], how="anti")
         return with_sensor_names(minutes.select("site", "sensor", "time", "alerts"), names).collect()

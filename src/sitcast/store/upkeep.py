@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from sitcast.core.grid import DAY, HOUR, WEEK
-from sitcast.store import compaction, segments
+from sitcast.store import compaction, origins, segments
 from sitcast.store.catalog import SEGMENTS, Catalog, explained
 from sitcast.store.commit import Commit
 from sitcast.store.segments import SCHEMAS, Shelf
@@ -78,13 +78,16 @@ class Upkeep:
             version = self.catalog.fact("version", 0) - _REVISIONS_KEPT
             stale = self.catalog.value("SELECT 1 FROM batches WHERE stored < ?", now - _KEY_LIFE - 3600)
             stale = stale or self.catalog.value("SELECT 1 FROM revisions WHERE version < ?", version - _REVISIONS_KEPT)
+            vanished = _vanished(self.catalog)
         # Files go first: on a full disk, that is what lets the catalog be written again.
         expired = [name for name, since in retired.items() if since <= now - GRACE]
         for name in expired:
             self._shelf.path(name).unlink(missing_ok=True)
-        if expired or stale:
-            with self._writer.commit():
-                _forget(self._writer.catalog, now, version)
+        if expired or stale or vanished:
+            with self._writer.commit() as commit:
+                _forget(commit.catalog, now, version)
+                for origin in _vanished(commit.catalog):
+                    origin.forget(commit)
         with os.scandir(self._shelf.folder / SEGMENTS) as entries:
             strays = [entry for entry in entries if entry.name not in listed and entry.name not in retired]
         for entry in strays:
@@ -112,6 +115,11 @@ def _delete_before(commit: Commit, horizon: datetime) -> None:
                     commit.rewrite(segment, ~old)
     commit.catalog.set_fact("horizon", max(horizon.timestamp(), commit.catalog.fact("horizon", 0)))
     commit.reconsider_activity()
+
+
+def _vanished(catalog: Catalog) -> list[origins.Origin]:
+    """Skipped files that are gone need no more mention."""
+    return [origin for origin in origins.skipped(catalog) if not os.path.lexists(origin.path)]
 
 
 def _forget(catalog: Catalog, now: float, version: int) -> None:
