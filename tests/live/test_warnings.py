@@ -1,5 +1,6 @@
 """The service says what `replay` says, pages only for news, and a restart changes nothing."""
 
+from datetime import UTC, datetime
 from itertools import pairwise
 
 import pytest
@@ -187,6 +188,24 @@ def test_a_record_from_the_future_waits_for_its_time(stepped):
     live.live_through(everyday(NOW, NOW + 4), NOW + 2, NOW + 4)
     usual = sum(each["count"] for each in everyday(NOW + 3, NOW + 4))
     assert series(live.view.situation.site, measure="alerts")[NOW + 3] == usual + 7
+
+
+def test_a_record_from_1970_does_not_stretch_the_history(stepped):
+    live = loaded(stepped)
+    before = series(live.view.situation.site)
+    live.post([alert() | {"time": at(0).replace(year=1970)}])
+    live.step()
+    assert series(live.view.situation.site) == before
+
+
+def test_a_retention_shortens_the_history_and_keeps_the_warnings(stepped):
+    live = loaded(stepped)
+    before, warnings = series(live.view.situation.site), live.warnings()
+    live.service.store.maintain(datetime.now(UTC) - at(49))
+    live.step()
+    live.step(seconds=30)
+    assert series(live.view.situation.site) == before[48:]
+    assert live.warnings() == warnings
 
 
 def test_sites_never_mix(stepped):

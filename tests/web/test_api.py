@@ -88,6 +88,7 @@ def test_warnings_are_acknowledged_and_give_a_block_list(live):
         ("series?site=default&end=2001-01-01&start=2000-01-01", 400, "history runs"),
         ("drivers?site=default&by=colour", 400, "by: "),
         ("warnings?limit=0", 400, "limit: "),
+        ("warnings?site=nowhere", 404, "no site"),
         ("warnings/none", 404, "no warning"),
         ("block-list?warning=none", 404, "no warning"),
     ],

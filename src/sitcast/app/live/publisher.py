@@ -10,17 +10,25 @@ from sitcast.app.live.vigil import Memory
 from sitcast.app.settings import Settings
 from sitcast.core.grid import DAY, MICROSECOND
 from sitcast.risk.assessment import Assessment
+from sitcast.risk.tree import between
 from sitcast.store import outbox, state
 from sitcast.warn.describe import describe
+from sitcast.warn.evidence import buckets_of
 from sitcast.warn.state import Episode
 
 Stage = tuple[int, bool]  # escalations so far, and whether it has resolved
 REFRESH_SECONDS = 15  # at least, between fresh descriptions of an open warning; longer if they take long
+MOST_REREAD = 2_000_000  # alerts
 STALE = DAY // MICROSECOND  # a warning that was over so long before its records came is history
 
 
 def _stage(warning: dict[str, Any]) -> Stage:
     return len(warning["escalations"]), warning["resolved"] is not None
+
+
+def _is_small(site: Assessment, episode: Episode) -> bool:
+    """Describing reads every alert of the episode's buckets, and no other warning goes out meanwhile."""
+    return int(between(site.cells, *buckets_of(site, episode))["count"].sum()) <= MOST_REREAD
 
 
 class Publisher:
@@ -41,7 +49,7 @@ class Publisher:
         ]
         started = monotonic()
         if not due and self.outdated and started >= self._refresh_at:
-            due, self.outdated = [each for each in episodes if each.resolved is None], False
+            due, self.outdated = [each for each in episodes if each.resolved is None and _is_small(site, each)], False
         if not due:
             return []
         described = describe(site, due, settings.warnings)

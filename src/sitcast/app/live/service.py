@@ -104,9 +104,10 @@ class Service:
     def follow(self) -> float:
         """One round of reading the files. Like every task, it returns the seconds until its next."""
         ingested = self.store.ingest(self._sources(self.config.settings), FOLLOW_BYTES, follow=True)
-        for file, reason in ingested.skipped.items() - self.skipped.items():
+        skipped = {file: reason for file, reason in ingested.skipped.items() if reason != "it is empty"}
+        for file, reason in skipped.items() - self.skipped.items():
             log.info("Skipped %s", printable(f"{file}: {reason}"))
-        self.skipped = self.skipped | ingested.skipped
+        self.skipped = skipped
         was_behind = self.health.get("files", Health()).behind
         if ingested.problems:
             problems = SitcastError("; ".join(map(": ".join, ingested.problems.items())))

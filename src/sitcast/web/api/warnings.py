@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import PlainTextResponse
 
+from sitcast.app.live.service import Service
 from sitcast.app.sites import never_blocked
 from sitcast.store import state
 from sitcast.warn import evidence
@@ -23,6 +24,7 @@ def warnings(
     offset: Offset = 0,
 ) -> Any:
     """Newest first."""
+    _check_site(service, site)
     with service.state.transaction() as db:
         return state.warnings(db, site=site, is_open=is_open, limit=limit, offset=offset)
 
@@ -52,8 +54,7 @@ def block_list(
     layout: Annotated[Literal["json", "text"], Query(alias="format")] = "json",
 ) -> Any:
     """The outside addresses behind surges. Home networks and `[warnings] allow` are never listed."""
-    if site is not None and site not in views:
-        raise HTTPException(404, f"there is no site {site!r}")
+    _check_site(service, site)
     situations = [view.situation for name, view in views.items() if site in (None, name)]
     if unknown := set(ids or ()) - {episode.id for each in situations for episode in each.episodes}:
         raise HTTPException(404, f"there is no warning {min(unknown)!r} in the last eight weeks")
@@ -64,3 +65,9 @@ def block_list(
         addresses.update(evidence.block_list(each.site, chosen, never))
     listed = sorted(addresses)
     return listed if layout == "json" else PlainTextResponse("".join(f"{address}\n" for address in listed))
+
+
+def _check_site(service: Service, site: str | None) -> None:
+    """A mistyped name must not read as "all is well"."""
+    if site is not None and service.snapshot and site not in service.views:
+        raise HTTPException(404, f"there is no site {site!r}")
