@@ -30,6 +30,7 @@ def ndjson(records, between="\n"):
 BODIES = {
     "eve": "\n".join(EVE),
     "syslog": "\r\n".join(SSHD) + "\r\n",
+    "from PowerShell": "\r\n".join(EVE).encode("utf-16"),
     "array": json.dumps([json.loads(line) for line in EVE], indent=2),
     "vector json": json.dumps(vector(EVE)),
     "vector lines": ndjson(vector(SSHD)),

@@ -10,8 +10,8 @@ import polars as pl
 from isal import igzip
 
 from sitcast.core.errors import SitcastError
-from sitcast.readers import documents, formats, lines
-from sitcast.readers.files import HEAD_SIZE
+from sitcast.readers import documents, formats, lines, streams
+from sitcast.readers.files import HEAD_SIZE, Opened
 from sitcast.readers.json_fields import JsonFields
 
 if sys.version_info >= (3, 14):
@@ -47,6 +47,7 @@ def identity(content: bytes, key: str) -> str:
 
 
 def log_lines(content: bytes) -> bytes:
+    content = streams.as_plain_text(Opened(io.BytesIO(content), [])).stream.read()
     head = content[:HEAD_SIZE]
     is_document = _RUN_TOGETHER.match(head) or documents.is_document(head.decode("utf-8-sig", errors="replace"))
     if not (is_document or b'"message"' in content or b'"log"' in content):

@@ -62,6 +62,7 @@ class Service:
         self.skipped: dict[str, str] = {}  # file -> why it is of no use
         self.started = clock()
         self._sites: dict[str, LiveSite | float] = {}  # or, after a failure, when to try again
+        self._unreadable: set[str] = set()  # sites; each is told of once
         self._tasks, self._arrived = Tasks(clock), threading.Event()
         self._courier = Courier(self.state.connect, lambda: config.settings)
 
@@ -98,6 +99,9 @@ class Service:
             self._tasks.failed("batches", error)
             raise
         self._tasks.succeeded("batches")
+        if 0 < ingested.rejected == ingested.records and source.site not in self._unreadable:
+            self._unreadable.add(source.site)
+            log.warning("No record of a batch for site %s could be read. `sitcast inspect` shows why.", source.site)
         self._arrived.set()
         return ingested
 

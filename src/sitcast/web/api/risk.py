@@ -2,14 +2,14 @@
 
 from typing import Annotated, Any, Literal
 
-import numpy as np
+import polars as pl
 from fastapi import APIRouter, Depends, HTTPException, Query
 
 from sitcast.app.live import ledger
 from sitcast.app.live.site import SiteView
 from sitcast.app.views.drivers import drivers as drivers_of
 from sitcast.app.views.expected import Course
-from sitcast.app.views.now import LEAST_HORIZON, known
+from sitcast.app.views.now import LEAST_HORIZON
 from sitcast.app.views.scope import Scope, buckets_asked
 from sitcast.core.grid import format_duration
 from sitcast.risk.assessment import micros
@@ -90,10 +90,11 @@ def outlook(view: View, node: Node) -> Any:
 @router.get("/series", response_model=schemas.Series)
 def series(view: View, node: Node, buckets: Buckets) -> Any:
     """Risk and alerts by bucket, for the network, a host or a service. Null where no sensor was watching."""
-    site = view.situation.site
+    site, (start, end) = view.situation.site, buckets
     nodes = site.tree.numbers([(node.host, node.service)])
-    risk, alerts = (list(map(known, site.values(nodes, measure, *buckets)[0])) for measure in MEASURES)
-    return {"times": list(map(site.iso, site.edges[np.arange(*buckets)])), "risk": risk, "alerts": alerts}
+    risk, alerts = (pl.Series(site.values(nodes, measure, start, end)[0], nan_to_null=True) for measure in MEASURES)
+    times = site.grid.shifted(start).times(end - start).dt.to_string("%Y-%m-%dT%H:%M:%S%:z")
+    return {"times": times.to_list(), "risk": risk.to_list(), "alerts": alerts.to_list()}
 
 
 @router.get("/drivers", response_model=schemas.Drivers)
