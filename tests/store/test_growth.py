@@ -11,6 +11,7 @@ from readers.samples import FIRST, SAMPLES, eve, eve_record, failed, syslog
 from store.checks import add, assert_as_files, assert_holds, assert_same, numbered, sources
 
 from sitcast.readers.logs import read_logs
+from sitcast.store import intake, portions, tables
 
 ROWS = [f"2026-03-02 10:0{n}:00,203.0.113.5,10.0.0.7,Probe {n % 2},44{n}\n" for n in (0, 1, 1, 1, 2, 3)]
 TEXTS = {name: text for name, (_, text, _) in SAMPLES.items()} | {
@@ -42,6 +43,14 @@ def test_a_half_written_line_counts_as_in_the_file_and_then_once(store, logs):
         assert store.snapshot().reading.files[0].rejected == rejected
         assert_as_files(store, sources(log))
     assert_holds(store, 3)
+
+
+def test_a_half_written_line_leaves_no_sensor_or_time_behind(store, logs):
+    line = "Mar  2 09:00:00 relay CEF:0|Acme|Gate|1|9|Probe|8|src=203.0.113.5 rt=1772445600000 dvchost=gate-north\n"
+    for piece in (line[:-45], line[-45:-4], line[-4:]):
+        add(logs / "cef.log", piece)
+        store.ingest(sources(logs))
+        assert_as_files(store, sources(logs))
 
 
 def test_a_followed_file_keeps_its_last_line_until_it_is_quiet(store, logs, monkeypatch):
@@ -126,3 +135,23 @@ def test_the_public_cases(store, shared):
     named = sources(shared / "cases", shared / "logs/siem_export", year=None)
     store.ingest(named)
     assert_same(store.snapshot().reading, read_logs(named))
+
+
+@pytest.mark.parametrize("step", ["recognise", "cutter_for", "Cutter", "Spool"])
+@pytest.mark.parametrize("first", [0, 2])
+def test_a_file_that_grows_while_it_is_being_opened(store, logs, monkeypatch, step, first):
+    log, module = logs / "eve.json", {"recognise": intake, "Spool": tables}.get(step, portions)
+    add(log, numbered(0, first))
+    original, unwritten = getattr(module, step), [numbered(first, 5)]
+
+    def overtaken(*arguments):
+        result = original(*arguments)
+        add(log, unwritten.pop() if unwritten else b"")
+        return result
+
+    monkeypatch.setattr(module, step, overtaken)
+    store.ingest(sources(log))
+    add(log, b"".join(unwritten) + numbered(5, 6))
+    unwritten.clear()
+    store.ingest(sources(log))
+    assert_holds(store, 6)

@@ -97,6 +97,16 @@ def test_a_shorter_file_that_differs_only_in_its_unfinished_last_line(store, log
     assert_as_files(store, sources(logs))
 
 
+def test_an_unfinished_copy_that_is_seen_before_its_original(store, logs):
+    data = numbered(0, 9)
+    add(logs / "copy", data[:1000])
+    add(logs / "original", data)
+    store.ingest(sources(logs))
+    add(logs / "copy", data[1000:])
+    store.ingest(sources(logs))
+    assert_holds(store, 9)
+
+
 def test_a_file_that_parts_from_its_twin(store, logs):
     for lines in ((numbered(0, 1),) * 2, (numbered(1, 3), numbered(3, 7))):
         add(logs / "a", lines[0])

@@ -94,15 +94,18 @@ class Commit:
                 self.add(origin, batch, wild)
 
     def exchange_activity(self, origin: int, activity: pl.DataFrame) -> None:
-        own, activity = pl.col("origin") == origin, activity.filter(self._retained())
-        holding = self._holding("activity", origin)
-        old = self.shelf.scan_each("activity", holding).filter(own).collect()
+        activity = activity.filter(self._retained())
+        old = self.shelf.scan_each("activity", self._holding("activity", origin)).filter(origin=origin).collect()
         if old.join(activity, on=_MINUTE, how="anti").height:
-            for segment in holding:
-                self.rewrite(segment, ~own)
-            self.reconsider_activity()
+            self.drop_activity(origin)
             old = old.clear()
         self.add_activity(origin, activity.join(old, on=_MINUTE, how="anti"))
+
+    def drop_activity(self, origin: int, *conditions: pl.Expr) -> None:
+        dropped = pl.all_horizontal(pl.col("origin") == origin, *conditions).fill_null(False)
+        for segment in self._holding("activity", origin):
+            self.rewrite(segment, ~dropped)
+            self.reconsider_activity()
 
     def _retained(self) -> pl.Expr:
         return pl.col("time") >= datetime.fromtimestamp(self.catalog.fact("horizon", 0), UTC)

@@ -23,6 +23,7 @@ class Fingerprint:
     head: int  # the checksum of their start
     edge: int  # and of their end
     lines: str  # the checksum of that end so far, at each of its lines
+    starts: list[str]  # their `beginnings`
     slack: int = 0  # closing brackets after them, which give way when a document grows
 
 
@@ -41,7 +42,7 @@ class Tape:
         self.opened = opened
         self.position = self.line_end = 0
         self.stop: int | None = None  # the end of a line, past which nothing is read
-        self._window = b""
+        self._head, self._window = opened.head, b""
 
     def read(self, size: int) -> bytes:
         return self._passed(
@@ -54,6 +55,8 @@ class Tape:
     def _passed(self, data: bytes) -> bytes:
         if cut := data.rfind(b"\n") + 1:
             self.line_end = self.position + cut
+        if self.position <= len(self._head) < HEAD_SIZE:  # the file may have grown since it was opened
+            self._head += data[len(self._head) - self.position : HEAD_SIZE - self.position]
         self.position += len(data)
         self._window = (self._window + data[-WINDOW - _MOST_SLACK :])[-WINDOW - _MOST_SLACK :]
         return data
@@ -61,7 +64,7 @@ class Tape:
     def wind_to(self, position: int = _FAR) -> None:
         """Or to the end, if that comes first."""
         stream = self.opened.stream
-        if stream.seekable():
+        if stream.seekable() and len(self._head) == HEAD_SIZE:
             start = min(position, stream.seek(0, 2)) - WINDOW - _MOST_SLACK
             self.position = stream.seek(max(start, self.position))
         while self.position < position and self.read(min(position - self.position, 1 << 20)):
@@ -76,14 +79,15 @@ class Tape:
             sums += [checksum := crc32(line, checksum)] if line else []
             checksum = crc32(b"\n", checksum)
         lines = base64.b64encode(struct.pack(f"<{len(sums)}I", *sums)).decode()
-        return Fingerprint(length, crc32(self.opened.head[:length]), crc32(edge), lines, slack)
+        head = self._head[:length]
+        return Fingerprint(length, crc32(head), crc32(edge), lines, beginnings(head), slack)
 
     def _before(self, end: int, size: int) -> bytes:
         return self._window[: len(self._window) - (self.position - end)][-size:]
 
     def relation(self, known: Fingerprint) -> Relation:
         """How the file compares. Ask about shorter contents first."""
-        head = self.opened.head
+        head = self._head
         same_head = crc32(head[: known.length]) == known.head
         if not same_head and len(head) >= min(known.length, HEAD_SIZE):
             return Relation.OTHER

@@ -86,11 +86,14 @@ class Follower:
         result, stop = intake.result, intake.result.bytes + (sys.maxsize if limit is None else max(limit, 1))
         intake.reader.expect(self._jobs(intake, list(queue)))
         while queue and result.bytes < stop:
+            intake.reader.is_ready(patient=True)
             end, deadline = min(stop, result.bytes + ROUND), time.monotonic() + _ROUND_SECONDS
             with self._writer.commit(result) as commit:
                 while queue and result.bytes < end and time.monotonic() < deadline:
                     if (entry := self._take(intake, commit, queue.popleft(), end - result.bytes)) is not None:
                         queue.appendleft(entry)
+                        break
+                    if not intake.reader.is_ready():
                         break
         result.more = bool(queue)
 
@@ -133,8 +136,8 @@ class Follower:
         if stalls > _MOST_STALLS:
             self._give_up(intake, entry, "it changes whenever it is read")
             return None
-        again = now if outcome.more or racy else now + QUIET / 4 if outcome.wait else None
         rest = now + outcome.costly * (now - started) / _COSTLY_SHARE
+        again = rest if outcome.more or racy else now + QUIET / 4 if outcome.wait else None
         self._seen[entry.key] = _Seen(_signature(entry), outcome, rest, again, now if outcome.more else 0, stalls)
         if outcome.end is not None:
             base, number = files.rotation(entry.path)

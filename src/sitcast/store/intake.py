@@ -35,6 +35,10 @@ class Reader:
     def expect(self, jobs: Iterator[tuple[Job, bool]]) -> None:
         """What will probably be asked for, in order, and whether whole."""
 
+    def is_ready(self, patient: bool = False) -> bool:
+        """Whether the next portion can be had at once. Waiting for it within a commit would hold up other writers."""
+        return True
+
     def portions(self, job: Job, limit: int | None) -> Portions:
         return portions.read_portions(job, limit)
 
@@ -137,7 +141,7 @@ class Intake:
     ) -> Outcome:
         before, outcome, taken = origin.account(), Outcome(more=True), False
         if origin.fingerprint and not _is_resumable(origin):
-            origin = origin.restarted()
+            origin = origin.restarted(commit)
         origin.skipped, start = None, origin.offset
         self._rename(origin, entry)
         try:
@@ -163,9 +167,8 @@ class Intake:
         return replace(outcome, end=known.end, skipped=known.skipped if origin.ending else None)
 
     def _save(self, commit: Commit, origin: Origin, found: Recognised, before: FileAccount, size: int) -> None:
-        length = origin.fingerprint.length if origin.fingerprint else 0
         stamped = origin.ending is not None and (found.compressed or origin.whole)
-        origin.save(commit, [*content_clues(found.head[:length]), *[found.stamp] * stamped])
+        origin.save(commit, [*content_clues(origin), *[found.stamp] * stamped])
         self.result.count(before, origin.account(), size)
 
 

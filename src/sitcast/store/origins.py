@@ -17,7 +17,7 @@ from sitcast.store.catalog import Catalog
 from sitcast.store.commit import Commit
 from sitcast.store.fingerprint import Fingerprint
 from sitcast.store.portions import Portion, Tally
-from sitcast.store.segments import Segment
+from sitcast.store.segments import DOUBTED, Segment
 
 _NEVER_WILD = 7 * 86400  # seconds
 
@@ -35,6 +35,7 @@ class Origin:
     tally: Tally = field(default_factory=Tally)  # up to the offset
     ending: Tally | None = None  # of what follows, once the end was reached
     doubted: int | None = None  # the version from which alerts past the offset were stored
+    doubted_minutes: list[list[Any]] = field(default_factory=list)  # the activity past the offset
     damage: list[tuple[int, str]] = field(default_factory=list)
     wild: list[str] = field(default_factory=list)  # days
     wild_rejects: list[tuple[int, str]] = field(default_factory=list)
@@ -86,12 +87,23 @@ class Origin:
             commit.exchange(self.id, old, new, wild)
         since = commit.version if self.doubted is None else self.doubted
         self.doubted = since if portion.ending and portion.tally.alert_records else None
-        commit.add_activity(self.id, portion.activity)
+        self._absorb_activity(commit, portion)
         self.wild = sorted(map(date.isoformat, wild))
         if wild != were_wild or (len(self.wild_rejects) < REJECTS_SHOWN and portion.tally.days.keys() & self.wild):
             rows = commit.stored(self.id, pl.col("fate") == "wild").select("line", "time").collect()
             firsts = rows.sort("line").head(REJECTS_SHOWN).rows()
             self.wild_rejects = [(line, reader_rules.wild_reason(time)) for line, time in firsts]
+
+    def _absorb_activity(self, commit: Commit, portion: Portion) -> None:
+        """A line that was cut may have named another time or sensor than the whole one does."""
+        if self.doubted_minutes or portion.ending:
+            rows = portion.activity.select("site", "sensor", pl.col("time").dt.epoch("s"), "alerts")
+            minutes = [list(row) for row in rows.rows()]
+            for site, sensor, second, alerts in (row for row in self.doubted_minutes if row not in minutes):
+                values = {"site": site, "sensor": sensor, "time": datetime.fromtimestamp(second, UTC), "alerts": alerts}
+                commit.drop_activity(self.id + DOUBTED, *(pl.col(name) == value for name, value in values.items()))
+            self.doubted_minutes = minutes if portion.ending else []
+        commit.add_activity(self.id + DOUBTED * portion.ending, portion.activity)
 
     def _wild_days(self) -> set[date]:
         total = self.total
@@ -120,8 +132,9 @@ class Origin:
         self.save(commit, ())
         commit.catalog.run("UPDATE origins SET account = NULL WHERE id = ?", self.id)
 
-    def restarted(self) -> "Origin":
+    def restarted(self, commit: Commit) -> "Origin":
         """To be read from the start, in exchange for what it gave so far."""
+        commit.drop_activity(self.id)
         return replace(Origin(self.id, self.site, self.name, self.path), doubted=0, wild=self.wild)
 
 

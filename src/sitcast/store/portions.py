@@ -20,7 +20,7 @@ from sitcast.readers.files import Opened
 from sitcast.readers.one_file import SPOOL_SCHEMA, read_file
 from sitcast.readers.spool import Spool
 from sitcast.store.fingerprint import Fingerprint, Tape, open_tape
-from sitcast.store.segments import Segment
+from sitcast.store.segments import SCHEMAS, Segment
 
 _YEAR = 365 * 86400
 _MOST_HELD = 16  # portions, to spare a file that ends within them a separate pass for its year
@@ -81,7 +81,7 @@ class Job:
     stop: int | None = None  # the end of a line, if not that of the file
 
     def check(self, head: bytes) -> None:
-        if crc32(head[: self.head[0]]) != self.head[1]:
+        if crc32(head[: self.head[0] or None]) != self.head[1]:  # an empty one must still be empty
             raise Replaced
 
     def check_again(self, stream: IO[bytes]) -> None:
@@ -120,7 +120,7 @@ def ending(rest: bytes, source: Source, carry: Carry) -> Portion:
     if rest:
         portion = portion_of(blocks.read_block(rest, source, carry))
     else:
-        portion = Portion(pl.DataFrame(schema=SPOOL_SCHEMA), pl.DataFrame(), Tally(), carry)
+        portion = Portion(SPOOL_SCHEMA.to_frame(), SCHEMAS["activity"].to_frame(), Tally(), carry)
     if reason := blocks.finish(portion.carry):
         unfinished = Tally(ignored=-1, rejected=1, rejects=[(portion.carry.line, reason)])
         portion = replace(portion, tally=portion.tally + unfinished)
@@ -224,4 +224,5 @@ class Cutter:
                 return
             if tape.position >= stop:
                 return
+        self._job.check_again(stream)
         self.rest, self.fingerprint = b"", self.fingerprint or tape.fingerprint()

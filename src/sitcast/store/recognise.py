@@ -28,9 +28,9 @@ class Recognised:
     partial: bool = False  # a copy of the beginning of the origin, or one still being written
 
 
-def content_clues(head: bytes) -> list[str]:
-    starts = beginnings(head)
-    return [*(f"begins {start}" for start in starts), f"is known by {starts[-1]}"]
+def content_clues(origin: Origin) -> list[str]:
+    starts = origin.fingerprint.starts if origin.fingerprint else []
+    return [*(f"begins {start}" for start in starts), *(f"is known by {start}" for start in starts[-1:])]
 
 
 def blank_clue(entry: Entry) -> str:
@@ -103,8 +103,9 @@ def is_still_in_place(origin: Origin, listed: Set[str]) -> bool:
 
 
 def _only_starts_alike(origin: Origin, entry: Entry, listed: Set[str]) -> bool:
-    """The origin's own file is still there, and does not go on as this one does."""
-    if not (has_left(origin, entry) and is_still_in_place(origin, listed)):
+    """The origin's own file is still there, is no unfinished copy, and does not go on as this one does."""
+    cut_short = origin.damage or (not origin.whole and origin.fingerprint and origin.fingerprint.length > origin.offset)
+    if cut_short or not (has_left(origin, entry) and is_still_in_place(origin, listed)):
         return False
     with open_tape(entry.path) as tape:
         tape.wind_to()

@@ -28,6 +28,7 @@ SCHEMAS: dict[Kind, pl.Schema] = {
     "alerts": pl.Schema({**ALERT_SCHEMA, **EXTRA_SCHEMA, "fate": FATE, **_PROVENANCE}),
     "activity": pl.Schema({**ACTIVITY_SCHEMA, "alerts": pl.Boolean(), **_PROVENANCE}),
 }
+DOUBTED = 1 << 31  # added to the origin, for the activity of a last line that may yet go on
 SMALL = 8**4  # rows
 _ROWS_A_GROUP = 1 << 16
 

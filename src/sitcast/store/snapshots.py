@@ -15,7 +15,7 @@ from sitcast.store.activity import Activity
 from sitcast.store.catalog import Catalog
 from sitcast.store.reader_rules import SensorNames, sensor_names, with_sensor_names
 from sitcast.store.results import Changes
-from sitcast.store.segments import KEPT, Segment, Shelf
+from sitcast.store.segments import DOUBTED, KEPT, Segment, Shelf
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -74,7 +74,9 @@ class Snapshots:
         minutes = self._shelf.scan_each("activity", newer).filter(pl.col("version") > since)
         if wild := [(origin, date.fromisoformat(day)) for origin, day in self._accounts.wild_days]:
             days = pl.LazyFrame(wild, {"origin": pl.UInt32, "day": pl.Date}, orient="row")
-            minutes = minutes.with_columns(day=pl.col("time").dt.date()).join(days, on=["origin", "day"], how="anti")
+            minutes = minutes.with_columns(pl.col("origin") % DOUBTED, day=pl.col("time").dt.date()).join(
+                days, on=["origin", "day"], how="anti"
+            )
         return with_sensor_names(minutes.select("site", "sensor", "time", "alerts"), names).collect()
 
     def changes(self, since: Snapshot, until: Snapshot) -> Changes:

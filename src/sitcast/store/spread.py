@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,7 +17,7 @@ from sitcast.store.intake import Portions, Reader
 from sitcast.store.portions import Job
 from sitcast.store.tables import Whole
 
-SMALLEST_RANGE, LARGEST_RANGE = 8 << 20, 128 << 20
+SMALLEST_RANGE, LARGEST_RANGE = 32 << 20, 128 << 20
 FIRST_RANGE = 1 << 18  # the others wait for what it shows of the format
 _RANGES_A_THREAD = 8
 
@@ -26,7 +26,7 @@ _RANGES_A_THREAD = 8
 class _Work:
     job: Job
     whole: bool
-    results: list[Future]
+    results: "list[Future[Any]]"
 
 
 class ClusterReader(Reader):
@@ -39,6 +39,7 @@ class ClusterReader(Reader):
         self._threads = max(len(seen), sum(client.nthreads().values()), 1)
         self._expected: Iterator[tuple[Job, bool]] = iter(())
         self._ahead: dict[tuple[str, str], _Work] = {}
+        self._current: list[Future[Any]] = []
         self._order: dict[tuple[str, str], int] = {}
 
     def __enter__(self) -> Self:
@@ -50,15 +51,24 @@ class ClusterReader(Reader):
     def expect(self, jobs: Iterator[tuple[Job, bool]]) -> None:
         self._expected = jobs
 
+    def is_ready(self, patient: bool = False) -> bool:
+        self._look_ahead(len(self._current))
+        due = self._current[:1] or [work.results[0] for work in islice(self._ahead.values(), 1)]
+        for future in due if patient else ():
+            future.exception()  # waits; a failure is raised where the result is asked for
+        return all(future.done() for future in due)
+
     def pauses(self, compressed: bool) -> bool:
         return True
 
     def portions(self, job: Job, limit: int | None) -> Portions:
         work = self._claim(job, whole=False)
+        self._current = work.results
         while work.results:
             self._look_ahead(len(work.results))
             for portion in self._result(work.results.pop(0), job):
                 if portion.year and not _year_holds(work.job, job, portion.last_minute):
+                    work.results.clear()
                     return  # the rest is asked for again
                 yield portion
 
@@ -131,7 +141,7 @@ class ClusterReader(Reader):
                 edges.append(stream.tell())
             return [*edges]
 
-    def _result(self, future: Future, job: Job) -> Any:
+    def _result(self, future: "Future[Any]", job: Job) -> Any:
         try:
             return future.result()
         except KilledWorker:

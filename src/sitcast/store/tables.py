@@ -34,7 +34,7 @@ def read_whole(job: Job) -> Whole:
     spool = Spool(SPOOL_SCHEMA)
     reading = read_file(job.path, job.source, 0, spool, job.not_after)
     account, activity = reading.account, reading.activity().unique()
-    if not (account.skipped or holds(job.path, fingerprint)):
+    if not (account.skipped or (fingerprint.length and holds(job.path, fingerprint))):
         raise Replaced
     rejects = [(reject.line, reject.reason) for reject in reading.rejects]
     counts = account.alert_records, account.ignored, account.rejected
