@@ -21,15 +21,15 @@ HEADS = ("trust", "median", "gaps", "borrow")
 @dataclass(frozen=True)
 class Plan:
     seed: int = 0
-    updates: int = 7000
-    batch: int = 640
-    fresh: float = 0.17  # groups of new examples for each update
-    pool: int = 1_500_000  # examples kept to draw batches from
+    updates: int = 26_000
+    batch: int = 4096
+    fresh: float = 0.6  # groups of new examples for each update
+    pool: int = 6_000_000  # examples kept to draw batches from
     rate: float = 0.002
-    series_width: int = 192
-    series_blocks: int = 2
-    target_width: int = 96
-    target_blocks: int = 1
+    series_width: int = 288
+    series_blocks: int = 3
+    target_width: int = 128
+    target_blocks: int = 2
 
 
 def initial_weights(plan: Plan, first: Examples, guesses: int) -> dict[str, torch.Tensor]:
