@@ -34,9 +34,7 @@ SETTLED = """
     await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
 """
 LOADED = f"async () => {{ {SETTLED} return performance.now(); }}"
-CLICKED = (
-    f"async (link) => {{ const start = performance.now(); link.click(); {SETTLED} return performance.now() - start; }}"
-)
+CLICKED = f"async (link) => {{ const at = performance.now(); link.click(); {SETTLED} return performance.now() - at; }}"
 STEPS = ("Drill down to a host", "Drill down to a service", "Drill down to a signature", "Drill down to a source")
 
 

@@ -78,6 +78,7 @@ def _work() -> None:
     # The pipe closes when the service ends, however it ends.
     threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
     threading.Timer(TIME_LIMIT, os._exit, [1]).start()
+    answer: tuple[Any, str | None]
     try:
         answer = work(*arguments), None
     except Exception as error:

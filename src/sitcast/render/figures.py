@@ -61,8 +61,8 @@ def history_figure(
     for event in history["events"]:
         start, end = _clock([event["start"], event["end"]])
         if start < shown[1] and end > shown[0]:
-            name = {"text": label(event["name"]), "textposition": "top left", "font": {"size": 11, "color": "--muted"}}
-            shapes.append(_spans([(start, end)], "Known event", "--event")[0] | {"label": name, "showlegend": False})
+            tag = {"text": label(event["name"]), "textposition": "top left", "font": {"size": 11, "color": "--muted"}}
+            shapes.append(_spans([(start, end)], "Known event", "--event")[0] | {"label": tag, "showlegend": False})
     if chosen:
         (span,) = _spans([chosen], "Chosen time", "--chosen")
         shapes += [span | {"showlegend": False}, span | {"showlegend": False, "y0": 0.99, "fillcolor": "--accent"}]
@@ -80,7 +80,7 @@ def history_figure(
         traces.append(marks | _marks(warnings, "triangle-down"))
     xaxis = _TIME_AXIS | ({"range": shown} if shown[0] < shown[1] else {})
     if opening and len(times) > opening:
-        xaxis |= {"range": [times[-opening], shown[1]], "rangeselector": _RANGES}
+        xaxis |= {"range": [times[-opening], shown[1]], "rangeselector": _RANGES | {"y": -28 / (height - 78)}}
     margin = {"l": 48, "r": 56 if annotations else 12, "t": 26, "b": 52 if "rangeselector" in xaxis else 22}
     layout = {"shapes": shapes, "annotations": annotations, "margin": margin}
     return figure(traces, height=height, xaxis=xaxis, yaxis=_root_axis(top), **layout)
@@ -149,7 +149,6 @@ _RANGES = {
     ],
     "x": 1,
     "xanchor": "right",
-    "y": -0.12,
     "yanchor": "top",
     "bgcolor": "--grid",
     "activecolor": "--line",
@@ -206,7 +205,7 @@ def _observed(times: Sequence[str], values: Sequence[float | None], name: str, *
     ring = {"mode": "markers", "marker": {"size": 7, "color": "--card", "line": {"color": "--ink", "width": 1.6}}}
     running = _line(times[whole:], values[whole:], f"{name} so far", "--ink") | ring
     running |= {"showlegend": False, "legendgroup": name, "cliponaxis": False}
-    return [past | {"mode": "lines+markers" if whole < 30 else "lines"}, *[running] * unfinished]
+    return [past | ({"mode": "lines+markers", "cliponaxis": False} if whole < 30 else {}), *[running] * unfinished]
 
 
 def _band(times: Sequence[str], low: Sequence[Any], high: Sequence[Any], name: str, colour: str) -> list[Trace]:

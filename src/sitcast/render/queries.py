@@ -77,7 +77,7 @@ def _tests(wanted: Wanted, fields: Fields, equals: Callable[[str, str | int], st
             for field in (fields.addresses if re.fullmatch(r"[0-9.]+|.*:.*", value) else fields.names)
         ]
 
-    groups = [
+    groups: list[list[tuple[str, str | int]]] = [
         ends(wanted.hosts),
         [(field, wanted.port) for field in fields.ports if wanted.port is not None],
         [(field, wanted.signature) for field in fields.signatures if wanted.signature is not None],

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY, HOUR, MICROSECOND
@@ -53,7 +53,7 @@ class Scenario:
         servers = max(3, self.hosts // 5)
         parts = []
 
-        def add(rule: rules.Rule, per_hour: float | Floats, hosts: ArrayLike, peers: ArrayLike) -> None:
+        def add(rule: rules.Rule, per_hour: float | NDArray[np.floating], hosts: ArrayLike, peers: ArrayLike) -> None:
             hour = np.arange(24).repeat(rng.poisson(per_hour, 24))
             columns = {
                 "time": int(first.timestamp() * 1e6) + ((hour + rng.random(len(hour))) * 3.6e9).astype(np.int64),

@@ -152,7 +152,9 @@ def _chances(situation: Situation, least: Floats) -> list[dict[str, Any]]:
     issued = situation.issued.get(max(situation.issued, default=0))
     if issued is None or issued.chances is None or issued.end < site.length:
         return []
-    chances = np.maximum(issued.chances[..., -1], least)
+    near, week = issued.chances[..., -1]
+    raised = np.maximum(near, least)
+    chances = raised, 1 - (1 - week) * (1 - raised) / (1 - near).clip(1e-9)  # the later days' chance stays
     spans = situation.settings.warnings.horizon, WEEK
     return [
         {

@@ -122,7 +122,7 @@ def buckets_asked(site: Assessment, last: str = "24h", start: str = "", end: str
         return (0, site.length) if last == "all" else recent(site, parse_duration(last))
     since = _micros(site, start) if start else int(site.edges[0])
     until = _micros(site, end) if end else int(site.edges[-1])
-    if until <= since:
+    if start and end and until <= since:
         raise SitcastError("the end must be after the start")
     first, stop = np.searchsorted(site.edges, [since + 1, until])
     if stop == 0 or first > site.length:

@@ -23,7 +23,7 @@ def unusual_hosts(site: Assessment, start: int, end: int, most: int | None = 10)
     """
     day = site.buckets(DAY)
     width = end - start if end - start <= day + 1 else day
-    earlier = [first for back in range(1, MOST_DAYS + 2) if 0 <= (first := start - back * day) <= start - width]
+    earlier = [first for back in range(1, MOST_DAYS + 1) if (first := start - back * day) >= 0]
     found: dict[str, Any] = {"days": len(earlier), "worst_day": width < end - start, "rows": [], "hosts": 0}
     if len(earlier) < FEWEST_DAYS:
         return found

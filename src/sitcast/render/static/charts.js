@@ -46,7 +46,7 @@ async function drawCharts() {
     if (chart.drawn === wanted || !chart.isConnected) continue;
     chart.drawn = wanted;
     const { data, layout } = coloured(JSON.parse(chart.dataset.figure));
-    if (chart.clientWidth < 500) fitToPhone(data, layout);
+    if (chart.clientWidth < 500) fitToPhone(data, layout, coloured("--card"));
     // Plotly keeps a user's zoom only while the range that it is given stays the same.
     const zoomed = chart.opened && chart.opened !== String(chart.layout.xaxis?.range);
     if (!zoomed) chart.given = layout.xaxis?.range;
@@ -57,13 +57,15 @@ async function drawCharts() {
   }
 }
 
-function fitToPhone(data, layout) {
+function fitToPhone(data, layout, card) {
   if (layout.xaxis?.type !== "date") return;
   Object.assign(layout, { dragmode: false, legend: { font: { size: 10 }, itemwidth: 30 } }); // a finger scrolls the page
   layout.xaxis.nticks = 3;
+  layout.margin = { ...layout.margin, r: 8 };
+  for (const name of layout.annotations ?? []) Object.assign(name, { x: 0, bgcolor: card });
   for (const trace of data) {
     if (trace.type === "heatmap") trace.showscale = false;
-    if (trace.name === "Warning") trace.showlegend = false;
+    if (["Risk", "Alerts", "Warning"].includes(trace.name)) trace.showlegend = false;
   }
 }
 

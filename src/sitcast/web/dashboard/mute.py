@@ -1,6 +1,7 @@
 """Trying a mute on the past, before it goes into the config."""
 
 import re
+from typing import Any
 
 import polars as pl
 from fastapi import Response
@@ -28,7 +29,7 @@ def mute(visit: Visited) -> Response:
     # A field of a form cannot hold a control character, so the wildcard stands in for it.
     fields = {key: re.sub(CONTROL, "*", query.get(key, "").strip()) for key in (*MATCHED, "reason")}
     fields["signature"] = query.get("rule") or fields["signature"]
-    values = {"fields": fields, "job": None, "fault": None, "noisy": [], "link": visit.linker("/mute")}
+    values: dict[str, Any] = {"fields": fields, "job": None, "fault": None, "noisy": [], "link": visit.linker("/mute")}
     if not any(fields[key] for key in MATCHED):
         noisy = noisy_rules(site, situation.episodes, 10)
         if visit.wants_csv:

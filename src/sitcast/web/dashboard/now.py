@@ -34,6 +34,7 @@ def sites(visit: Visited) -> Response:
     rows = ranked_sites((view.situation, view.outlook) for view in views)
     if visit.wants_csv:
         return visit.csv("sites", pl.DataFrame(rows, infer_schema_length=None).drop("recent_risk"))
+    visit.site_name = rows[0]["site"]  # where the tabs lead
     return visit.page("sites.html", sites=rows)
 
 
@@ -47,7 +48,7 @@ def present(visit: Visited) -> Response:
     ahead = week or outlook if weekly else outlook
     if visit.wants_csv:
         return visit.csv("now", _table(history, ahead))
-    found = {"now": now.now(situation), "outlook": outlook, "data": visit.data()}
+    found: dict[str, Any] = {"now": now.now(situation), "outlook": outlook, "data": visit.data(visit.logs())}
     warnings = visit.warnings(limit=100)
     return visit.page(
         "now.html",
@@ -74,8 +75,8 @@ def _table(history: dict[str, Any], outlook: dict[str, Any] | None) -> pl.DataFr
 
 @router.get("/report")
 def offline_report(visit: Visited) -> Response:
-    situation = visit.view.situation
-    found = findings(situation, account(visit.logs), visit.logs.notes([situation.site]))
+    situation, logs = visit.view.situation, visit.logs()
+    found = findings(situation, account(logs), logs.notes([situation.site]))
     return visit.download("report.html", render_report(found), "text/html")
 
 

@@ -41,6 +41,7 @@ def trust(visit: Visited) -> Response:
     if visit.wants_csv and job.result:
         return visit.csv("leaderboard", job.result["board"])
     history = timeline.scoped_history(situation, Scope(), *recent(site, max(14 * DAY, 28 * site.grid.step)))["history"]
+    logs = visit.logs(of_all_sites=True)
     return visit.page(
         "trust.html",
         record=record,
@@ -50,6 +51,6 @@ def trust(visit: Visited) -> Response:
         model=model,
         job=job,
         board=job.result and board_cells(job.result["board"], job.result["levels"], narrow=True),
-        data=visit.data(),
-        notes=visit.logs.notes([site]),
+        data=visit.data(logs),
+        notes=logs.notes([site]),
     )

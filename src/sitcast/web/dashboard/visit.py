@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cache
 from io import BytesIO
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
@@ -23,11 +23,13 @@ from sitcast.app.logs import Logs
 from sitcast.app.views.trust import data_quality
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
+from sitcast.core.reading import Reading
 from sitcast.render.csv import write_csv
 from sitcast.render.page import environment
 from sitcast.risk.assessment import micros
 from sitcast.simulate.rules import SENSOR
 from sitcast.store import state
+from sitcast.store.alerts import Snapshot
 from sitcast.web.dashboard import assets
 
 # Plotly styles its charts inline. No style can send anything away, since nothing outside may be fetched.
@@ -49,7 +51,8 @@ class Visit:
     def __init__(self, request: Request) -> None:
         self.request, self.query = request, request.query_params
         self.service: Service = request.app.state.service
-        self.snapshot, self.views = self.service.snapshot, self.service.views
+        self.snapshot: Snapshot | None = self.service.snapshot
+        self.views: dict[str, SiteView] = self.service.views
         self.site_name = self.query.get("site") or min(self.views, default=DEFAULT_SITE)
 
     @property
@@ -70,17 +73,21 @@ class Visit:
         zone = self.service.config.site(self.service.config.settings, self.site_name).zone
         return datetime.fromisoformat(moment).astimezone(ZoneInfo(zone)).isoformat()
 
-    @cached_property
-    def logs(self) -> Logs:
-        return Logs(self.view.situation.settings, [], (self.snapshot or self.service.store.snapshot()).reading)
+    def logs(self, *, of_all_sites: bool = False) -> Logs:
+        """Files are not accounted for by site, so among several sites they are left out unless asked for."""
+        reading = (self.snapshot or self.service.store.snapshot()).reading
+        if len(self.views) > 1 and not of_all_sites:
+            reading = Reading(reading.alerts, reading.activity)
+        return Logs(self.view.situation.settings, [], reading)
 
-    def data(self) -> dict[str, Any]:
-        return data_quality(self.view.situation.site) | account(self.logs)
+    def data(self, logs: Logs) -> dict[str, Any]:
+        return data_quality(self.view.situation.site) | account(logs)
 
     def warnings(self, **which: Any) -> list[dict[str, Any]]:
         """Newest first, each with a `link`. By default they are this site's."""
+        which.setdefault("site", self.site_name)
         with self.service.state.transaction() as db:
-            found = state.warnings(db, **{"site": self.site_name} | which)
+            found = state.warnings(db, **which)
         return [each | {"link": f"/warnings/{quote(each['id'], safe='')}"} for each in found]
 
     def url(self, path: str, **query: object) -> str:

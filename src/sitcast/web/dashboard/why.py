@@ -101,16 +101,16 @@ def filters(visit: Visit, scope: Scope, start: int, end: int) -> dict[str, Any]:
     site = visit.view.situation.site
     during = site.moment(site.edges[start]), site.moment(site.edges[end])
     wanted = Wanted(*during, scope.aliases(site), scope.service, scope.signature, scope.rule, scope.source)
-    files = visit.logs.reading.files
-    return {"queries": queries(wanted, files), "tool": likeliest_tool(files)}
+    own, every = (visit.logs(of_all_sites=each).reading.files for each in (False, True))
+    return {"queries": queries(wanted, own), "tool": likeliest_tool(every)}
 
 
 def _trail(visit: Visit, scope: Scope, time: dict[str, str]) -> list[dict[str, str]]:
-    trail, path = [{"part": "network", "name": "Network", "link": visit.url("/why", **time)}], {}
+    trail, path = [{"name": "Network", "link": visit.url("/why", **time)}], dict[str, str | None]()
     for part in PARTS:
         if part in scope.given:
             path |= {part: scope.given[part]} | ({"rule": scope.rule} if part == "signature" else {})
-            trail.append({"part": part, "name": scope.given[part], "link": visit.url("/why", **path, **time)})
+            trail.append({"name": scope.given[part], "link": visit.url("/why", **path, **time)})
     return trail
 
 
