@@ -17,17 +17,6 @@ distributed = pytest.importorskip("distributed")
 from sitcast.store import spread  # noqa: E402
 
 
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
-    scratch = tmp_path_factory.mktemp("workers")
-    with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, local_directory=scratch, **local) as cluster,
-        distributed.Client(cluster, set_as_default=False) as connected,
-    ):
-        yield connected
-
-
 @pytest.fixture
 def logs(tmp_path, monkeypatch):
     monkeypatch.setattr(spread, "SMALLEST_RANGE", 20_000)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from sitcast.app.cluster import Cluster, spreading
 from sitcast.app.forecast import MAX_RESULT, QUANTILES, check_request
 from sitcast.app.frames import Panel, load_panel
 from sitcast.app.grouping import Group
@@ -131,6 +132,7 @@ def backtest(
     quantiles: Iterable[float] = QUANTILES,
     refit_every: int = 1,
     seed: int = 0,
+    cluster: "Cluster | None" = None,
     settings: Mapping[str, object] | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
     tz: str | None = None,
@@ -167,7 +169,8 @@ def backtest(
     if size * len(entrants) * (len(levels) + 2) > MAX_RESULT:
         raise SitcastError(f"the backtest would hold over {MAX_RESULT:,} values; ask for fewer origins or models")
 
-    outcomes = contest(entrants, courses, levels, refit_every=refit_every, progress=progress)
+    with spreading(cluster) as spread:
+        outcomes = contest(entrants, courses, levels, refit_every=refit_every, progress=progress, spread=spread)
     if all(outcome.failure for outcome in outcomes.values()):
         raise SitcastError(f"every model failed: {outcomes[tables.REFERENCE].failure}")
     return Backtest(panel, groups, courses, outcomes, levels)

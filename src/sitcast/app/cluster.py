@@ -1,17 +1,22 @@
 """The connection to a Dask cluster."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from importlib.metadata import version
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sitcast.core.errors import SitcastError
+from sitcast.models.jobs import Spread
+from sitcast.models.threads import in_threads
 
 if TYPE_CHECKING:
     from distributed import Client
 
 Cluster: TypeAlias = "str | Client"
 CONNECT_SECONDS, WORKER_SECONDS = 10, 60
+JOBS_A_THREAD = 8
 
 
 @contextmanager
@@ -31,6 +36,28 @@ def connect(cluster: Cluster) -> Iterator["Client"]:
     finally:
         if client is not cluster:
             client.close()
+
+
+@contextmanager
+def spreading(cluster: "Cluster | None") -> Iterator[Spread]:
+    """Runs jobs on the cluster's workers or, without one, on this machine's cores."""
+    if cluster is None:
+        yield in_threads
+        return
+    with connect(cluster) as client:
+        yield partial(_on_workers, client)
+
+
+def _on_workers(client: "Client", work: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[Any]:
+    """Only a few jobs a worker are out at once, so the scheduler never holds all the series."""
+    pending: deque[Any] = deque()
+    most = JOBS_A_THREAD * max(1, sum(client.nthreads().values()))
+    for job in jobs:
+        pending.append(client.submit(work, job, pure=False))
+        if len(pending) >= most:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
 
 
 def _check_workers(client: "Client") -> None:

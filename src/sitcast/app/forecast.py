@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from datetime import timedelta
 from numbers import Integral, Real
 from typing import Any
@@ -9,11 +10,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from sitcast.app.cluster import Cluster, spreading
 from sitcast.app.frames import Panel, load_panel
 from sitcast.core.errors import SitcastError, SitcastWarning
 from sitcast.core.history import Floats, History
 from sitcast.models import get_model
 from sitcast.models.base import Model
+from sitcast.models.jobs import Spread, row_parts
+from sitcast.models.learner import Learner
+from sitcast.models.threads import in_threads
 from sitcast.models.total import total_quantiles
 from sitcast.models.tree import cap_by_parents
 
@@ -34,6 +39,7 @@ def forecast(
     *,
     total: bool = False,
     seed: int = 0,
+    cluster: "Cluster | None" = None,
     settings: Mapping[str, object] | None = None,
     tz: str | None = None,
     every: str | timedelta | None = None,
@@ -47,6 +53,7 @@ def forecast(
     kind of frame (Polars for a file), with `unique_id, ds` and a column such as `q0.9` for each quantile.
 
     total: one row a series, for the sum over the horizon; its `ds` is the first bucket.
+    cluster: a Dask scheduler's address or a `distributed.Client`, to spread the series over its workers.
     settings: the model's settings, by name.
     tz: the zone whose clock the series follow, and that of times written without one.
     every: the bucket size, such as "1h", where the rows are too sparse to show it or `ds` holds integers.
@@ -56,7 +63,8 @@ def forecast(
     levels = check_request(horizon, quantiles)
     chosen = get_model(model, seed, **(settings or {}))
     panel = load_panel(frame, tz=tz, every=every, date_format=date_format, decimal=decimal, columns=columns)
-    result, notes = forecast_panel(panel, int(horizon), levels, chosen, total=total)
+    with spreading(cluster) as spread:
+        result, notes = forecast_panel(panel, int(horizon), levels, chosen, total=total, spread=spread)
     for note in notes:
         warnings.warn(note, SitcastWarning, stacklevel=2)
     return panel.like_input(result)
@@ -78,8 +86,27 @@ def check_request(horizon: object, quantiles: Iterable[float]) -> Floats:
     return levels
 
 
+@dataclass(frozen=True)
+class _Job:
+    model: Model
+    history: History
+    horizon: int
+    levels: Floats
+    total: bool
+    simple: bool
+
+
+def _run(job: _Job) -> Floats:
+    model, history, horizon, levels = job.model, job.history, job.horizon, job.levels
+    if not job.total:
+        return model.fit(history, horizon).quantiles(history, horizon, levels)
+    if job.simple:  # too few values to tell how buckets move together, so they are taken to move as one
+        return horizon * model.fit(history, 1).quantiles(history, 1, levels)
+    return total_quantiles(model, history, horizon, levels)[:, None]
+
+
 def forecast_panel(
-    panel: Panel, horizon: int, levels: Floats, model: Model, *, total: bool = False
+    panel: Panel, horizon: int, levels: Floats, model: Model, *, total: bool = False, spread: Spread = in_threads
 ) -> tuple[pl.DataFrame, tuple[str, ...]]:
     """The forecast, and notes on what was assumed and on each series with a short history."""
     if len(panel.ids) * horizon * len(levels) > MAX_RESULT:
@@ -90,24 +117,26 @@ def forecast_panel(
     enough = known >= FEWEST_VALUES
     if not enough.any():
         raise SitcastError(f"too little history: a forecast needs {FEWEST_VALUES} known values, not {known.max()}")
-    # A model that was asked for by name is never replaced.
-    simple = enough & (known < FEWEST_FOR_AUTO) & isinstance(model, type(get_model("auto")))
+    needed = FEWEST_FOR_AUTO if isinstance(model, type(get_model("auto"))) else FEWEST_VALUES
+    # Where no series is long enough for a model that was asked for by name, the model says so.
+    if isinstance(model, Learner) and known.max() >= model.fewest_values:
+        needed = model.fewest_values
+    simple = enough & (known < needed)
 
     steps = 1 if total else horizon
-    values = np.full((len(panel.ids), steps, len(levels)), np.nan)
     group_of = np.zeros(len(panel.ids), dtype=np.int64)
+    jobs, members = [], []
     for number, group in enumerate(panel.groups):
         group_of[group.members] = number
         for method, suited in ((model, enough & ~simple), (get_model(SIMPLE_MODEL), simple)):
-            if (rows := suited[group.members]).any():
-                history = group.history if rows.all() else History(group.history.values[rows], group.history.grid)
-                if not total:
-                    found = method.fit(history, horizon).quantiles(history, horizon, levels)
-                elif method is model:
-                    found = total_quantiles(method, history, horizon, levels)[:, None]
-                else:  # too few values to tell how buckets move together, so they are taken to move as one
-                    found = horizon * method.fit(history, 1).quantiles(history, 1, levels)
-                values[group.members[rows]] = found
+            rows = suited[group.members]
+            history = group.history if rows.all() else group.history.of_rows(rows)
+            for part in row_parts(method, len(history.values)):
+                jobs.append(_Job(method, history.of_rows(part), horizon, levels, total, simple=method is not model))
+                members.append(group.members[rows][part])
+    values = np.full((len(panel.ids), steps, len(levels)), np.nan)
+    for series, found in zip(members, spread(_run, jobs), strict=True):
+        values[series] = found
 
     times = pl.concat(group.times(group.history.length, steps) for group in panel.groups)
     table = cap_by_parents(values, panel.parents).reshape(-1, len(levels))
@@ -119,7 +148,7 @@ def forecast_panel(
         ]
     )
     shortfalls = (
-        (simple, f"short history (under {FEWEST_FOR_AUTO} known values), so a simple forecast ({SIMPLE_MODEL})"),
+        (simple, f"short history (under {needed} known values), so a simple forecast ({SIMPLE_MODEL})"),
         (~enough, f"too little history (under {FEWEST_VALUES} known values), so an empty forecast"),
     )
     notes = (f"{what} for {_listed(panel.ids.filter(which))}" for which, what in shortfalls if which.any())

@@ -20,6 +20,7 @@ def forecast(
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the CSV here.")] = None,
     settings: shared.Settings = None,
     seed: shared.Seed = 0,
+    cluster: shared.Cluster = None,
     tz: shared.Zone = None,
     every: shared.Every = None,
     date_format: shared.DateFormat = None,
@@ -30,6 +31,7 @@ def forecast(
 
     Example: sitcast assess eve.json --by host | sitcast forecast - --horizon 24
     """
+    from sitcast.app.cluster import spreading
     from sitcast.app.forecast import check_request, forecast_panel
     from sitcast.app.frames import load_panel
     from sitcast.models import get_model
@@ -41,7 +43,8 @@ def forecast(
     chosen = get_model(model, **{"seed": seed, **shared.pairs(settings, "--set")})  # type: ignore[arg-type]
     names = shared.pairs(columns, "--column")
     panel = load_panel(series, tz=tz, every=every, date_format=date_format, decimal=decimal, columns=names)
-    result, notes = forecast_panel(panel, horizon, levels, chosen, total=total)
+    with spreading(cluster) as spread:
+        result, notes = forecast_panel(panel, horizon, levels, chosen, total=total, spread=spread)
     result = result.with_columns(result[name].round_sig_figs(7) for name in result.columns[2:])
     note(*notes)
     if output is None:

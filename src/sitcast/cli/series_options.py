@@ -12,6 +12,7 @@ SeriesPath = Annotated[
 ]
 Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A model's setting. Repeatable.")]
 Seed = Annotated[int, Option(help="Seeds models that draw random numbers.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler, to work on its workers.")]
 Zone = Annotated[str | None, Option("--tz", metavar="ZONE", help="The zone whose clock the series follow.")]
 Every = Annotated[str | None, Option(metavar="SIZE", help="The bucket size, such as 1h, if the rows do not show it.")]
 DateFormat = Annotated[str | None, Option(metavar="PATTERN", help="For ambiguous dates, such as %d/%m/%Y.")]

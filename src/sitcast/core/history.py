@@ -1,6 +1,7 @@
 """The series that a model sees."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,3 +25,6 @@ class History:
     def until(self, origin: int) -> "History":
         """What was known before bucket `origin`."""
         return History(self.values[:, :origin], self.grid)
+
+    def of_rows(self, rows: slice | NDArray[Any]) -> "History":
+        return History(self.values[rows], self.grid)

@@ -10,10 +10,9 @@ from sitcast.core.errors import SitcastError
 from sitcast.core.history import Floats, History
 from sitcast.evaluate.rolling import Rolled, roll
 from sitcast.models.base import Model
-from sitcast.models.learner import FEWEST_VALUES, Learner
+from sitcast.models.jobs import Spread, row_parts
+from sitcast.models.learner import FEWEST_VALUES
 from sitcast.models.threads import in_threads
-
-SERIES_PER_JOB = 2  # for models that fit each series apart; the others are quicker on all of them at once
 
 
 @dataclass(frozen=True)
@@ -34,8 +33,21 @@ class Outcome:
 class _Job:
     name: str
     course: int
+    model: Model
+    history: History
+    horizon: int
+    levels: Floats
     origins: Sequence[int]
-    rows: slice
+
+
+def _run(job: _Job) -> Rolled | str:
+    try:
+        model, origins = job.model, job.origins
+        return roll(
+            model, job.history, job.horizon, job.levels, origins, refit_every=len(origins), fewest=FEWEST_VALUES
+        )
+    except Exception as error:
+        return str(error) if isinstance(error, SitcastError) else f"{type(error).__name__}: {error}"
 
 
 def contest(
@@ -45,29 +57,18 @@ def contest(
     *,
     refit_every: int = 1,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    spread: Spread = in_threads,
 ) -> dict[str, Outcome]:
-    failures: dict[str, str] = {}
-
-    def run(job: _Job) -> Rolled | str:
-        if job.name in failures:
-            return failures[job.name]
-        course = courses[job.course]
-        history = History(course.history.values[job.rows], course.history.grid)
-        try:
-            model, origins = models[job.name], job.origins
-            return roll(model, history, course.horizon, levels, origins, refit_every=refit_every, fewest=FEWEST_VALUES)
-        except Exception as error:
-            return str(error) if isinstance(error, SitcastError) else f"{type(error).__name__}: {error}"
-
     jobs = [
-        _Job(name, number, course.origins[first : first + refit_every], rows)
+        _Job(name, number, model, history, course.horizon, levels, course.origins[first : first + refit_every])
         for name, model in models.items()
         for number, course in enumerate(courses)
         for first in range(0, len(course.origins), refit_every)
-        for rows in _row_parts(model, len(course.history.values))
+        for history in map(course.history.of_rows, row_parts(model, len(course.history.values)))
     ]
+    failures: dict[str, str] = {}
     pieces: dict[str, list[list[Rolled]]] = {name: [[] for _ in courses] for name in models}
-    for done, (job, result) in enumerate(zip(jobs, in_threads(run, jobs), strict=True), start=1):
+    for done, (job, result) in enumerate(zip(jobs, spread(_run, jobs), strict=True), start=1):
         if isinstance(result, str):
             failures.setdefault(job.name, result)
         else:
@@ -75,11 +76,6 @@ def contest(
         progress(done, len(jobs))
     rolled = {name: tuple(map(_joined, pieces[name])) for name in models if name not in failures}
     return {name: Outcome(type(models[name]).__name__, rolled.get(name, ()), failures.get(name)) for name in models}
-
-
-def _row_parts(model: Model, count: int) -> list[slice]:
-    size = SERIES_PER_JOB if isinstance(model, Learner) else count
-    return [slice(first, first + size) for first in range(0, count, size)]
 
 
 def _joined(pieces: list[Rolled]) -> Rolled:

@@ -52,10 +52,14 @@ class Learner(ABC):
     def longest_window(self) -> int:
         return 0
 
+    @property
+    def fewest_values(self) -> int:
+        return max(FEWEST_VALUES, int(np.ceil((self.longest_window + FEWEST_WINDOWS) / (1 - HELD_OUT_SHARE))))
+
     def fit(self, history: History, horizon: int) -> "Learnt":
         values = checked(history)
         counts = np.minimum((~np.isnan(values)).sum(axis=1), self.max_points)
-        fewest = max(FEWEST_VALUES, int(np.ceil((self.longest_window + FEWEST_WINDOWS) / (1 - HELD_OUT_SHARE))))
+        fewest = self.fewest_values
         if counts.max() < fewest:
             had = f"max_points is {self.max_points}" if self.max_points < fewest else f"it got {counts.max()}"
             raise SitcastError(f"too little history: this model needs {fewest} known values, and {had}")
