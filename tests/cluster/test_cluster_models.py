@@ -24,7 +24,8 @@ def test_forecasts_equal_one_machine(client, frame, model):
 def test_the_command_takes_an_address(client, frame, cli, tmp_path):
     frame.write_csv(tmp_path / "series.csv")
     command = "forecast", tmp_path / "series.csv", "--horizon", 2
-    assert cli(*command, "--cluster", client.scheduler.address) == cli(*command)
+    results = cli(*command, "--cluster", client.scheduler.address)[1], cli(*command)[1]
+    assert_frame_equal(*(pl.read_csv(result.encode()) for result in results))
 
 
 def test_a_backtest_survives_a_killed_worker(client, frame):

@@ -1,5 +1,6 @@
 """The commands: parse, call, print. Each imports its use case when it runs, which keeps `--help` quick."""
 
+import os
 import sys
 
 import typer
@@ -32,6 +33,8 @@ for command in (
 
 
 def main() -> None:
+    # Our matrices are small and our own threads fill the cores; NumPy reads this when it is first imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="sitcast")
     except (SitcastError, OSError) as error:
