@@ -36,10 +36,10 @@ from sitcast.store.portions import portion_of
 from sitcast.store.writer import Writer
 
 DAYS, BUSY, PROBES = 90, "busy", [f"probe{number}" for number in range(4)]
-STAMP = b"@" * 31
+STAMP = b"@" * 21  # a time up to its tenth of a second
 READS = ("sites", "now", "outlook", "series?last=all", "drivers", "drivers?by=signature", "warnings", "forecasts")
 ATTACK = (
-    b'{"timestamp":"%s","event_type":"alert","src_ip":"203.0.113.200","src_port":4444,"dest_ip":"10.20.0.11",'
+    b'{"timestamp":"%s99999+0000","event_type":"alert","src_ip":"203.0.113.200","src_port":4444,"dest_ip":"10.20.0.11",'
     b'"dest_port":22,"proto":"TCP","alert":{"gid":1,"signature_id":7,"signature":"Exploit","severity":1},"host":"%s"}\n'
 )
 
@@ -80,13 +80,15 @@ def fill(stores: dict[Path, int], scenario: Scenario, sites: list[str]) -> None:
 def templates(scenario: Scenario, lines: int) -> Iterator[bytes]:
     """Blocks of alerts whose time is still to be filled in."""
     alerts = eve_lines(scenario, 0, 0).filter(pl.col("line").str.contains('"alert"'))["line"]
-    blank = alerts.str.replace(r'^\{"timestamp":"[^"]*"', f'{{"timestamp":"{STAMP.decode()}"')
-    drawn = (blank.sample(lines, with_replacement=True, seed=seed) for seed in range(20))
+    rest = alerts.str.replace(r'^\{"timestamp":"[^"]*', "")
+    digits = (pl.int_range(lines, eager=True) * 100_000 // lines).cast(pl.String).str.zfill(5)
+    starts = '{"timestamp":"' + STAMP.decode() + digits + "+0000"
+    drawn = (starts + rest.sample(lines, with_replacement=True, seed=seed) for seed in range(20))
     return cycle([block.str.join("\n").item().encode() + b"\n" for block in drawn])
 
 
 def stamped(block: bytes) -> bytes:
-    return block.replace(STAMP, datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%f%z").encode())
+    return block.replace(STAMP, datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%f").encode()[: len(STAMP)])
 
 
 def wait_for(condition: Callable[[], object], seconds: float = 600, every: float = 0.1) -> float:

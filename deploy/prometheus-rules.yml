@@ -41,10 +41,10 @@ groups:
         annotations:
           summary: "{{ $labels.part }} has had a backlog for half an hour"
       - alert: SitcastAssessmentStalled
-        expr: time() - sitcast_part_last_success_timestamp_seconds{part="assessment"} > 900
+        expr: time() - sitcast_part_last_success_timestamp_seconds{part=~"assessment|site .*"} > 900
         labels: { severity: critical }
         annotations:
-          summary: "No assessment has finished for 15 minutes"
+          summary: "{{ $labels.part }} has not finished a round for 15 minutes"
       - alert: SitcastNotificationsStuck
         expr: time() - sitcast_notifications_oldest_timestamp_seconds > 600
         labels: { severity: critical }

@@ -8,6 +8,7 @@ import resource
 import signal
 import subprocess
 import sys
+import threading
 import tomllib
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -83,6 +84,32 @@ def test_one_sites_fault_leaves_the_others_alone(stepped, monkeypatch):
     live.service.assess()
     assert list(live.service.views) == ["default"]
     assert live.service.health["site broken"].error == "unexpected KeyError"
+
+
+def test_a_slow_site_holds_up_no_other_and_misses_nothing(stepped, monkeypatch):
+    live, freed = stepped(), threading.Event()
+    for site in ("default", "slow"):
+        live.post(everyday(0, 5), site=site)
+    live.step()
+    usual = live.service.config.site
+
+    def stalling(settings, name):
+        assert name != "slow" or freed.wait(30)
+        return usual(settings, name)
+
+    def counted(site):
+        live.service.assess(patience=0.01)
+        return live.service.views[site].situation.site.cells["count"].sum()
+
+    monkeypatch.setattr(live.service.config, "site", stalling)
+    for hour in (5, 6, 7):
+        for site in ("default", "slow"):
+            live.post(everyday(hour, hour + 1), site=site)
+        total = sum(each["count"] for each in everyday(0, hour + 1))
+        eventually(lambda wanted=total: counted("default") == wanted)
+    assert counted("slow") < total
+    freed.set()
+    eventually(lambda: counted("slow") == total and live.service.snapshot.alerts == 2 * total)
 
 
 def test_a_second_service_on_a_store_is_refused(stepped):

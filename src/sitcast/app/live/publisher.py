@@ -18,7 +18,7 @@ from sitcast.warn.state import Episode
 
 Stage = tuple[int, bool]  # escalations so far, and whether it has resolved
 REFRESH_SECONDS = 15  # at least, between fresh descriptions of an open warning; longer if they take long
-MOST_REREAD = 2_000_000  # alerts
+MOST_REREAD = 1_000_000  # alerts
 STALE = DAY // MICROSECOND  # a warning that was over so long before its records came is history
 
 

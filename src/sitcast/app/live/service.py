@@ -13,9 +13,10 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from sitcast.app.deliver import Courier
+from sitcast.app.live.assessor import Assessor
 from sitcast.app.live.config import LiveConfig
 from sitcast.app.live.site import LiveSite, SiteView
-from sitcast.app.live.tasks import RETRY, Health, Tasks
+from sitcast.app.live.tasks import Health, Tasks
 from sitcast.app.live.tracker import GRACE, Round
 from sitcast.app.pull import pull
 from sitcast.app.settings import Settings
@@ -28,7 +29,7 @@ from sitcast.store.state import State
 
 log = logging.getLogger(__name__)
 
-POLL, MAINTAIN_EVERY = 0.5, 60.0  # seconds
+POLL, PATIENCE, MAINTAIN_EVERY = 0.5, 0.5, 60.0  # seconds
 FOLLOW_BYTES = 64 << 20  # at a time, so that a backlog does not hold up a warning
 LONGEST_REST = 1.0  # seconds between rounds of assessment under load
 
@@ -57,14 +58,12 @@ class Service:
             opened.callback(self.state.close)
             self._opened = opened.pop_all()
         self.url: str | None = None  # where the server listens, once it does
-        self.views: dict[str, SiteView] = {}
-        self.snapshot: Snapshot | None = None  # what the views were made from; None until the first are ready
         self.skipped: dict[str, str] = {}  # file -> why it is of no use
         self.started = clock()
-        self._sites: dict[str, LiveSite | float] = {}  # or, after a failure, when to try again
         self._unreadable: set[str] = set()  # sites; each is told of once
         self._tasks, self._arrived = Tasks(clock), threading.Event()
         self._courier = Courier(self.state.connect, lambda: config.settings)
+        self._assessor = Assessor(self.store, config, self._tasks, self._open_site)
 
     def __enter__(self) -> Self:
         return self
@@ -75,6 +74,15 @@ class Service:
     @property
     def health(self) -> dict[str, Health]:
         return self._tasks.health
+
+    @property
+    def views(self) -> dict[str, SiteView]:
+        return self._assessor.views
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        """What the views have all seen; None until the first are ready."""
+        return self._assessor.snapshot
 
     def start(self) -> None:
         self._tasks.report("files", behind=True)
@@ -122,19 +130,12 @@ class Service:
             self._arrived.set()
         return 0 if ingested.more else POLL
 
-    def assess(self) -> float:
+    def assess(self, patience: float | None = None) -> float:
         """One round of catching up with the store: reassess, forecast, warn."""
-        settings, wall, before = self.config.settings, self.clock(), self.snapshot
-        behind = any(part.behind for part in self.health.values())
-        if behind and before is None and wall - self.started < GRACE:
+        wall, behind = self.clock(), any(part.behind for part in self.health.values())
+        if behind and self.snapshot is None and wall - self.started < GRACE:
             return POLL  # judged as a whole, a backlog gives the warnings that an unbroken run would have
-        snapshot = self.store.snapshot()
-        changes = self.store.changes(before, snapshot) if before and before.version != snapshot.version else None
-        if activity := changes or (before is None and snapshot.reading):
-            self._sites = dict.fromkeys(activity.activity["site"].unique().sort(), 0.0) | self._sites
-        for name in self._sites:
-            self._step(name, settings, Round(snapshot, changes, wall, self.started, behind))
-        self.snapshot = snapshot
+        self._assessor.run(Round(self.store.snapshot(), None, wall, self.started, behind), patience)
         self._tasks.succeeded("assessment")
         return POLL
 
@@ -149,30 +150,13 @@ class Service:
         else:
             self._tasks.succeeded("config")
 
-    def _step(self, name: str, settings: Settings, round: Round) -> None:
-        site = self._sites[name]
-        if isinstance(site, float) and monotonic() < site:
-            return
-        try:
-            own = self.config.site(settings, name)
-            if isinstance(site, float):
-                site = self._sites[name] = LiveSite(name, self.state, settings, self._link, self._courier.wake)
-            site.step(settings, own, round)
-        except Exception as error:
-            self._tasks.failed(f"site {name}", error)
-            if isinstance(site, float) or not site.intact:
-                # It will start from what was stored, just as after a crash. Until then its last view stays.
-                self._sites[name] = monotonic() + RETRY
-                return
-        else:
-            self._tasks.succeeded(f"site {name}")
-        views = (self.views | {name: site.view}).items()
-        self.views = {other: view for other, view in sorted(views, key=lambda pair: pair[0]) if view}
+    def _open_site(self, name: str, settings: Settings) -> LiveSite:
+        return LiveSite(name, self.state, settings, self._link, self._courier.wake)
 
     def _assess_and_rest(self) -> float:
         """Small rounds cost nearly as much as large ones, so a stream of batches is taken a few at a time."""
         started = monotonic()
-        pause = self.assess()
+        pause = self.assess(PATIENCE)
         self._tasks.stopping.wait(min(2 * (monotonic() - started), LONGEST_REST))
         return pause
 

@@ -78,14 +78,18 @@ class Tasks:
 
         self.spawn(name, loop)
 
-    def spawn(self, name: str, target: Callable[[], None]) -> None:
-        self._threads[name] = threading.Thread(target=target, name=name, daemon=True)
-        self._threads[name].start()
+    def spawn(self, name: str, target: Callable[[], None]) -> threading.Thread:
+        thread = threading.Thread(target=target, name=name, daemon=True)
+        thread.start()
+        self._threads[name] = thread
+        return thread
 
     def stop(self) -> bool:
         """Whether every task has ended. One that is cut off loses nothing, just as in a crash."""
         self.stopping.set()
-        deadline, threads = monotonic() + LAST_CALL, list(self._threads.values())
-        for thread in threads:
-            thread.join(max(0, deadline - monotonic()))
-        return not any(thread.is_alive() for thread in threads)
+        deadline = monotonic() + LAST_CALL
+        while running := [thread for thread in list(self._threads.values()) if thread.is_alive()]:
+            if monotonic() >= deadline:
+                return False
+            running[0].join(deadline - monotonic())
+        return True
