@@ -19,6 +19,7 @@ from benchmarks.reading import size_of
 
 # The format, and the number of files. Several cover the same weeks, as several sensors' do.
 CASES = (("suricata-eve", 1), ("suricata-eve", 8), ("suricata-fast", 1), ("sshd", 1))
+A_YEAR_MB = 1000 * 365 * 1000
 OPTIONS = {"tz": "UTC", "year": 2025}
 LOCAL = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
 
@@ -76,6 +77,12 @@ def main() -> None:
             }
         )
     print_table(pl.DataFrame(rows))
+    hours, share = A_YEAR_MB / rows[0]["MB/s a worker"] / 3600, rows[0]["Driver's share, %"] / 100
+    print(
+        f"On paper, a year of eve.json from 1,000 sensors at 1 GB a day each ({A_YEAR_MB / 1e6:.0f} TB) takes "
+        f"{hours:,.0f} core-hours on workers and {hours * share / (1 - share):,.0f} on drivers. A driver keeps about "
+        f"{(1 - share) / share:.0f} worker cores busy, so such a job is split into one store and one driver a site."
+    )
 
 
 if __name__ == "__main__":

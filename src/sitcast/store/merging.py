@@ -39,11 +39,12 @@ def placed(shelf: Shelf, segments: Sequence[Segment], condition: pl.Expr) -> pl.
     return pl.concat([PLACED.to_frame().lazy(), *scans])
 
 
-def _rivals(shelf: Shelf, first: datetime, last: datetime, findings: bool) -> list[Segment]:
+def _rivals(shelf: Shelf, sites: set[str], first: datetime, last: datetime, findings: bool) -> list[Segment]:
     return [
         segment
         for segment in shelf.of("alerts")
-        if segment.overlaps(first - _MARGIN, last + _MARGIN) or (findings and segment.findings)
+        if not sites.isdisjoint(segment.sites)
+        and (segment.overlaps(first - _MARGIN, last + _MARGIN) or (findings and segment.findings))
     ]
 
 
@@ -59,7 +60,7 @@ def stands_apart(shelf: Shelf, new: Segment) -> bool:
     """Whether a segment that is not yet listed would neither lose an alert to a merge nor displace one."""
     if new.findings or len(new.outputs) > 1:
         return False
-    rivals = _rivals(shelf, new.first, new.last, findings=False)
+    rivals = _rivals(shelf, set(new.sites), new.first, new.last, findings=False)
     others = [segment for segment in rivals if not _one_voice([segment], set(new.origins), set(new.outputs))]
     if not others:
         return True
@@ -75,7 +76,7 @@ def settle_fates(shelf: Shelf, new: pl.DataFrame, gone: pl.DataFrame) -> tuple[p
         return new, gone
     time, findings = pl.col("time"), touched["finding"].null_count() < touched.height
     first, last = touched.select(first=time.min(), last=time.max()).row(0)
-    segments = _rivals(shelf, first, last, findings)
+    segments = _rivals(shelf, set(touched["site"].unique()), first, last, findings)
     if not findings and _one_voice(segments, set(touched["origin"].unique()), set(touched["output"].unique())):
         return new, gone
     margin = _MARGIN if touched.select(_IS_LOGIN.any()).item() else timedelta(seconds=1)

@@ -42,6 +42,7 @@ class Segment:
     last: datetime
     origins: list[int]
     newest: int  # the last version that added a row
+    sites: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
     sensors: list[list[str]] = field(default_factory=list)  # the site, sensor and format of its kept alerts
     alerts: int = 0  # kept, with repeats expanded
@@ -75,6 +76,7 @@ def write(folder: Path, kind: Kind, rows: pl.DataFrame) -> Segment:
 def _summary(rows: pl.DataFrame) -> dict[str, Any]:
     kinds = rows.group_by("fate", "output", "site", "sensor", "format").agg(pl.col("count").cast(pl.Int64).sum()).rows()
     return {
+        "sites": sorted({kind[2] for kind in kinds}),
         "outputs": sorted({kind[1] for kind in kinds}),
         "sensors": [list(names) for names in {kind[2:5] for kind in kinds if kind[0] == "kept"}],
         "alerts": sum(kind[-1] for kind in kinds if kind[0] == "kept"),
