@@ -29,12 +29,14 @@ from sitcast.simulate.site import Scenario
 from sitcast.store.alerts import Store
 
 SETTLED = """
-    while (document.body.matches(".loading") || [...document.querySelectorAll(".chart")].some((each) => !each.connected))
+    const undrawn = () => [...document.querySelectorAll(".chart")].some((each) => !each.opened);
+    while (document.body.matches(".loading") || undrawn())
         await new Promise((resolve) => setTimeout(resolve, 2));
     await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
 """
 LOADED = f"async () => {{ {SETTLED} return performance.now(); }}"
-CLICKED = f"async (link) => {{ const at = performance.now(); link.click(); {SETTLED} return performance.now() - at; }}"
+PAINTED = "performance.getEntriesByName('first-contentful-paint')[0].startTime"
+CLICKED = f"async (a) => {{ const at = performance.now(); a.click(); {SETTLED} return performance.now() - at; }}"
 STEPS = ("Drill down to a host", "Drill down to a service", "Drill down to a signature", "Drill down to a source")
 
 
@@ -77,6 +79,7 @@ def visit(browser: Browser, url: str, row: int) -> dict[str, float]:
         page = context.new_page()
         page.goto(url)
         times = {"First view, empty cache": page.evaluate(LOADED)}
+        times["The same, until its text shows"] = page.evaluate(PAINTED)
         times["Why, the whole network"] = page.locator(".bar").get_by_role("link", name="Why").evaluate(CLICKED)
         for step in STEPS:
             times[step] = page.locator("#parts tbody a").nth(row if step == STEPS[0] else 0).evaluate(CLICKED)

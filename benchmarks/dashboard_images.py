@@ -1,11 +1,9 @@
 """Makes the README's screenshots from the demo: python -m benchmarks.dashboard_images [--folder docs/images]"""
 
 import argparse
-from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PIL import Image
 from playwright.sync_api import Browser
 
 import sitcast
@@ -18,8 +16,7 @@ def photograph(browser: Browser, url: str, down_to: str, scheme: str, file: Path
         page.goto(url)
         page.wait_for_function("() => [...document.querySelectorAll('.chart')].every((chart) => chart.opened)")
         last = page.locator(down_to).first.bounding_box()
-        shot = page.screenshot(clip={"x": 0, "y": 0, "width": 1280, "height": last["y"] + last["height"] + 13})
-    Image.open(BytesIO(shot)).quantize(256, Image.Quantize.FASTOCTREE).save(file, optimize=True)
+        page.screenshot(path=file, clip={"x": 0, "y": 0, "width": 1280, "height": last["y"] + last["height"] + 13})
 
 
 def main() -> None:

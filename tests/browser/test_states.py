@@ -6,7 +6,6 @@ from browser.test_tasks import drag
 from dashboard.served import END, VICTIM, attack, history, served
 from made_sites import alert, as_eve
 
-from benchmarks.dashboard import served as served_by_command
 from sitcast.web.server import serving
 
 TOKEN = "a-token-of-some-length"
@@ -34,13 +33,13 @@ def test_an_update_keeps_zoom_scroll_focus_and_a_half_typed_note(page, expect, o
 
 
 def test_an_empty_store_says_so_and_fills_by_itself(page, expect, own_site):
-    site = own_site({})
-    site.service.snapshot = None
+    site = own_site({"eve.json": ""})
     page.goto(site.url)
-    expect(page.get_by_role("status")).to_contain_text("reading the history")
-    site.step()
     expect(page.locator("h1")).to_have_text("No alerts yet")
-    site.add(as_eve([alert(END - 0.5)]))
+    (site.folder / "logs" / "eve.json").write_text(as_eve([alert(END - 0.5)]))
+    site.service.follow()
+    expect(page.get_by_role("status")).to_contain_text("reading the history")
+    site.service.assess()
     expect(page.locator("#open-warnings")).to_contain_text("history is still too short")
     expect(page.locator(".answer").nth(2)).to_have_text("No forecast")
     expect(page.locator("#risk-chart .main-svg").first).to_be_visible()
@@ -134,6 +133,8 @@ def test_every_view_fits_a_phone_and_names_its_levels(page, marked_site):
 
 
 def test_the_demo_is_served_live(page, expect):
+    from benchmarks.dashboard import served as served_by_command  # it needs Playwright
+
     with served_by_command("demo", "--serve", "--days", 21) as url:
         page.goto(url)
         expect(page.locator(".clock")).to_contain_text("Simulated data")

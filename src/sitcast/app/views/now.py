@@ -154,7 +154,8 @@ def _chances(situation: Situation, least: Floats) -> list[dict[str, Any]]:
         return []
     near, week = issued.chances[..., -1]
     raised = np.maximum(near, least)
-    chances = raised, 1 - (1 - week) * (1 - raised) / (1 - near).clip(1e-9)  # the later days' chance stays
+    spared_later = (1 - week) / (1 - near).clip(1e-9)
+    chances = raised, np.minimum.accumulate(1 - (1 - raised) * spared_later)
     spans = situation.settings.warnings.horizon, WEEK
     return [
         {

@@ -9,7 +9,7 @@ const chartTheme = {
   paper_bgcolor: "transparent", plot_bgcolor: "transparent",
   font: { size: 12, color: "--text" },
   margin: { l: 8, r: 8, t: 8, b: 8 },
-  xaxis: { ...chartAxis, showgrid: false, showline: true },
+  xaxis: { ...chartAxis, showgrid: false, showline: true, spikecolor: "--faint", spikethickness: 1, spikedash: "solid" },
   yaxis: chartAxis,
   legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal", font: { color: "--muted" } },
   hovermode: "x unified",

@@ -33,7 +33,10 @@ def address(name: str) -> str:
 
 @cache
 def _content(name: str) -> bytes:
-    return static(name).encode() if name in SHARED else files(__package__).joinpath("static", name).read_bytes()
+    if name in OWN:
+        return files(__package__).joinpath("static", name).read_bytes()
+    # With this hint Chromium compiles a script in the background as it arrives, and not later on the page's thread.
+    return ("//# allFunctionsCalledOnLoad\n" * (name == "plotly.js") + static(name)).encode()
 
 
 @cache

@@ -16,6 +16,7 @@ from sitcast.core.grid import DAY, WEEK
 from sitcast.render.answers import answers
 from sitcast.render.figures import history_figure
 from sitcast.render.report import render_report
+from sitcast.risk.levels import LEVELS
 from sitcast.web.dashboard.visit import Visited, pages, render
 
 ROWS = 5
@@ -57,7 +58,7 @@ def present(visit: Visited) -> Response:
         weekly=weekly,
         days=now.days_ahead(site, week) if week and site.grid.step <= DAY else [],
         figure=history_figure(history, "risk", ahead, found["now"]["levels"], warnings, height=290),
-        open_warnings=visit.warnings(is_open=True),
+        open_warnings=sorted(visit.warnings(is_open=True), key=lambda each: -LEVELS.index(each["level"])),
         hosts=drivers(site, "host", *recent(site), ROWS),
         unusual=unusual_hosts(site, *recent(site), ROWS),
     )

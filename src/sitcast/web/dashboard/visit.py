@@ -117,7 +117,7 @@ class Visit:
         file = re.sub(r"[^A-Za-z0-9._-]", "_", f"sitcast-{site}{name}")
         return Response(content, headers={"Content-Disposition": f'attachment; filename="{file}"'}, media_type=kind)
 
-    def page(self, template: str, status: int = 200, **values: Any) -> Response:
+    def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
         view = self.views.get(self.site_name)
         frame = {
             "visit": self,
