@@ -13,6 +13,7 @@ from sitcast.store.catalog import Catalog
 from sitcast.store.segments import FATE, KEPT, SCHEMAS, Kind, Segment, Shelf
 
 ROWS_AT_ONCE = 500_000
+WORTH_A_CHECK = 100_000  # rows; smaller segments from workers are cheaper to judge and write together
 _DAY = pl.col("time").dt.date()
 _KEY = pl.struct(*ALERT_SCHEMA, *EXTRA_SCHEMA).hash().alias("key")
 _MINUTE = ["site", "sensor", "time", "alerts"]
@@ -34,10 +35,10 @@ class Commit:
         self._rows = 0
 
     def add(self, origin: int, alerts: pl.DataFrame | Segment, wild: Collection[date] = ()) -> None:
-        """A segment comes from a worker, and is taken as it is unless a merge or a wild time can touch it."""
+        """A segment comes from a worker. A large one is taken as it is, unless a merge or a wild time touches it."""
         if isinstance(alerts, Segment):
             staged = replace(alerts, origins=[origin], newest=self.version)
-            if staged.data is None and not wild:
+            if staged.rows >= WORTH_A_CHECK and not wild:
                 self._flush_alerts()
                 if merging.stands_apart(self.shelf, staged):
                     self.shelve(staged)

@@ -64,7 +64,8 @@ def stands_apart(shelf: Shelf, new: Segment) -> bool:
     others = [segment for segment in rivals if not _one_voice([segment], set(new.origins), set(new.outputs))]
     if not others:
         return True
-    near = pl.any_horizontal(pl.col("time").is_between(each.first - _MARGIN, each.last + _MARGIN) for each in others)
+    first, last = min(each.first for each in others), max(each.last for each in others)
+    near = pl.col("time").is_between(first - _MARGIN, last + _MARGIN)
     judged, gone = settle_fates(shelf, shelf.scan(new).filter(near).collect(), PLACED.to_frame())
     return gone.is_empty() and judged.filter(~KEPT).is_empty()
 
