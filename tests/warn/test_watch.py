@@ -6,7 +6,7 @@ from made_sites import alert, assessed, at, frames, office, warnings_of
 
 from sitcast.app.settings import Settings
 from sitcast.app.situation import Situation, watch_for
-from sitcast.warn.budget import clusters, thresholds_for
+from sitcast.warn.budget import SIGNALS, clusters, thresholds_for
 from sitcast.warn.evidence import block_list
 from sitcast.warn.measures import measures_for
 from sitcast.warn.state import WatchState
@@ -159,7 +159,7 @@ def test_alerts_arriving_live_with_restarts_give_the_warnings_of_a_replay():
 
 
 def test_thresholds_spend_the_budget_on_the_highest_scores():
-    scores = np.zeros((1000, 4))
+    scores = np.zeros((1000, len(SIGNALS)))
     scores[::50, 0] = np.arange(20) + 5
     assert clusters((scores > thresholds_for(4, scores, 6)).any(axis=1), 6) in (3, 4)
     assert clusters((scores > thresholds_for(100, scores, 6)).any(axis=1), 6) == 20

@@ -42,7 +42,7 @@ def replay(
         found["block_list"] = _block_list(situations, None if sources is True else sources)
     if compare is not None:
         other = _replayed(open_logs(paths, overrides, logs, **options | {"config": compare}), until)[1]
-        found["compare"] = other | {"removed": _only_in(found, other), "added": _only_in(other, found)}
+        found["compare"] = other | {"removed": only_in(found, other), "added": only_in(other, found)}
     return found
 
 
@@ -89,7 +89,7 @@ def _block_list(situations: Sequence[Situation], ids: Sequence[str] | None) -> l
     return sorted({address for site, episodes in chosen for address in block_list(site, episodes, never)})
 
 
-def _only_in(these: dict[str, Any], those: dict[str, Any]) -> list[str]:
+def only_in(these: dict[str, Any], those: dict[str, Any]) -> list[str]:
     """The ids of the warnings that overlap none of the same site and kind in the other replay."""
 
     def overlap(one: dict[str, Any], other: dict[str, Any]) -> bool:

@@ -5,13 +5,19 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from sitcast.core.history import Floats
 from sitcast.risk.coverage import Mask
-from sitcast.warn.signals import SURGE_SIGNALS
+from sitcast.warn.signals import FIRST_SERIOUS, SURGE_SIGNALS
 
 SIGNALS = (*SURGE_SIGNALS, "outlook")
-SHARES = np.array([0.2, 0.5, 0.2, 0.1])  # of the budget; what one signal leaves unused goes to the others
-# An unspent budget is no reason to page about the ordinary. Among more hosts, more is ordinary.
-FLOORS = np.array([1.3, 1.1, 1.5, 0.5])
-FLOORS_PER_LOG_HOST = np.array([0.6, 0.75, 0, 0])
+# For each signal: its share of the budget, of which what it leaves unused goes to the others; its lowest threshold,
+# since an unspent budget is no reason to page about the ordinary; and that floor's rise with the log of the hosts.
+_TERMS = {
+    FIRST_SERIOUS: (0.2, 1.5, 0),
+    "spike": (0.15, 1.3, 0.6),
+    "climb": (0.4, 1.1, 0.75),
+    "level": (0.2, 0.999, 0),
+    "outlook": (0.05, 0.5, 0),
+}
+SHARES, FLOORS, FLOORS_PER_LOG_HOST = np.array([_TERMS[signal] for signal in SIGNALS]).T
 _GENEROSITY = np.geomspace(0.25, 16, 37)
 
 

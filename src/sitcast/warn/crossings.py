@@ -10,7 +10,7 @@ from sitcast.core.history import Floats
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.index import arrivals, tally
 from sitcast.risk.tree import Ids, Node, between
-from sitcast.warn.signals import IS_SERIOUS, SURGE_SIGNALS, Signals
+from sitcast.warn.signals import FIRST_SERIOUS, IS_SERIOUS, SURGE_SIGNALS, Signals
 
 LOWEST_LEVEL = 2  # a warning is at least elevated
 
@@ -53,10 +53,8 @@ def find_crossings(
     so_far = signals.part_way(*at, totals, steps["serious"].to_numpy() > 0)
     over, surprises = so_far.scores()[..., 0] > thresholds[:, None], so_far.surprises()[..., 0]
     levels = warning_levels(totals[0], site.thresholds(origin))
-    by_risk = (surprises[0] >= surprises[1]) | (levels > LOWEST_LEVEL) | over[-1]
-    # The rarest signal names the crossing.
-    signal = np.array([2, 0, 1])[over[[2, 0, 1]].argmax(axis=0)]
-    steps = steps.with_columns(signal=signal, level=levels, by_risk=by_risk, over=over.max(axis=0))
+    by_risk = (surprises[0] >= surprises[1]) | (levels > LOWEST_LEVEL) | over[SURGE_SIGNALS.index(FIRST_SERIOUS)]
+    steps = steps.with_columns(signal=over.argmax(axis=0), level=levels, by_risk=by_risk, over=over.max(axis=0))
     # Rounding may leave a running total a hair under the bucket's own.
     steps = steps.filter(pl.col("over") | (pl.col("time") == pl.col("time").max().over(cell)))
     found = steps.unique([*cell, "level"], keep="first", maintain_order=True).select(

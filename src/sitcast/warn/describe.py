@@ -16,7 +16,12 @@ from sitcast.warn.settings import WarningSettings
 from sitcast.warn.state import Episode
 
 LISTED = 10
-_TITLES = {"spike": "Surge", "climb": "Sustained climb", "first serious alert": "First serious alert in a week"}
+_TITLES = {
+    "spike": "Surge",
+    "climb": "Sustained climb",
+    "level": "High risk",
+    "first serious alert": "First serious alert in a week",
+}
 
 
 def describe(site: Assessment, episodes: Sequence[Episode], settings: WarningSettings) -> list[dict[str, Any]]:

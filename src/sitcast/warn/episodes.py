@@ -57,6 +57,7 @@ class Episodes:
                 # What tips a raised network over the line is often everyday noise.
                 if crossing.node[0] or not episode.signatures:
                     _add(episode.signatures, crossing.signature)
+                if crossing.signature == episode.signatures[0]:
                     _add(episode.sources, crossing.source)
                 if crossing.level > LEVELS.index(episode.level):
                     episode.levels.append((max(crossing.time, episode.levels[-1][0]), level))
@@ -113,7 +114,7 @@ class Episodes:
 
 
 def _same_cause(episode: Episode, crossing: Crossing) -> bool:
-    return crossing.signature in episode.signatures or crossing.source in episode.sources
+    return crossing.signature == episode.signatures[0] or crossing.source in episode.sources
 
 
 def _same_place(episode: Episode, nodes: dict[Node, None], crossing: Crossing, since: int) -> bool:

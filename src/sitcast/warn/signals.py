@@ -10,11 +10,12 @@ from sitcast.core.grid import WEEK
 from sitcast.core.history import Floats
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.coverage import Mask
-from sitcast.risk.tree import Ids, between
+from sitcast.risk.levels import LEVELS
+from sitcast.risk.tree import NETWORK, Ids, between
 from sitcast.warn.baseline import MEASURES, UNITS, Baseline, Expected
 
 FIRST_SERIOUS = "first serious alert"
-SURGE_SIGNALS = ("spike", "climb", FIRST_SERIOUS)
+SURGE_SIGNALS = (FIRST_SERIOUS, "spike", "climb", "level")  # the first that is crossed names a warning
 IS_SERIOUS = (pl.col("severity") >= "high") & (pl.col("weight") > 0)
 
 # A surge must matter as well as surprise: well above the usual, beyond counting noise, and by some risk or volume.
@@ -35,6 +36,7 @@ class Signals:
     climbed: Floats  # before each bucket, and after the last
     first_serious: Mask
     planned: Mask  # within a known event
+    high: float  # the risk at which that level begins today
 
     @classmethod
     def of(
@@ -47,9 +49,11 @@ class Signals:
         climbed = [carried]
         for bucket in range(buckets):
             climbed.append(_climb(climbed[-1], surprise[..., bucket]))
-        usual = np.maximum(expected.median, baseline.routine(site, nodes, buckets))
+        usual, rows = expected.median.copy(), _matters(values, expected.median).any(axis=(0, 2))
+        usual[:, rows] = np.maximum(usual[:, rows], baseline.routine(site, nodes[rows], buckets))
+        high = site.thresholds(baseline.origin)[LEVELS.index("high") - 1]
         first_serious = _first_serious(site, nodes, baseline.origin, end)
-        return cls(nodes, values, expected, usual, np.stack(climbed, axis=-1), first_serious, planned)
+        return cls(nodes, values, expected, usual, np.stack(climbed, axis=-1), first_serious, planned, high)
 
     def scores(self) -> Floats:
         """Shaped (signal, node, bucket)."""
@@ -57,7 +61,8 @@ class Signals:
         spike = surprise * self._matters
         climb = _climb(self.climbed[..., : surprise.shape[-1]], surprise)
         climb *= self._matters & (surprise > CLIMB_ALLOWANCE)
-        scores = np.stack([spike.max(axis=0), climb.max(axis=0), surprise[0] * self.first_serious])
+        level = self.values[0] / self.high * self._matters[0] * (self.nodes == NETWORK)[:, None]
+        scores = np.stack([surprise[0] * self.first_serious, spike.max(axis=0), climb.max(axis=0), level])
         return np.asarray(scores.clip(0) * ~self.planned)
 
     def surprises(self) -> Floats:
@@ -80,12 +85,17 @@ class Signals:
             pick(self.climbed),
             first_serious,
             pick(self.planned),
+            self.high,
         )
 
     @cached_property
     def _matters(self) -> Mask:
-        noise = COUNTING_SIGMAS * np.sqrt((self.usual + UNITS) * UNITS) + LEAST_EXCESS
-        return np.asarray(self.values >= np.maximum(LEAST_RATIO * self.usual, self.usual + noise))
+        return _matters(self.values, self.usual)
+
+
+def _matters(values: Floats, usual: Floats) -> Mask:
+    noise = COUNTING_SIGMAS * np.sqrt((usual + UNITS) * UNITS) + LEAST_EXCESS
+    return np.asarray(values >= np.maximum(LEAST_RATIO * usual, usual + noise))
 
 
 def _climb(before: Floats, surprise: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from sitcast.app.replay import _only_in
+from sitcast.app.replay import only_in
 from sitcast.app.settings import Settings
 from sitcast.app.situation import Situation
 from sitcast.core.grid import DAY
@@ -35,7 +35,7 @@ def preview(reading: Reading, settings: Settings, site: Site, now: datetime, mut
         for mutes in (site.mutes, (*site.mutes, mute))
     )
     before, after = _outcome(without), _outcome(muted)
-    removed, added = _only_in(before, after), _only_in(after, before)
+    removed, added = only_in(before, after), only_in(after, before)
     hidden = _newly_muted(without.site, muted.site)
     return {
         "start": without.site.iso(without.site.edges[0]),
