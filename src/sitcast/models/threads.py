@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -13,5 +15,6 @@ MOST_THREADS = 8  # more only queue for the GIL
 
 def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
     """Results in the jobs' order. An error or an interrupt drops the jobs not yet begun."""
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+    # NumPy's own threads would fight these for the same cores.
+    with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
         yield from pool.map(work, jobs)
