@@ -32,6 +32,8 @@ WAZUH_SSH = s.wazuh(rule={"level": 5, "id": "5760"}, predecoder={"program_name":
         ([[SSH], [s.journal(s.failed(), LATER)]], 1, 1),
         ([[SSH], [s.syslog(s.failed(), host="web2")]], 2, 0),
         ([[SSH], [FOUND, FOUND.replace(ATTACKER, "198.51.100.1")], [WAZUH_SSH]], 2, 2),
+        ([[SSH, s.syslog(f"INFO [sshd] Found {ATTACKER}", tag="fail2ban.filter[7]")]], 1, 1),
+        ([[s.journal(s.failed()), s.journal(f"[sshd] Found {ATTACKER}", program="fail2ban-server")]], 1, 1),
         ([[s.ocsf(uid="a"), s.ocsf(FIRST + timedelta(days=2), uid="a", activity_id=2), s.ocsf(uid="b")]], 2, 1),
     ],
 )

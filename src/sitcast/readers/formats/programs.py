@@ -66,6 +66,12 @@ def _ids(messages: pl.DataFrame, name: str) -> Read:
     return [part.drop("session", strict=False) for part in parts], others
 
 
+def _fail2ban(messages: pl.DataFrame) -> Read:
+    """It reports sshd's failures again, and only alerts of different outputs are merged."""
+    output = pl.col("output").cast(pl.String) + "-fail2ban"
+    return fail2ban.read(messages.with_columns(output=output.cast(pl.Categorical)))
+
+
 def _last(messages: pl.DataFrame) -> Read:
     times = _MESSAGE.str.extract(r"^message repeated ([1-9][0-9]{0,5}) times?$").cast(pl.UInt32)
     repeats, others = divide(messages.with_columns(count=times), pl.col("count").is_not_null())
@@ -77,6 +83,6 @@ _READERS: dict[str, Callable[[pl.DataFrame], Read]] = {
     "snort": lambda messages: _ids(messages, "snort"),
     "suricata": lambda messages: _ids(messages, "suricata"),
     "kernel": iptables.read,
-    "fail2ban": fail2ban.read,
+    "fail2ban": _fail2ban,
     "last": _last,
 }
