@@ -20,6 +20,10 @@ _LAST_BYTE = _TEXT.cast(pl.Binary).bin.get(-1, null_on_oob=True)
 _PADDED = (_LAST_BYTE.is_not_null() & ((_TEXT < "!") | (_TEXT >= "\ufeff") | (ord(" ") >= _LAST_BYTE))).alias("padded")
 _BLANK_LINE = re.compile(b"\n\r?\n")
 _NULS = re.compile(b"\0+")
+_ODD_BYTES = b"\0", b"\x1b", b"\xa0"
+_CACHED = 1 << 17  # bytes that stay in the processor's cache from one search to the next
+_COLOURS = re.compile(rb"\x1b(?:\[[0-9;:]{0,40}[mK]|\(B)")  # grep adds the K, and tput the B
+_LONE_NO_BREAKS = re.compile(rb"\xa0(?<![\x80-\xff]\xa0)\xa0*")  # as Windows code pages have them
 
 
 class Lines(NamedTuple):
@@ -80,7 +84,9 @@ def split(block: bytes, skim: Sequence[pl.Expr] = ()) -> Lines:
 
     The `skim` columns are added as each line is first seen, which costs next to nothing: it is still in the cache.
     """
-    damaged = b"\0" in block
+    damaged = False
+    if _has_odd_bytes(block):
+        block, damaged = as_written(block), b"\0" in block
     frame = _read(_NULS.sub(b"\0", block) if damaged else block, [_PADDED, *skim]).with_row_index("line")
     breaks = frame.height - (not block.endswith(b"\n")) if block else 0
     if damaged:
@@ -90,6 +96,20 @@ def split(block: bytes, skim: Sequence[pl.Expr] = ()) -> Lines:
     if damaged or frame["padded"].any():
         frame = frame.with_columns(_TEXT.str.strip_chars(_PADDING)).with_columns(skim)
     return Lines(divide(frame.drop("padded"), _TEXT.str.len_bytes() > 0)[0], breaks)
+
+
+def _has_odd_bytes(block: bytes) -> bool:
+    starts = range(0, len(block), _CACHED)
+    return any(block.find(byte, start, start + _CACHED) >= 0 for start in starts for byte in _ODD_BYTES)
+
+
+def as_written(text: bytes) -> bytes:
+    """Without the colour codes and no-break spaces that a terminal or a web page has put in."""
+    if b"\x1b" in text:
+        text = _COLOURS.sub(b"", text)
+    if b"\xa0" in text:
+        text = _LONE_NO_BREAKS.sub(lambda run: b" " * len(run[0]), text.replace(b"\xc2\xa0", b" "))
+    return text
 
 
 def _read(block: bytes, columns: list[pl.Expr]) -> pl.DataFrame:
