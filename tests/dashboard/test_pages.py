@@ -128,7 +128,9 @@ def test_a_sites_report_names_no_other_sites_files(tmp_path):
     with served(tmp_path, logs, config) as site:
         client = client_of(site)
         assert "umbrella.json" in client.get("/trust?site=umbrella").text
-        assert "umbrella.json" not in client.get("/report?site=acme").text
+        for page in (client.get(f"/{name}?site=acme").text for name in ("report", "trust")):
+            assert "umbrella.json" not in page
+            assert "1 record gave 1 alert" in page
 
 
 def test_the_live_demo_writes_each_line_once_and_goes_on_past_its_end():

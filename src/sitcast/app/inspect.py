@@ -18,7 +18,7 @@ def inspect(paths: Paths = (), **options: Unpack[LogOptions]) -> dict[str, Any]:
     logs = open_logs(paths, **options)
     hosts: Counter[str] = Counter()
     severity = dict.fromkeys([*SEVERITIES[1:], "unrated"], 0)
-    times, notes, sensors, muted, unassigned = [], list(logs.reading.notes), [], 0, 0
+    times, notes, sensors, muted, unassigned = [], list(logs.reading.accounting_for(logs.only_site).notes), [], 0, 0
     for site, alerts, activity in logs.sites():
         prepared, home = prepare(alerts, site)
         time = pl.col("time")
@@ -52,7 +52,7 @@ def inspect(paths: Paths = (), **options: Unpack[LogOptions]) -> dict[str, Any]:
 
 
 def account(logs: Logs) -> dict[str, Any]:
-    reading = logs.reading
+    reading = logs.reading.accounting_for(logs.only_site)
     return {
         **{key: sum(getattr(file, key) for file in reading.files) for key in ("records", "ignored", "rejected")},
         "merged": reading.merged,

@@ -1,7 +1,7 @@
 """What to read, and the account of what was read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 import polars as pl
@@ -41,6 +41,16 @@ class FileAccount:
     ignored: int = 0
     rejected: int = 0
     skipped: str | None = None  # why the file was not read
+    site: str = DEFAULT_SITE
+
+
+@dataclass(frozen=True)
+class SiteAccount:
+    """One site's share of a reading's fields of these names."""
+
+    merged: int = 0
+    rejects: tuple[Reject, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -51,3 +61,11 @@ class Reading:
     merged: int = 0  # alerts dropped because another output had them too
     rejects: tuple[Reject, ...] = ()  # the first few
     notes: tuple[str, ...] = ()  # what was assumed, such as the year
+    sites: Mapping[str, SiteAccount] = field(default_factory=dict)
+
+    def accounting_for(self, site: str | None) -> "Reading":
+        """With the account of this site alone, or of all for None. The alerts and the activity stay every site's."""
+        if site is None:
+            return self
+        own, files = self.sites.get(site, SiteAccount()), tuple(file for file in self.files if file.site == site)
+        return replace(self, files=files, merged=own.merged, rejects=own.rejects, notes=own.notes, sites={site: own})

@@ -5,15 +5,17 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from sitcast.core.errors import SitcastError
+
+Item = TypeVar("Item")
 
 STANDARD_INPUT = "-"
 HEAD_SIZE = 1 << 16
@@ -52,6 +54,13 @@ def rotation(path: str) -> tuple[str, int]:
     """The name of the file's rotated set, and its number there: the higher, the older."""
     match = _ROTATED.fullmatch(path)
     return (match["base"], int(match["number"] or -1)) if match else (path, -1)
+
+
+def newest_first(items: Iterable[Item], path: Callable[[Item], str]) -> list[Item]:
+    """Within each rotated set. The sets keep their order."""
+    placed = [(rotation(path(item)), item) for item in items]
+    sets = {base: place for place, base in enumerate(dict.fromkeys(base for (base, _), _ in placed))}
+    return [item for _, item in sorted(placed, key=lambda pair: (sets[pair[0][0]], pair[0][1]))]
 
 
 class Contents(io.RawIOBase):

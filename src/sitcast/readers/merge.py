@@ -4,6 +4,7 @@ The functions take alerts with three more columns: "origin", an integer for the 
 and "output" and "finding" as `read_block` gives them. Their result does not depend on the order of the rows.
 """
 
+from collections import Counter
 from datetime import timedelta
 
 import polars as pl
@@ -24,9 +25,9 @@ def merge(alerts: pl.DataFrame) -> pl.DataFrame:
     return _drop_echoes(_drop_copies(_first_findings(alerts)))
 
 
-def merge_lazily(alerts: pl.LazyFrame) -> tuple[pl.LazyFrame, int]:
-    """`merge` in bounded memory, and how many alerts it dropped. Only minutes with several outputs are loaded."""
-    dropped = 0
+def merge_lazily(alerts: pl.LazyFrame) -> tuple[pl.LazyFrame, Counter[str]]:
+    """`merge` in bounded memory, and how many alerts each site lost. Only minutes with several outputs are loaded."""
+    dropped: Counter[str] = Counter()
     finding = pl.col("finding")
     versions = alerts.drop_nulls("finding").group_by("finding").len().filter(pl.col("len") > 1)
     if (repeated := versions.collect(engine="streaming")["finding"]).len():
@@ -34,7 +35,7 @@ def merge_lazily(alerts: pl.LazyFrame) -> tuple[pl.LazyFrame, int]:
         findings = alerts.filter(is_repeated).collect(engine="streaming")
         firsts = _first_findings(findings)
         alerts = pl.concat([alerts.filter(~is_repeated), firsts.lazy()])
-        dropped += _total(findings) - _total(firsts)
+        dropped += _totals(findings) - _totals(firsts)
     contested = _contested_minutes(alerts)
     if contested.is_empty():
         return alerts, dropped
@@ -46,13 +47,13 @@ def merge_lazily(alerts: pl.LazyFrame) -> tuple[pl.LazyFrame, int]:
         span = pl.col("time").is_between(minutes[0] - _MARGIN, minutes[-1] + 2 * _MARGIN)
         loaded = alerts.filter(span).filter(_MINUTE.is_in(near.implode())).collect(engine="streaming")
         kept = _drop_echoes(_drop_copies(loaded)).filter(inside)
-        dropped += _total(loaded.filter(inside)) - _total(kept)
+        dropped += _totals(loaded.filter(inside)) - _totals(kept)
         spool.add(kept)
     return pl.concat([alerts.filter(~_MINUTE.is_in(contested["minute"].implode())), spool.scan()]), dropped
 
 
-def _total(alerts: pl.DataFrame) -> int:
-    return int(alerts["count"].cast(pl.Int64).sum())
+def _totals(alerts: pl.DataFrame) -> Counter[str]:
+    return Counter(dict(alerts.group_by("site").agg(pl.col("count").cast(pl.Int64).sum()).iter_rows()))
 
 
 def _contested_minutes(alerts: pl.LazyFrame) -> pl.DataFrame:

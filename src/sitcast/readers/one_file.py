@@ -14,13 +14,12 @@ import polars as pl
 from sitcast.core.alerts import ACTIVITY_SCHEMA, ALERT_SCHEMA
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import FileAccount, Reject, Source
-from sitcast.readers import blocks, files, streams, timeline, years
+from sitcast.readers import accounts, blocks, files, lines, streams, timeline, years
 from sitcast.readers.blocks import EXTRA_SCHEMA, REJECTS_SHOWN, SLACK, Carry
 from sitcast.readers.lines import Lines
 from sitcast.readers.spool import Spool
 
 SPOOL_SCHEMA = pl.Schema({**ALERT_SCHEMA, **EXTRA_SCHEMA, "origin": pl.UInt32()})
-_CONTAINERS = {"syslog", "journald"}
 _DAY = pl.col("time").dt.date()
 
 
@@ -62,8 +61,11 @@ class FileReading:
 
     def skip(self, reason: str) -> None:
         self.spool.forget(self.origin)
-        self.account = FileAccount(self.account.file, skipped=reason)
+        self.account = FileAccount(self.account.file, skipped=reason, site=self.account.site)
         self.minutes, self.days, self.rejects, self.outputs = [], [], [], set()
+
+    def remarks(self) -> accounts.Remarks:
+        return accounts.Remarks(self.account.file, self.account.site, self.rejects, self.notes, self.year)
 
     def activity(self) -> pl.DataFrame:
         return pl.concat([ACTIVITY_SCHEMA.to_frame().with_columns(alerts=False), *self.minutes])
@@ -72,7 +74,7 @@ class FileReading:
 def read_file(path: str, source: Source, origin: int, spool: Spool, not_after: datetime | None = None) -> FileReading:
     """`not_after` is the end of the next file in its rotated set, if there is one."""
     name = "standard input" if path == files.STANDARD_INPUT else path
-    reading = FileReading(FileAccount(name), origin, spool)
+    reading = FileReading(FileAccount(name, site=source.site), origin, spool)
     try:
         if source.year is None and (path == files.STANDARD_INPUT or not Path(path).is_file()):
             return _read_pipe(path, source, reading)
@@ -87,7 +89,7 @@ def read_file(path: str, source: Source, origin: int, spool: Spool, not_after: d
 def _read_pipe(path: str, source: Source, reading: FileReading) -> FileReading:
     """A pipe cannot be read twice, so one whose year must be inferred is copied first."""
     with files.open_file(path) as opened:
-        if not years.YEARLESS_START.search(opened.head):
+        if not years.YEARLESS_START.search(lines.as_written(opened.head)):
             _read(opened, source, reading)
             reading.year = reading.carry.clock.get("first_year")
             return reading
@@ -111,7 +113,7 @@ def _read_inferring(path: str, source: Source, reading: FileReading, latest: dat
     back = years.years_too_late(clock, latest)
     if back:
         reading.spool.forget(reading.origin)
-        reading = FileReading(FileAccount(reading.account.file), reading.origin, reading.spool)
+        reading = FileReading(FileAccount(reading.account.file, site=source.site), reading.origin, reading.spool)
         with files.open_file(path) as opened:
             _read(opened, replace(source, year=year - back), reading)
     reading.year = year - back
@@ -144,7 +146,7 @@ def _read_log(pieces: Iterator[bytes | Lines], source: Source, reading: FileRead
     if reason_at_end := blocks.finish(reading.carry):
         reading.count(ignored=-1, rejected=1)
         reading.reject(reading.carry.line, reason_at_end)
-    reading.account = replace(reading.account, formats=tuple(sorted(found - _CONTAINERS or found)))
+    reading.account = replace(reading.account, formats=accounts.shown_formats(found))
     if not found:
         reading.skip(reading.rejects[0].reason if reading.rejects else "it is empty")
 
@@ -155,10 +157,7 @@ def _read_table(stream: IO[bytes], source: Source, reading: FileReading) -> None
     try:
         table = read_event_table(reading.account.file, stream, source)
         for batch in table.batches:
-            alerts = batch.alerts.with_columns(
-                line=pl.lit(0, pl.UInt32), output="format", finding=pl.lit(None, pl.Categorical)
-            )
-            reading.add(alerts, batch.activity, batch.ignored, batch.rejected)
+            reading.add(batch.with_extras(), batch.activity, batch.ignored, batch.rejected)
             for reject in batch.rejects:
                 reading.reject(reject.line, reject.reason)
     except NotAnEventTable as error:
@@ -175,7 +174,7 @@ def _note_damage(opened: files.Opened, reading: FileReading) -> None:
     for reason in opened.damage:
         reading.count(rejected=1)
         reading.rejects.append(Reject(reading.account.file, reading.carry.line, reason))
-        reading.notes += (f"{reading.account.file}: {reason}; what came before that was read.",)
+        reading.notes += (accounts.damage_note(reading.account.file, reason),)
 
 
 def _drop_wild_times(reading: FileReading) -> None:
@@ -187,7 +186,7 @@ def _drop_wild_times(reading: FileReading) -> None:
     is_wild = _DAY.is_in(wild)
     rows = reading.spool.scan().filter(is_wild, origin=reading.origin).select("line", "time").head(REJECTS_SHOWN)
     for line, time in rows.collect(engine="streaming").rows():
-        reading.reject(line, f"the time, {time:%Y-%m-%d}, is far from the file's other times")
+        reading.reject(line, accounts.wild_reason(time))
     lost = int(counts.filter(pl.col("day").is_in(wild))["len"].sum())
     reading.count(alerts=-lost, rejected=lost)
     reading.spool.forget(reading.origin, is_wild)

@@ -1,11 +1,10 @@
 """The origins' accounts, as reading the same files would give them."""
 
-from itertools import islice
 from typing import Any, NamedTuple
 
-from sitcast.core.reading import FileAccount, Reject
-from sitcast.readers.blocks import REJECTS_SHOWN
-from sitcast.store.reader_rules import newest_first, year_notes
+from sitcast.core.reading import FileAccount, Reject, SiteAccount
+from sitcast.readers.accounts import Remarks, sum_up, sum_up_by_site
+from sitcast.readers.files import newest_first
 
 
 class _Remarks(NamedTuple):
@@ -19,8 +18,8 @@ class Accounts:
     def __init__(self) -> None:
         self._files: dict[int, FileAccount] = {}  # by origin, each rotated set newest first
         self._remarks: dict[int, _Remarks] = {}  # of those that have any
-        self.rejects: tuple[Reject, ...] = ()
-        self.notes: tuple[str, ...] = ()
+        self.total = SiteAccount()
+        self.by_site: dict[str, SiteAccount] = {}
         self.wild_days: list[tuple[int, str]] = []
 
     def update(self, summaries: dict[int, dict[str, Any] | None]) -> None:
@@ -48,9 +47,11 @@ class Accounts:
 
     def _sum_up(self) -> None:
         remarks = self._remarks.items()
-        self.rejects = tuple(islice((reject for _, each in remarks for reject in each.rejects), 2 * REJECTS_SHOWN))
-        years = year_notes((self._files[origin].file, each.year) for origin, each in remarks)
-        self.notes = *years, *(note for _, each in remarks for note in each.notes)
+        named = [
+            Remarks(self._files[origin].file, self._files[origin].site, each.rejects, each.notes, each.year)
+            for origin, each in remarks
+        ]
+        self.total, self.by_site = sum_up(named), sum_up_by_site(named)
         self.wild_days = [(origin, day) for origin, each in remarks for day in each.wild]
 
     @property

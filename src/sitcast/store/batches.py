@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO, cast
 
-import polars as pl
-
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
 from sitcast.readers import documents, lines, streams
@@ -63,11 +61,10 @@ def _read_table(stream: IO[bytes], source: Source, carry: Carry) -> list[Portion
 
     try:
         table = read_event_table(source.path, stream, source)
-        extras = {"line": pl.lit(0, pl.UInt32), "output": pl.col("format"), "finding": pl.lit(None, pl.Categorical)}
         return [
             portions.portion_of(
                 Block(
-                    batch.alerts.with_columns(**extras),
+                    batch.with_extras(),
                     batch.activity,
                     (table.format,),
                     batch.ignored,

@@ -14,11 +14,11 @@ from typing import IO
 
 from sitcast.core.reading import Source
 from sitcast.readers import files
+from sitcast.readers.files import newest_first
 from sitcast.store.commit import Commit
 from sitcast.store.intake import Intake, Outcome, Reader
 from sitcast.store.listing import ARCHIVES, Entry, Held, cannot_open, list_files
 from sitcast.store.portions import Job, Replaced
-from sitcast.store.reader_rules import newest_first
 from sitcast.store.recognise import QUIET, place_of
 from sitcast.store.results import Ingested
 from sitcast.store.writer import Writer

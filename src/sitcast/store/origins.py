@@ -10,9 +10,8 @@ from typing import Any
 import polars as pl
 
 from sitcast.core.reading import FileAccount
-from sitcast.readers import timeline
+from sitcast.readers import accounts, timeline
 from sitcast.readers.blocks import REJECTS_SHOWN, Carry
-from sitcast.store import reader_rules
 from sitcast.store.catalog import Catalog
 from sitcast.store.commit import Commit
 from sitcast.store.fingerprint import Fingerprint
@@ -52,16 +51,17 @@ class Origin:
     def account(self) -> FileAccount:
         total = self.total
         if self.skipped or (self.path and not total.formats):
-            return FileAccount(self.name, skipped=self.skipped or (total.rejects or [(0, "it is empty")])[0][1])
+            reason = self.skipped or (total.rejects or [(0, "it is empty")])[0][1]
+            return FileAccount(self.name, skipped=reason, site=self.site)
         wild = sum(total.days.get(day, 0) for day in self.wild)
         counts = total.alert_records - wild, total.ignored, total.rejected + wild + len(self.damage)
-        return FileAccount(self.name, reader_rules.shown_formats(total.formats), sum(counts), *counts)
+        return FileAccount(self.name, accounts.shown_formats(total.formats), sum(counts), *counts, site=self.site)
 
     def summary(self) -> dict[str, Any]:
         """All that readers need."""
         account, rejects = self.account(), [*self.total.rejects, *self.damage]
         rejects += self.wild_rejects[: max(REJECTS_SHOWN - len(rejects), 0)]
-        notes = [*self.notes, *(reader_rules.damage_note(self.name, reason) for _, reason in self.damage)]
+        notes = [*self.notes, *(accounts.damage_note(self.name, reason) for _, reason in self.damage)]
         if account.skipped:
             rejects, notes = [], []
         return {"account": vars(account), "rejects": rejects, "notes": notes, "year": self.year, "wild": self.wild}
@@ -92,7 +92,7 @@ class Origin:
         if wild != were_wild or (len(self.wild_rejects) < REJECTS_SHOWN and portion.tally.days.keys() & self.wild):
             rows = commit.stored(self.id, pl.col("fate") == "wild").select("line", "time").collect()
             firsts = rows.sort("line").head(REJECTS_SHOWN).rows()
-            self.wild_rejects = [(line, reader_rules.wild_reason(time)) for line, time in firsts]
+            self.wild_rejects = [(line, accounts.wild_reason(time)) for line, time in firsts]
 
     def _absorb_activity(self, commit: Commit, portion: Portion) -> None:
         """A line that was cut may have named another time or sensor than the whole one does."""

@@ -4,6 +4,7 @@ import io
 import json
 import time
 import uuid
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -46,7 +47,7 @@ class Segment:
     outputs: list[str] = field(default_factory=list)
     sensors: list[list[str]] = field(default_factory=list)  # the site, sensor and format of its kept alerts
     alerts: int = 0  # kept, with repeats expanded
-    merged: int = 0
+    merged: dict[str, int] = field(default_factory=dict)  # by site
     findings: bool = False
     data: bytes | None = field(default=None, repr=False)
 
@@ -80,7 +81,7 @@ def _summary(rows: pl.DataFrame) -> dict[str, Any]:
         "outputs": sorted({kind[1] for kind in kinds}),
         "sensors": [list(names) for names in {kind[2:5] for kind in kinds if kind[0] == "kept"}],
         "alerts": sum(kind[-1] for kind in kinds if kind[0] == "kept"),
-        "merged": sum(kind[-1] for kind in kinds if kind[0] == "merged"),
+        "merged": dict(sum((Counter({kind[2]: kind[-1]}) for kind in kinds if kind[0] == "merged"), Counter[str]())),
         "findings": rows["finding"].null_count() < rows.height,
     }
 

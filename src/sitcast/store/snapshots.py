@@ -1,6 +1,7 @@
 """The store as of one version, and what changed between two."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -10,10 +11,11 @@ import polars as pl
 from sitcast.core.alerts import ALERT_SCHEMA
 from sitcast.core.grid import MICROSECOND
 from sitcast.core.reading import Reading
+from sitcast.readers.accounts import site_accounts
+from sitcast.readers.sensors import SensorNames, sensor_names, with_sensor_names
 from sitcast.store.accounts import Accounts
 from sitcast.store.activity import Activity
 from sitcast.store.catalog import Catalog
-from sitcast.store.reader_rules import SensorNames, sensor_names, with_sensor_names
 from sitcast.store.results import Changes
 from sitcast.store.segments import DOUBTED, KEPT, Segment, Shelf
 
@@ -54,18 +56,20 @@ class Snapshots:
             pruned, horizon = catalog.fact("activity pruned", 0), catalog.fact("horizon")
         self._accounts.update({origin: summary and json.loads(summary) for origin, summary in changed})
         segments = self._shelf.of("alerts")
-        merged = sum(segment.merged for segment in segments)
+        merged = sum((Counter(segment.merged) for segment in segments if segment.merged), Counter[str]())
         seen = {(site, sensor, format) for segment in segments if merged for site, sensor, format in segment.sensors}
         names, activity = sensor_names(seen), None
         if last and pruned <= last.version and names == last.sensor_names:
             activity = last.activity.extended(self._minutes(last.version, names))
         activity = activity or Activity.of(self._minutes(0, names))
-        notes = self._accounts.notes
+        notes: tuple[str, ...] = ()
         if horizon:
             day = datetime.fromtimestamp(horizon, UTC)
             notes += (f"The retention has deleted what came before {day:%Y-%m-%d %H:%M} UTC; files' records count it.",)
         alerts = with_sensor_names(self._shelf.scan_alerts(segments), names)
-        reading = Reading(alerts, activity.frame, self._accounts.files, merged, self._accounts.rejects, notes)
+        files, total = self._accounts.files, self._accounts.total
+        sites = site_accounts(files, self._accounts.by_site, merged, notes)
+        reading = Reading(alerts, activity.frame, files, merged.total(), total.rejects, total.notes + notes, sites)
         self._last = Snapshot(version, reading, tuple(segments), activity, names)
         return self._last
 

@@ -41,7 +41,7 @@ class Writer:
 
     def _totals(self) -> tuple[int, int]:
         segments = self._shelf.of("alerts")
-        return sum(segment.alerts for segment in segments), sum(segment.merged for segment in segments)
+        return sum(segment.alerts for segment in segments), sum(sum(segment.merged.values()) for segment in segments)
 
     def _finish(self, commit: Commit) -> None:
         commit.flush()

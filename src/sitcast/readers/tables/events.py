@@ -41,6 +41,12 @@ class EventBatch:
     rejected: int
     rejects: tuple[Reject, ...]  # the first few
 
+    def with_extras(self) -> pl.DataFrame:
+        """The alerts as a log's block has them: with EXTRA_SCHEMA."""
+        return self.alerts.with_columns(
+            line=self.lines.cast(pl.UInt32), output="format", finding=pl.lit(None, pl.Categorical)
+        )
+
 
 @dataclass(frozen=True)
 class EventTable:

@@ -41,7 +41,7 @@ def trust(visit: Visited) -> Response:
     if visit.wants_csv and job.result:
         return visit.csv("leaderboard", job.result["board"])
     history = timeline.scoped_history(situation, Scope(), *recent(site, max(14 * DAY, 28 * site.grid.step)))["history"]
-    logs = visit.logs(of_all_sites=True)
+    logs = visit.logs()
     return visit.page(
         "trust.html",
         record=record,

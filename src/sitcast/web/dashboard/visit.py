@@ -23,7 +23,6 @@ from sitcast.app.logs import Logs
 from sitcast.app.views.trust import data_quality
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
-from sitcast.core.reading import Reading
 from sitcast.render.csv import write_csv
 from sitcast.render.page import environment
 from sitcast.risk.assessment import micros
@@ -73,11 +72,9 @@ class Visit:
         zone = self.service.config.site(self.service.config.settings, self.site_name).zone
         return datetime.fromisoformat(moment).astimezone(ZoneInfo(zone)).isoformat()
 
-    def logs(self, *, of_all_sites: bool = False) -> Logs:
-        """Files are not accounted for by site, so among several sites they are left out unless asked for."""
-        reading = (self.snapshot or self.service.store.snapshot()).reading
-        if len(self.views) > 1 and not of_all_sites:
-            reading = Reading(reading.alerts, reading.activity)
+    def logs(self) -> Logs:
+        """With the account of this site alone."""
+        reading = (self.snapshot or self.service.store.snapshot()).reading.accounting_for(self.site_name)
         return Logs(self.view.situation.settings, [], reading)
 
     def data(self, logs: Logs) -> dict[str, Any]:

@@ -101,8 +101,8 @@ def filters(visit: Visit, scope: Scope, start: int, end: int) -> dict[str, Any]:
     site = visit.view.situation.site
     during = site.moment(site.edges[start]), site.moment(site.edges[end])
     wanted = Wanted(*during, scope.aliases(site), scope.service, scope.signature, scope.rule, scope.source)
-    own, every = (visit.logs(of_all_sites=each).reading.files for each in (False, True))
-    return {"queries": queries(wanted, own), "tool": likeliest_tool(every)}
+    files = visit.logs().reading.files
+    return {"queries": queries(wanted, files), "tool": likeliest_tool(files)}
 
 
 def _trail(visit: Visit, scope: Scope, time: dict[str, str]) -> list[dict[str, str]]:
