@@ -21,7 +21,10 @@ from sitcast.notify.message import defang
         ("see http://evil.example/x", "see http[:]//evil[.]example/x"),
         ("a@b.example mailto:x", "a[@]b[.]example mailto[:]x"),
         ("203.0.113.9/login and 203.0.113.9:81/", "203.0.113[.]9/login and 203.0.113[.]9:81/"),
-        ("10.0.0.1, 2001:db8::1, 04:43 and 0.5. Next: e.g.", "10.0.0.1, 2001:db8::1, 04:43 and 0.5. Next: e.g."),
+        (
+            "10.0.0.1/ssh, 2001:db8::1, 04:43 and 0.5. Next: e.g.",
+            "10.0.0.1/ssh, 2001:db8::1, 04:43 and 0.5. Next: e.g.",
+        ),
     ],
 )
 def test_links_are_defanged_and_little_else(text, safe):

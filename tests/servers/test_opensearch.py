@@ -110,6 +110,18 @@ def test_nanoseconds_several_times_and_no_time(cluster, tmp_path):
     assert len(store.ids) == len(set(store.ids)) == 33
 
 
+def test_odd_documents_hold_up_no_other(cluster, tmp_path):
+    cluster.put(alerts("a", [0, 2], full_log="\u2028\n\x00\N{BOMB}"))
+    deep = json.dumps(alerts("deep", [1], unmapped={"x": "?"})["deep0"], indent=1).replace('"?"', "[" * 990 + "]" * 990)
+    reply = cluster.client.post(f"{cluster.prefix}-a/_doc?refresh=true", content=deep)
+    assert reply.is_success, reply.text
+    with Store(tmp_path / "store", create=True) as store:
+        drain(store, cluster)
+        [account] = store.snapshot().reading.files
+    assert account.records == 3
+    assert account.alert_records >= 2
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [({"query": "a:("}, "400 Bad Request: Failed to parse query"), ({"index": "absent"}, "404.*no such index")],

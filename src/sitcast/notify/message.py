@@ -13,9 +13,12 @@ LISTED = 5
 _LINK_MARK = re.compile(
     r"(?<=\S)[.\u3002\uff0e\uff61](?=[^\W\d_]{2})"  # before a top-level domain
     r"|:(?=//)|(?<=\w):(?=[^\s\d:]*@)|(?:(?<=mailto)|(?<=\btel)):|(?<=\w)@(?=\w)"
-    r"|\.(?=\d+(?::\d+)?/)"  # in an address with a path
     r"|\\(?=\\\w)",  # a Windows share
     re.IGNORECASE,
+)
+# A private one is left as it is: that is how a service is named, such as 10.0.0.5/ssh.
+_ADDRESS_WITH_PATH = re.compile(
+    r"(?<![\d.])(?!10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.)(\d+\.\d+\.\d+)\.(?=[\d:]+/)"
 )
 
 
@@ -74,4 +77,4 @@ def clip(text: object, length: int) -> str:
 
 def defang(text: str) -> str:
     """Chat and mail programs make links of URLs, host names and addresses. These they leave alone."""
-    return _LINK_MARK.sub(r"[\g<0>]", text)
+    return _LINK_MARK.sub(r"[\g<0>]", _ADDRESS_WITH_PATH.sub(r"\1[.]", text))

@@ -1,6 +1,7 @@
 """Searches. Only `_search` and scrolling are used: every dialect has them, and read-only rights allow them."""
 
 import json
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from hashlib import blake2b
@@ -23,6 +24,8 @@ _SEARCH = {
 }
 _ADVICE = {401: "check the login", 403: "the account needs the right to read and scroll the index"}
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+# Clusters accept JSON nested 1,000 deep, and one such document must not stop the source for good.
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 2_000))
 
 
 class Cluster:
