@@ -163,3 +163,10 @@ def test_a_bucket_that_is_still_running_is_not_forecast_from(log):
     counts = sitcast.assess(log(days), every="1d", measure="alerts", tz="UTC")
     with pytest.warns(sitcast.SitcastWarning, match="not finished"):
         assert sitcast.forecast(counts, horizon=1, model="naive")["q0.5"].to_list() == [5]
+
+
+@pytest.mark.parametrize("model", ["recent-quantiles", "naive", "ga-elman"])
+@pytest.mark.parametrize("hours", [6, 15])
+def test_any_model_reports_on_a_short_history(log, model, hours):
+    found = sitcast.report(log([alert(hour / 4) for hour in range(4 * hours)]), model=model)
+    assert len(found["outlook"]["times"]) == 24

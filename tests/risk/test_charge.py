@@ -59,3 +59,8 @@ def test_the_inventory_makes_a_name_and_its_addresses_one_host():
     site = assessed(alerts, assets=assets)
     assert series(site, "Web1.example.org", measure="alerts") == [3]
     assert site.cells["weight"].unique().to_list() == [200]
+
+
+def test_many_inferred_subnets_of_one_site_become_its_range():
+    site = assessed([packet(f"{n}.1.1.1", 51000, f"198.18.{n}.7", 80) for n in range(20, 50)])
+    assert site.home.inferred == ("198.18.0.0/16",)

@@ -168,3 +168,8 @@ def test_thresholds_spend_the_budget_on_the_highest_scores():
 def test_measures_in_the_config_replace_the_built_in_ones():
     assert measures_for(["ET SCAN Nmap"], {"scan": ["Call the NOC."]}) == ["Call the NOC."]
     assert "mute the rule" in measures_for(["Windows update"], {})[0]
+
+
+def test_a_serious_alert_after_a_dormant_year_warns():
+    (warning,) = warnings_of([alert(0), alert(365 * 24, severity="high")])
+    assert (warning["trigger"], hours(warning["opened"])) == ("first serious alert", 365 * 24)

@@ -73,10 +73,11 @@ class Logs:
 
     def notes(self, assessments: Sequence[Assessment] = ()) -> list[str]:
         """What was assumed or left out."""
-        skipped = [f"Skipped {file.file}: {file.skipped}" for file in self.reading.files if file.skipped]
-        rejected = sum(file.rejected for file in self.reading.files)
+        reading = self.reading.accounting_for(self.only_site)
+        skipped = [f"Skipped {file.file}: {file.skipped}" for file in reading.files if file.skipped]
+        rejected = sum(file.rejected for file in reading.files)
         damage = [f"Rejected records: {rejected:,}. `sitcast inspect` shows where and why."] if rejected else []
-        return [*self.reading.notes, *skipped, *damage, *filter(None, (each.home.note for each in assessments))]
+        return [*reading.notes, *skipped, *damage, *filter(None, (each.home.note for each in assessments))]
 
     def _why_empty(self) -> str:
         if not self.site_names:

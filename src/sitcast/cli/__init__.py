@@ -1,5 +1,7 @@
 """The commands: parse, call, print. Each imports its use case when it runs, which keeps `--help` quick."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -35,6 +37,7 @@ for command in (
 def main() -> None:
     # Our matrices are small and our own threads fill the cores; NumPy reads this when it is first imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # spares the exit a last walk through every object
     try:
         app(prog_name="sitcast")
     except (SitcastError, OSError) as error:

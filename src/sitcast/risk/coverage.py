@@ -49,15 +49,15 @@ class Coverage:
 
 def judge_coverage(activity: pl.DataFrame, zone: str, now: int) -> Coverage:
     """`activity` holds one site's `sensor` and `time`; a silence still open at `now` has no end."""
-    local = pl.col("time").dt.convert_time_zone(zone).dt.replace_time_zone(None).dt.epoch("us")
-    minutes = activity.select("sensor", utc=pl.col("time").dt.epoch("us") // _MINUTE, local=local // _MINUTE)
-    minutes = minutes.unique(["sensor", "utc"]).sort("sensor", "utc")
+    minutes = activity.select("sensor", utc=pl.col("time").dt.epoch("us") // _MINUTE)
     any_record = minutes["utc"].unique().sort().to_numpy()
+    clock = pl.Series(any_record * _MINUTE).cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(zone)
+    local = clock.dt.replace_time_zone(None).dt.epoch("us").to_numpy() // _MINUTE
     spans, outages = {}, []
-    for part in minutes.partition_by("sensor"):
-        sensor, utc = part["sensor"][0], part["utc"].to_numpy()
+    for (sensor,), part in sorted(minutes.partition_by("sensor", as_dict=True).items()):
+        utc = part["utc"].sort().unique().to_numpy()
         spans[sensor] = int(utc[0]) * _MINUTE, int(utc[-1]) * _MINUTE
-        for gap, noticed in _implausible_gaps(utc, part["local"].to_numpy(), now // _MINUTE):
+        for gap, noticed in _implausible_gaps(utc, local[np.searchsorted(any_record, utc)], now // _MINUTE):
             # Buckets that another sensor's records had already closed keep their value.
             closed = any_record[np.searchsorted(any_record, noticed) - 1]
             end = int(utc[gap + 1]) * _MINUTE if gap + 1 < len(utc) else None

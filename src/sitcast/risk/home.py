@@ -21,6 +21,7 @@ PRIVATE = (
 # Only the earliest alerts vote, so that a growing log keeps its home network.
 VOTERS = 20_000
 MOST_INFERRED = 8
+SUBNETS_OF_ONE_SITE = 3  # so many /24s in one /16 stand for all of it
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,10 @@ def _likely_ranges(pairs: pl.DataFrame, groups: pl.Series) -> tuple[str, ...]:
         votes = attacked.join(attacking, on="subnet", how="left").fill_null(0)
         best = votes.sort(pl.col("inbound") + pl.col("outbound") / 2, "subnet")["subnet"][-1]
         chosen.append(best)
-        unexplained = unexplained.filter(pl.col("source").ne_missing(best), pl.col("target") != best)
+        prefix, wider = best, best.rsplit(".", 2)[0] + "."
+        if sum(subnet.startswith(wider) for subnet in chosen) >= SUBNETS_OF_ONE_SITE:
+            prefix, chosen = wider, [*(subnet for subnet in chosen if not subnet.startswith(wider)), f"{wider}0.0/16"]
+        unexplained = unexplained.filter(~pl.any_horizontal(pl.all().str.starts_with(prefix).fill_null(False)))
     return tuple(str(ip_network(subnet, strict=False)) for subnet in chosen)
 
 

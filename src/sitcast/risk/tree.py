@@ -24,7 +24,7 @@ _POINTS = pl.Schema({"bucket": pl.Int32, "node": pl.Int32, "risk": pl.Float64, "
 def between(table: pl.DataFrame, start: int, end: int | None = None) -> pl.DataFrame:
     """The rows from bucket `start` up to `end`, of a table sorted by bucket."""
     buckets = table["bucket"]
-    first, last = bisect_left(buckets, start), table.height if end is None else bisect_left(buckets, end)  # type: ignore[call-overload]
+    first, last = bisect_left(buckets, start), table.height if end is None else bisect_left(buckets, end)
     return table.slice(first, max(last - first, 0))
 
 

@@ -73,12 +73,20 @@ class Watch:
         planned = self._planned(site)
         while origin < site.length:
             end = max(site.next_day(origin), origin + 1)
-            self._day(site, episodes, planned, origin, end)
+            if end < site.length and self._is_dormant(site, episodes, origin, end):
+                self._remember_scores(site, origin, np.zeros((end - origin, len(budget.SIGNALS))))
+            else:
+                self._day(site, episodes, planned, origin, end)
             if end >= site.length:
                 break
             origin, state.day, state.handled = end, int(site.edges[end]), set()
         state.episodes.sort(key=lambda episode: (episode.opened, episode.id))
         return state.episodes
+
+    def _is_dormant(self, site: Assessment, episodes: Episodes, origin: int, end: int) -> bool:
+        """With no alert for over a week there is nothing to forecast, and a sparse log of years stays quick."""
+        lately = between(site.tree.points, origin - site.buckets(WEEK + DAY), end)
+        return lately.is_empty() and all(episode.kind == "silence" for episode in episodes.open)
 
     def _day(self, site: Assessment, episodes: Episodes, planned: list[Exclusion], origin: int, day_end: int) -> None:
         state, end = self.state, min(day_end, site.length)
@@ -179,11 +187,14 @@ class Watch:
         today = range(*site.edges[[origin, end]])
         paged = sum(episode.kind != "silence" and episode.opened in today for episode in state.episodes)
         state.alarms = [*state.alarms, (found, paged)][-BUDGET_MEMORY:]
-        watched = site.watched(np.array([NETWORK]), origin, end)[0]
-        state.scores = [*state.scores, *highest[watched].tolist()][-BUDGET_MEMORY * site.buckets(DAY) :]
+        self._remember_scores(site, origin, highest)
         climbed = signals.climbed[..., -1]
         rows = np.flatnonzero(climbed.any(axis=0))
         state.climbs = list(zip(site.tree.keys(signals.nodes[rows]), *climbed[:, rows].tolist(), strict=True))
+
+    def _remember_scores(self, site: Assessment, origin: int, highest: Floats) -> None:
+        watched = site.watched(np.array([NETWORK]), origin, origin + len(highest))[0]
+        self.state.scores = [*self.state.scores, *highest[watched].tolist()][-BUDGET_MEMORY * site.buckets(DAY) :]
 
     def _planned(self, site: Assessment) -> list[Exclusion]:
         nodes, exclusions = site.tree.nodes, []

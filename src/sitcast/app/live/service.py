@@ -51,7 +51,9 @@ class Service:
             self.store = Store(folder, create=True)
             opened.callback(self.store.close)
             try:
-                opened.enter_context(FileLock(Path(folder) / "service.lock", blocking=False, thread_local=False))
+                opened.enter_context(
+                    FileLock(Path(folder) / "service.lock", blocking=False, thread_local=False, mode=0o600)
+                )
             except Timeout:
                 raise SitcastError("another `sitcast serve` is using this store", folder) from None
             self.state = State(Path(folder))

@@ -1,10 +1,12 @@
 """How bad it is now, whether that is unusual, and what is expected next."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from sitcast.app.situation import Situation
+from sitcast.core.errors import SitcastError
 from sitcast.core.grid import WEEK
 from sitcast.core.history import Floats, History
 from sitcast.models import get_model
@@ -97,8 +99,9 @@ def outlook(situation: Situation) -> dict[str, Any] | None:
     simple = model != situation.settings.warnings.model
     total = None
     if not simple:
-        quantiles = total_quantiles(get_model(model), _learnable(site, network, "volume"), horizon, FAN)[0]
-        total = dict(zip(("low", "median", "high"), quantiles[::2].tolist(), strict=True))
+        with suppress(SitcastError):  # a total needs more history than single buckets do
+            quantiles = total_quantiles(get_model(model), _learnable(site, network, "volume"), horizon, FAN)[0]
+            total = dict(zip(("low", "median", "high"), quantiles[::2].tolist(), strict=True))
     peak = float(risk[0, :, len(FAN) // 2].max())
     thresholds = site.thresholds(site.length - 1)
     level, chances = level_of(peak, thresholds), _chances(situation, _surest(risk[0], thresholds))
