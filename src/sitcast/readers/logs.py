@@ -3,7 +3,9 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
+from itertools import groupby
 from typing import cast
 
 import polars as pl
@@ -11,7 +13,7 @@ import polars as pl
 from sitcast.core.alerts import ALERT_SCHEMA
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import FileAccount, Reading, Source
-from sitcast.readers import accounts, files, sensors, timeline
+from sitcast.readers import accounts, files, sensors, small_files, timeline
 from sitcast.readers.merge import merge_lazily
 from sitcast.readers.one_file import SPOOL_SCHEMA, FileReading, read_file
 from sitcast.readers.spool import Spool
@@ -20,23 +22,14 @@ from sitcast.readers.spool import Spool
 def read_logs(sources: Sequence[Source]) -> Reading:
     """A file that cannot be read is skipped, with the reason in its account, unless no file can."""
     spool = Spool(SPOOL_SCHEMA)
-    readings: list[FileReading] = []
-    ends: dict[str, datetime] = {}
-    for origin, (path, source) in enumerate(_paths(sources)):
-        base, _ = files.rotation(path)
-        reading = read_file(path, source, origin, spool, ends.get(base))
-        if reading.error and path == source.path:
-            raise reading.error
-        if reading.minutes and (end := reading.activity()["time"].max()):
-            ends[base] = cast(datetime, end)
-        readings.append(reading)
+    readings = _read_files(_paths(sources), spool)
     found = tuple(reading.account for reading in readings)
     _require_any(found)
     alerts, merged = spool.scan(), Counter[str]()
     outputs = [output for reading in readings for output in reading.outputs]
     if len(outputs) > 1 or outputs == ["ocsf"]:
         alerts, merged = merge_lazily(alerts)
-    activity = pl.concat(reading.activity() for reading in readings)
+    activity = pl.concat([readings[0].activity(), *(part for reading in readings[1:] for part in reading.minutes)])
     if merged:
         seen = alerts.select("site", "sensor", "format").unique().collect(engine="streaming")
         names = sensors.sensor_names(seen.rows())
@@ -52,6 +45,27 @@ def read_logs(sources: Sequence[Source]) -> Reading:
         notes=total.notes,
         sites=accounts.site_accounts(found, accounts.sum_up_by_site(remarks), merged),
     )
+
+
+def _read_files(paths: Sequence[tuple[str, Source]], spool: Spool) -> list[FileReading]:
+    readings: list[FileReading] = []
+    ends: dict[str, datetime] = {}
+    for source, run in groupby(paths, lambda pair: replace(pair[1], path="")):
+        listed = list(run)
+        for start in range(0, len(listed), small_files.MOST_FILES):
+            batch = listed[start : start + small_files.MOST_FILES]
+            if together := small_files.read_together([path for path, _ in batch], source, len(readings), spool):
+                readings += together
+                continue
+            for path, own in batch:
+                base, _ = files.rotation(path)
+                reading = read_file(path, own, len(readings), spool, ends.get(base))
+                if reading.error and path == own.path:
+                    raise reading.error
+                if reading.minutes and (end := reading.activity()["time"].max()):
+                    ends[base] = cast(datetime, end)
+                readings.append(reading)
+    return readings
 
 
 def _paths(sources: Sequence[Source]) -> list[tuple[str, Source]]:

@@ -39,11 +39,13 @@ class FileReading:
 
     def add(self, alerts: pl.DataFrame, activity: pl.DataFrame, ignored: int, rejected: int) -> None:
         self.spool.add(alerts.with_columns(origin=pl.lit(self.origin, pl.UInt32)))
-        alerted = blocks.activity_of(alerts)
-        self.minutes += [activity.with_columns(alerts=False), alerted.with_columns(alerts=True)]
+        self.note_activity(alerts, activity)
         self.days.append(alerts.group_by(day=_DAY).len())
         self.outputs.update(alerts["output"].unique())
         self.count(alerts.height, ignored, rejected)
+
+    def note_activity(self, alerts: pl.DataFrame, activity: pl.DataFrame) -> None:
+        self.minutes += [activity.with_columns(alerts=False), blocks.activity_of(alerts).with_columns(alerts=True)]
 
     def count(self, alerts: int = 0, ignored: int = 0, rejected: int = 0) -> None:
         account = self.account

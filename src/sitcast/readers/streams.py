@@ -62,6 +62,12 @@ def is_log(first: Lines) -> bool:
     return bool(marked >= _MARKED_SHARE * sample.height)
 
 
+def is_bare_lines(head: bytes) -> bool:
+    """Whether each line is a record as it stands, and not part of a document or inside a wrapper."""
+    text = head.decode("utf-8-sig", errors="replace")
+    return not documents.is_document(text) and not formats.by_module("wrapped").is_marked(text.partition("\n")[0])
+
+
 def log_or_table(opened: Opened) -> Iterator[bytes | Lines] | IO[bytes]:
     """A log's blocks, or the stream to try as a table."""
     head = opened.head.decode("utf-8-sig", errors="replace")
