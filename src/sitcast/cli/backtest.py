@@ -55,6 +55,7 @@ def backtest(
     Example: sitcast backtest risk.csv --model auto,ga-elman -o backtest.html
     """
     from sitcast.app import backtest as use_case
+    from sitcast.app.outputs import check_output
     from sitcast.render.csv import write_csv
     from sitcast.render.leaderboard import board_cells
 
@@ -62,7 +63,8 @@ def backtest(
         raise SitcastError("choose one of --json and --csv")
     if output and output.suffix.lower() not in OUTPUTS:
         raise SitcastError(f"-o takes a name that ends in {', '.join(OUTPUTS)}", output)
-    _check_targets(series, [path for path in (output, forecasts) if path])
+    check_output(output, [series])
+    check_output(forecasts, [series, output] if output else [series])
     with _progress_bar() as progress:
         result = use_case.backtest(
             series,
@@ -102,18 +104,6 @@ def backtest(
         text = result.to_html() if output.suffix.lower() == ".html" else json.dumps(result.to_dict(), indent=2)
         output.write_text(text, encoding="utf-8")
     note(*(f"wrote {path}" for path in (output, forecasts) if path))
-
-
-def _check_targets(series: str, targets: list[Path]) -> None:
-    """Before the run, which may be long."""
-    taken = [Path(series)]
-    for path in targets:
-        if not path.parent.is_dir() or path.is_dir():
-            raise SitcastError("cannot be written: name a file in a folder that exists", path)
-        for other in taken:
-            if path.samefile(other) if path.exists() and other.exists() else path.resolve() == other.resolve():
-                raise SitcastError("would overwrite the series or another result; choose another name", path)
-        taken.append(path)
 
 
 @contextmanager

@@ -8,7 +8,6 @@ from typer import Option
 
 from sitcast.cli import series_options as shared
 from sitcast.cli.output import note
-from sitcast.core.errors import SitcastError
 
 
 def forecast(
@@ -34,11 +33,11 @@ def forecast(
     from sitcast.app.cluster import spreading
     from sitcast.app.forecast import check_request, forecast_panel
     from sitcast.app.frames import load_panel
+    from sitcast.app.outputs import check_output
     from sitcast.models import get_model
     from sitcast.render.csv import write_csv
 
-    if output and output.exists() and series != "-" and output.samefile(series):
-        raise SitcastError("the forecast would overwrite its own history; choose another -o", output)
+    check_output(output, [series])
     levels = check_request(horizon, shared.levels(quantiles))
     chosen = get_model(model, **{"seed": seed, **shared.pairs(settings, "--set")})  # type: ignore[arg-type]
     names = shared.pairs(columns, "--column")
