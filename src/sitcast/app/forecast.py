@@ -14,7 +14,7 @@ from sitcast.app.cluster import Cluster, spreading
 from sitcast.app.frames import Panel, load_panel
 from sitcast.core.errors import SitcastError, SitcastWarning
 from sitcast.core.history import Floats, History
-from sitcast.models import get_model
+from sitcast.models import FEWEST_FOR_ANY, SIMPLE_MODEL, get_model
 from sitcast.models.base import Model
 from sitcast.models.jobs import Spread, row_parts
 from sitcast.models.learner import Learner
@@ -26,9 +26,7 @@ QUANTILES = (0.1, 0.5, 0.9)
 MAX_HORIZON = 10_000
 MAX_QUANTILES = 199
 MAX_RESULT = 200_000_000  # series times horizon times quantiles: 1.6 GB
-FEWEST_VALUES = 3  # for any forecast
 FEWEST_FOR_AUTO = 12
-SIMPLE_MODEL = "recent-quantiles"
 
 
 def forecast(
@@ -114,10 +112,10 @@ def forecast_panel(
     known = np.zeros(len(panel.ids), dtype=np.int64)
     for group in panel.groups:
         known[group.members] = np.count_nonzero(~np.isnan(group.history.values), axis=1)
-    enough = known >= FEWEST_VALUES
+    enough = known >= FEWEST_FOR_ANY
     if not enough.any():
-        raise SitcastError(f"too little history: a forecast needs {FEWEST_VALUES} known values, not {known.max()}")
-    needed = FEWEST_FOR_AUTO if isinstance(model, type(get_model("auto"))) else FEWEST_VALUES
+        raise SitcastError(f"too little history: a forecast needs {FEWEST_FOR_ANY} known values, not {known.max()}")
+    needed = FEWEST_FOR_AUTO if isinstance(model, type(get_model("auto"))) else FEWEST_FOR_ANY
     # Where no series is long enough for a model that was asked for by name, the model says so.
     if isinstance(model, Learner) and known.max() >= model.fewest_values:
         needed = model.fewest_values
@@ -149,7 +147,7 @@ def forecast_panel(
     )
     shortfalls = (
         (simple, f"short history (under {needed} known values), so a simple forecast ({SIMPLE_MODEL})"),
-        (~enough, f"too little history (under {FEWEST_VALUES} known values), so an empty forecast"),
+        (~enough, f"too little history (under {FEWEST_FOR_ANY} known values), so an empty forecast"),
     )
     notes = (f"{what} for {_listed(panel.ids.filter(which))}" for which, what in shortfalls if which.any())
     return result, (*panel.notes, *notes)

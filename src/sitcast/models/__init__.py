@@ -46,6 +46,8 @@ MODELS = {
     "random-search-svr": Entry(_SVR, "SVR tuned by random search", {"search": "random"}),
 }
 BASELINES = ("naive", "seasonal-naive", "recent-quantiles")
+SIMPLE_MODEL = "recent-quantiles"  # stands in where a history is short
+FEWEST_FOR_ANY = 3  # known values, below which there is no forecast
 
 
 def get_model(name: str, /, seed: int = 0, **settings: object) -> Model:

@@ -9,7 +9,7 @@ from sitcast.app.situation import Situation
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import WEEK
 from sitcast.core.history import Floats, History
-from sitcast.models import get_model
+from sitcast.models import FEWEST_FOR_ANY, SIMPLE_MODEL, get_model
 from sitcast.models.total import total_quantiles
 from sitcast.models.tree import cap_by_parents
 from sitcast.risk.assessment import Assessment
@@ -18,8 +18,6 @@ from sitcast.risk.tree import NETWORK, Ids, Measure
 from sitcast.warn.baseline import LEAST_HISTORY, MEDIAN, MODEL_MEMORY, TOP, UPPER
 
 FAN = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
-FEWEST_VALUES = 3
-SIMPLE_MODEL = "recent-quantiles"
 LEAST_HORIZON = 4  # buckets
 
 
@@ -77,11 +75,11 @@ def fan(situation: Situation, nodes: Ids, measure: Measure, horizon: int) -> tup
     history = _learnable(site, family, measure)
     values = np.isfinite(history.values).sum(axis=1)
     quantiles = np.full((len(family), horizon, len(FAN)), np.nan)
-    if values[0] < FEWEST_VALUES:
+    if values[0] < FEWEST_FOR_ANY:
         return None, quantiles[np.searchsorted(family, nodes)]
     name, least = situation.settings.warnings.model, LEAST_HISTORY
     if values[0] < least:
-        name, least = SIMPLE_MODEL, FEWEST_VALUES
+        name, least = SIMPLE_MODEL, FEWEST_FOR_ANY
     usable = History(history.values[values >= least], history.grid)
     quantiles[values >= least] = get_model(name).fit(usable, horizon).quantiles(usable, horizon, FAN)
     rows = np.where(family == NETWORK, -1, np.searchsorted(family, parents[family]))
