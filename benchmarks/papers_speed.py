@@ -13,7 +13,7 @@ from time import perf_counter, process_time
 
 import numpy as np
 
-from benchmarks.papers.results import print_table
+from benchmarks.markdown import print_rows
 from benchmarks.papers_plain import cma_sklearn, pygad_torch
 from sitcast.core.grid import HOUR, Grid
 from sitcast.core.history import Floats, History
@@ -72,11 +72,11 @@ def main() -> None:
             loss = np.exp(np.log(runs[:, 0, 1] / runs[:, 1, 1]).mean())
             figures = (f"{ours:.3f} s", f"{plain:.2f} s", f"{plain / ours:.1f}x", f"{loss:.3f}")
             rows.append([name, f"{points:,}", str(len(seeds)), *figures])
-    print_table(["Model, plain script", "Points", "Seeds", "sitcast", "Plain", "Speed-up", "Loss / plain"], rows)
+    print_rows(["Model, plain script", "Points", "Seeds", "sitcast", "Plain", "Speed-up", "Loss / plain"], rows)
 
     year = History(counts(YEAR, args.seed)[None], Grid(datetime(2025, 1, 1, tzinfo=UTC), HOUR))
     fits = ([f"`{name}`", f"{timed(get_model(name).fit, year, 24)[0]:.2f} s"] for name in ("ga-elman", "cmaes-svr"))
-    print_table(["Model", "Default fit on a year of hours, calibration included"], fits)
+    print_rows(["Model", "Default fit on a year of hours, calibration included"], fits)
 
 
 if __name__ == "__main__":

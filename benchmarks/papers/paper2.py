@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
+from benchmarks.markdown import print_rows
 from benchmarks.papers.results import (
     DEFAULT,
     PRINTED,
@@ -20,7 +21,6 @@ from benchmarks.papers.results import (
     logs,
     print_claims,
     print_means,
-    print_table,
 )
 from sitcast.core.history import Floats, History
 from sitcast.evaluate.leaderboard import mean_curve
@@ -114,7 +114,7 @@ class Paper2:
         means = (
             np.exp(logs(results, "cmaes, literal sum", (ROTATION, each))["value"].to_numpy().mean()) for each in rounds
         )
-        print_table(["Table 2: round", *map(str, range(1, BLOCKS + 1))], [["MSE", *(f"{m:.4f}" for m in means)]])
+        print_rows(["Table 2: round", *map(str, range(1, BLOCKS + 1))], [["MSE", *(f"{m:.4f}" for m in means)]])
         columns = {
             "Tables 3-5: MSE": (ROTATION, "scaled mse"),
             "Tables 3-5: MRE": (ROTATION, "scaled mre"),

@@ -1,10 +1,11 @@
 """Measurements (series, seed, protocol, model, measure, value) as tables, and as verdicts on claims."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
+from benchmarks.markdown import print_rows
 from sitcast.core.history import History
 from sitcast.evaluate.rolling import Rolled, roll
 from sitcast.models.base import Model
@@ -19,12 +20,6 @@ def backtested(model: Model, history: History) -> Rolled:
     """One step ahead, from every bucket of the last two fifths."""
     origins = range(history.length * 3 // 5, history.length)
     return roll(model, history, 1, np.array([0.5]), origins, refit_every=-(-len(origins) // REFITS))
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(row)} |")
-    print()
 
 
 def logs(results: pl.DataFrame, model: str, column: Column) -> pl.DataFrame:
@@ -48,7 +43,7 @@ def print_means(results: pl.DataFrame, columns: Mapping[str, Column]) -> None:
         return f"{np.exp(values.mean()):#.3g}".rstrip(".") if len(values) else "-"
 
     models = results["model"].unique(maintain_order=True)
-    print_table(["Model", *columns], ([model, *(cell(model, title) for title in columns)] for model in models))
+    print_rows(["Model", *columns], ([model, *(cell(model, title) for title in columns)] for model in models))
 
 
 def print_claims(results: pl.DataFrame, claims: Mapping[str, tuple[str, str, str]], protocols: Sequence[str]) -> None:
@@ -67,4 +62,4 @@ def print_claims(results: pl.DataFrame, claims: Mapping[str, tuple[str, str, str
         [claim, *(verdict(model, rival, (protocol, measure)) for protocol in protocols)]
         for claim, (model, rival, measure) in claims.items()
     )
-    print_table(["Claim", *map(str.capitalize, protocols)], rows)
+    print_rows(["Claim", *map(str.capitalize, protocols)], rows)
