@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
 from sitcast.app.cluster import Cluster, spreading
 from sitcast.app.forecast import MAX_RESULT, QUANTILES, check_request
-from sitcast.app.frames import Panel, load_panel
+from sitcast.app.frames import Panel, SeriesOptions, load_panel
 from sitcast.app.grouping import Group
 from sitcast.core.errors import SitcastError
 from sitcast.core.history import Floats
@@ -135,11 +134,7 @@ def backtest(
     cluster: "Cluster | None" = None,
     settings: Mapping[str, object] | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
-    tz: str | None = None,
-    every: str | timedelta | None = None,
-    date_format: str | None = None,
-    decimal: str | None = None,
-    columns: Mapping[str, str] | None = None,
+    **options: Unpack[SeriesOptions],
 ) -> Backtest:
     """Forecasts from `origins` moments in the later half of each series, and scores each model on what followed.
 
@@ -158,7 +153,7 @@ def backtest(
             raise SitcastError(f"{what} must be a whole number from 1 up, not {count!r}")
     entrants = dict(models) if isinstance(models, Mapping) else _named(models, seed, settings or {})
     entrants |= {name: get_model(name) for name in ALWAYS if name not in entrants}
-    panel = load_panel(frame, tz=tz, every=every, date_format=date_format, decimal=decimal, columns=columns)
+    panel = load_panel(frame, **options)
 
     laid = [(group, course) for group in panel.groups if (course := _course(group, horizon, origins))]
     if not laid:

@@ -3,15 +3,14 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import timedelta
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
 from sitcast.app.cluster import Cluster, spreading
-from sitcast.app.frames import Panel, load_panel
+from sitcast.app.frames import Panel, SeriesOptions, load_panel
 from sitcast.core.errors import SitcastError, SitcastWarning
 from sitcast.core.history import Floats, History
 from sitcast.models import FEWEST_FOR_ANY, SIMPLE_MODEL, get_model
@@ -38,12 +37,8 @@ def forecast(
     total: bool = False,
     seed: int = 0,
     cluster: "Cluster | None" = None,
-    settings: Mapping[str, object] | None = None,
-    tz: str | None = None,
-    every: str | timedelta | None = None,
-    date_format: str | None = None,
-    decimal: str | None = None,
-    columns: Mapping[str, str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **options: Unpack[SeriesOptions],
 ) -> Any:
     """Forecasts the `horizon` buckets after each series' last row.
 
@@ -59,8 +54,8 @@ def forecast(
     columns: unusual column names, such as {"y": "blocked"}.
     """
     levels = check_request(horizon, quantiles)
-    chosen = get_model(model, seed, **(settings or {}))
-    panel = load_panel(frame, tz=tz, every=every, date_format=date_format, decimal=decimal, columns=columns)
+    chosen = get_model(model, **{"seed": seed, **(settings or {})})
+    panel = load_panel(frame, **options)
     with spreading(cluster) as spread:
         result, notes = forecast_panel(panel, int(horizon), levels, chosen, total=total, spread=spread)
     for note in notes:

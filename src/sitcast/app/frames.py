@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,16 @@ from sitcast.core.grid import parse_duration
 from sitcast.readers.tables.series import read_series
 
 COLUMNS = ("unique_id", "ds", "y", "parent")
+
+
+class SeriesOptions(TypedDict, total=False):
+    """How a frame or file of series is read; `sitcast.forecast` describes them."""
+
+    tz: str | None
+    every: str | timedelta | None
+    date_format: str | None
+    decimal: str | None
+    columns: Mapping[str, str] | None
 
 
 @dataclass(frozen=True)
@@ -35,17 +45,12 @@ class Panel:
         return result if self.pandas_types is None else to_pandas(result, self.pandas_types)
 
 
-def load_panel(
-    series: Any,
-    *,
-    tz: str | None = None,
-    every: str | timedelta | None = None,
-    date_format: str | None = None,
-    decimal: str | None = None,
-    columns: Mapping[str, str] | None = None,
-) -> Panel:
-    """`series` is a Polars or pandas frame, a file's path, or "-". The options are those of `sitcast.forecast`."""
-    columns = columns or {}
+def load_panel(series: Any, **options: Unpack[SeriesOptions]) -> Panel:
+    """`series` is a Polars or pandas frame, a file's path, or "-"."""
+    if unknown := options.keys() - SeriesOptions.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    tz, every, date_format = options.get("tz"), options.get("every"), options.get("date_format")
+    decimal, columns = options.get("decimal"), options.get("columns") or {}
     if unknown := set(columns) - set(COLUMNS):
         raise SitcastError(f"a series has no field {min(unknown)!r}; its fields are {', '.join(COLUMNS)}")
     pandas_types = None

@@ -6,12 +6,12 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-from sitcast.cli import series_options as shared
 from sitcast.cli.output import note, print_json, print_table
+from sitcast.cli.series_options import series_command
 from sitcast.core.errors import SitcastError
 
 OUTPUTS = (".html", ".csv", ".json")
@@ -28,12 +28,12 @@ Models = Annotated[
 ]
 
 
+@series_command
 def backtest(
-    series: shared.SeriesPath,
+    series: dict[str, Any],
     models: Models = None,
     horizon: Annotated[int | None, Option(help="Buckets ahead. Default: a day of hours, a week of days.")] = None,
     origins: Annotated[int, Option(help="How many moments to forecast from.")] = 10,
-    quantiles: Annotated[str, Option(metavar="LIST", help="Levels between 0 and 1.")] = "0.1,0.5,0.9",
     refit_every: Annotated[int, Option(metavar="N", help="Fit afresh only at every Nth origin.")] = 1,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="Print the leaderboard as CSV.")] = False,
@@ -41,14 +41,6 @@ def backtest(
         Path | None, Option("--output", "-o", metavar="FILE", help="Also write a .html page, a .csv or a .json.")
     ] = None,
     forecasts: Annotated[Path | None, Option(metavar="FILE", help="Write every forecast and its error as CSV.")] = None,
-    settings: shared.Settings = None,
-    seed: shared.Seed = 0,
-    cluster: shared.Cluster = None,
-    tz: shared.Zone = None,
-    every: shared.Every = None,
-    date_format: shared.DateFormat = None,
-    decimal: shared.Decimal = None,
-    columns: shared.Columns = None,
 ) -> None:
     """Compare models on the past of a series, as a leaderboard.
 
@@ -63,25 +55,16 @@ def backtest(
         raise SitcastError("choose one of --json and --csv")
     if output and output.suffix.lower() not in OUTPUTS:
         raise SitcastError(f"-o takes a name that ends in {', '.join(OUTPUTS)}", output)
-    check_output(output, [series])
-    check_output(forecasts, [series, output] if output else [series])
+    check_output(output, [series["frame"]])
+    check_output(forecasts, filter(None, [series["frame"], output]))
     with _progress_bar() as progress:
         result = use_case.backtest(
-            series,
-            horizon,
-            models or use_case.DEFAULT_MODELS,
+            horizon=horizon,
+            models=models or use_case.DEFAULT_MODELS,
             origins=origins,
-            quantiles=shared.levels(quantiles),
             refit_every=refit_every,
-            seed=seed,
-            cluster=cluster,
-            settings=shared.pairs(settings, "--set"),
             progress=progress,
-            tz=tz,
-            every=every,
-            date_format=date_format,
-            decimal=decimal,
-            columns=shared.pairs(columns, "--column"),
+            **series,
         )
     note(*result.notes, result.method)
     if as_json:
