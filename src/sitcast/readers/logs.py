@@ -13,7 +13,7 @@ import polars as pl
 from sitcast.core.alerts import ALERT_SCHEMA
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import FileAccount, Reading, Source
-from sitcast.readers import accounts, files, sensors, small_files, timeline
+from sitcast.readers import accounts, files, missing_files, sensors, small_files, timeline
 from sitcast.readers.merge import merge_lazily
 from sitcast.readers.one_file import SPOOL_SCHEMA, FileReading, read_file
 from sitcast.readers.spool import Spool
@@ -34,11 +34,12 @@ def read_logs(sources: Sequence[Source]) -> Reading:
         seen = alerts.select("site", "sensor", "format").unique().collect(engine="streaming")
         names = sensors.sensor_names(seen.rows())
         alerts, activity = sensors.with_sensor_names(alerts, names), sensors.with_sensor_names(activity, names)
+    incomplete = missing_files.incomplete_logs(missing_files.widened({}, activity), dict(enumerate(found)))
     remarks = [reading.remarks() for reading in readings]
     total = accounts.sum_up(remarks)
     return Reading(
-        alerts=alerts.select(ALERT_SCHEMA.names()),
-        activity=timeline.believable(activity),
+        alerts=missing_files.with_own_alerts(alerts.select(ALERT_SCHEMA.names()), incomplete),
+        activity=timeline.believable(missing_files.with_own_minutes(activity, incomplete)),
         files=found,
         merged=merged.total(),
         rejects=total.rejects,

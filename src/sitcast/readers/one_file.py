@@ -20,6 +20,7 @@ from sitcast.readers.lines import Lines
 from sitcast.readers.spool import Spool
 
 SPOOL_SCHEMA = pl.Schema({**ALERT_SCHEMA, **EXTRA_SCHEMA, "origin": pl.UInt32()})
+MINUTES_SCHEMA = pl.Schema({**ACTIVITY_SCHEMA, "alerts": pl.Boolean(), "origin": pl.UInt32()})
 _DAY = pl.col("time").dt.date()
 
 
@@ -28,7 +29,7 @@ class FileReading:
     account: FileAccount
     origin: int
     spool: Spool  # shared by the files of a run
-    minutes: list[pl.DataFrame] = field(default_factory=list)  # ACTIVITY_SCHEMA, and whether there were "alerts"
+    minutes: list[pl.DataFrame] = field(default_factory=list)  # MINUTES_SCHEMA
     days: list[pl.DataFrame] = field(default_factory=list)
     outputs: set[str] = field(default_factory=set)
     rejects: list[Reject] = field(default_factory=list)
@@ -45,7 +46,9 @@ class FileReading:
         self.count(alerts.height, ignored, rejected)
 
     def note_activity(self, alerts: pl.DataFrame, activity: pl.DataFrame) -> None:
-        self.minutes += [activity.with_columns(alerts=False), blocks.activity_of(alerts).with_columns(alerts=True)]
+        kinds = {False: activity, True: blocks.activity_of(alerts)}
+        origin = pl.lit(self.origin, pl.UInt32)
+        self.minutes += [minutes.with_columns(alerts=kind, origin=origin) for kind, minutes in kinds.items()]
 
     def count(self, alerts: int = 0, ignored: int = 0, rejected: int = 0) -> None:
         account = self.account
@@ -70,7 +73,7 @@ class FileReading:
         return accounts.Remarks(self.account.file, self.account.site, self.rejects, self.notes, self.year)
 
     def activity(self) -> pl.DataFrame:
-        return pl.concat([ACTIVITY_SCHEMA.to_frame().with_columns(alerts=False), *self.minutes])
+        return pl.concat([MINUTES_SCHEMA.to_frame(), *self.minutes])
 
 
 def read_file(path: str, source: Source, origin: int, spool: Spool, not_after: datetime | None = None) -> FileReading:

@@ -50,7 +50,7 @@ class Assessment:
     activity: pl.DataFrame
     cells: pl.DataFrame  # sorted by bucket
     tree: Tree
-    sightings: pl.DataFrame  # the first bucket in which each sensor reported each host
+    sightings: pl.DataFrame  # the first bucket in which each sensor reported each host's service
 
     @classmethod
     def of(
@@ -78,13 +78,14 @@ class Assessment:
         """With the buckets from `moment` on counted afresh from the source."""
         start = int(np.clip(self.grid.index(moment), 0, self.length))
         tree = Tree(self.tree.nodes, between(self.tree.points, 0, start))
-        earlier = replace(self, cells=between(self.cells, 0, start), tree=tree)
+        sightings = self.sightings.filter(pl.col("bucket") < start)
+        earlier = replace(self, cells=between(self.cells, 0, start), tree=tree, sightings=sightings)
         return earlier._with(self._prepared(start, self.length))
 
     def _with(self, prepared: pl.LazyFrame) -> "Assessment":
         new = tally(self._bucketed(prepared), "sensor")
-        seen = pl.concat([self.sightings, new.select("host", "sensor", "bucket")], how="diagonal")
-        sightings = seen.group_by("host", "sensor").agg(pl.col("bucket").min())
+        seen = pl.concat([self.sightings, new.select("host", "service", "sensor", "bucket")], how="diagonal")
+        sightings = seen.group_by("host", "service", "sensor").agg(pl.col("bucket").min())
         start = new.select(pl.col("bucket").min().fill_null(self.length)).item()
         several_sensors, new = new["sensor"].n_unique() > 1, new.drop("sensor")
         old = self.cells if self.cells.width else score(new.clear(), self.site.risk, self.grid.step)
@@ -141,14 +142,22 @@ class Assessment:
             for throughout in (False, True)
         }
 
+    @cached_property
+    def _reporters(self) -> pl.DataFrame:
+        """For each node, the numbers of the sensors that have reported it, and the first bucket in which they did."""
+        place, sensors = ["host", "service"], list(self.coverage.spans)
+        levels = (self.sightings.group_by("sensor", *place[:depth]).agg(pl.col("bucket").min()) for depth in (2, 1, 0))
+        pairs = self.tree.nodes.join(pl.concat(levels, how="diagonal"), on=place, nulls_equal=True)
+        number = pl.col("sensor").cast(pl.String).replace_strict(sensors, range(len(sensors)))
+        return pairs.select("node", number, "bucket")
+
     def watched(self, nodes: Ids, start: int, end: int, *, throughout: bool = False) -> Mask:
-        """Shaped (node, bucket). A host is watched by the sensors that have reported it, and until then by all."""
+        """Shaped (node, bucket). A node is watched by the sensors that have reported it, and until then by all."""
         sensors = self._watching[throughout][:, start:end]
         watched = np.tile(sensors.any(axis=0), (len(nodes), 1))
         if len(sensors) > 1 and not sensors.all():
-            number = pl.col("sensor").cast(pl.String).replace_strict(list(self.coverage.spans), range(len(sensors)))
-            pairs = self.tree.nodes[nodes].with_row_index("row").join(self.sightings, on="host")
-            rows, sensor, first = pairs.select("row", number, "bucket").cast(pl.Int64).to_numpy().T
+            pairs = self.tree.nodes[nodes].with_row_index("row").join(self._reporters, on="node")
+            rows, sensor, first = pairs.select("row", "sensor", "bucket").cast(pl.Int64).to_numpy().T
             since = np.arange(start, end) >= first[:, None]
             seen, by_own = np.zeros_like(watched), np.zeros_like(watched)
             np.logical_or.at(seen, rows, since)

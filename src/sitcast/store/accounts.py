@@ -16,7 +16,7 @@ class _Remarks(NamedTuple):
 
 class Accounts:
     def __init__(self) -> None:
-        self._files: dict[int, FileAccount] = {}  # by origin, each rotated set newest first
+        self.by_origin: dict[int, FileAccount] = {}  # each rotated set newest first
         self._remarks: dict[int, _Remarks] = {}  # of those that have any
         self.total = SiteAccount()
         self.by_site: dict[str, SiteAccount] = {}
@@ -26,29 +26,29 @@ class Accounts:
         disordered = remarked = False
         for origin, summary in summaries.items():
             if summary is None:
-                self._files.pop(origin, None)
+                self.by_origin.pop(origin, None)
                 remarked |= self._remarks.pop(origin, None) is not None
                 continue
             account = FileAccount(**summary["account"] | {"formats": tuple(summary["account"]["formats"])})
             rejects = [Reject(account.file, line, reason) for line, reason in summary["rejects"]]
             remarks = _Remarks(rejects, summary["notes"], summary["year"], summary["wild"])
-            disordered |= origin not in self._files or self._files[origin].file != account.file
-            self._files[origin] = account
+            disordered |= origin not in self.by_origin or self.by_origin[origin].file != account.file
+            self.by_origin[origin] = account
             if any(remarks) or origin in self._remarks:
                 disordered |= origin not in self._remarks
                 remarked |= self._remarks.get(origin) != remarks
                 self._remarks[origin] = remarks
         if disordered:
-            by_age = sorted(self._files.items())
-            self._files = dict(newest_first(by_age, lambda pair: pair[1].file))
-            self._remarks = {origin: self._remarks[origin] for origin in self._files if origin in self._remarks}
+            by_age = sorted(self.by_origin.items())
+            self.by_origin = dict(newest_first(by_age, lambda pair: pair[1].file))
+            self._remarks = {origin: self._remarks[origin] for origin in self.by_origin if origin in self._remarks}
         if disordered or remarked:
             self._sum_up()
 
     def _sum_up(self) -> None:
         remarks = self._remarks.items()
         named = [
-            Remarks(self._files[origin].file, self._files[origin].site, each.rejects, each.notes, each.year)
+            Remarks(self.by_origin[origin].file, self.by_origin[origin].site, each.rejects, each.notes, each.year)
             for origin, each in remarks
         ]
         self.total, self.by_site = sum_up(named), sum_up_by_site(named)
@@ -56,4 +56,4 @@ class Accounts:
 
     @property
     def files(self) -> tuple[FileAccount, ...]:
-        return tuple(self._files.values())
+        return tuple(self.by_origin.values())

@@ -12,6 +12,7 @@ from sitcast.core.alerts import ALERT_SCHEMA
 from sitcast.core.grid import MICROSECOND
 from sitcast.core.reading import Reading
 from sitcast.readers.accounts import site_accounts
+from sitcast.readers.missing_files import Incomplete, Spans, incomplete_logs, widened, with_own_alerts, with_own_minutes
 from sitcast.readers.sensors import SensorNames, sensor_names, with_sensor_names
 from sitcast.store.accounts import Accounts
 from sitcast.store.activity import Activity
@@ -29,6 +30,8 @@ class Snapshot:
     segments: tuple[Segment, ...] = field(repr=False)
     activity: Activity = field(repr=False)
     sensor_names: SensorNames = field(repr=False)
+    spans: Spans = field(repr=False)
+    incomplete: list[Incomplete] = field(repr=False)
 
     @property
     def alerts(self) -> int:
@@ -58,30 +61,39 @@ class Snapshots:
         segments = self._shelf.of("alerts")
         merged = sum((Counter(segment.merged) for segment in segments if segment.merged), Counter[str]())
         seen = {(site, sensor, format) for segment in segments if merged for site, sensor, format in segment.sensors}
-        names, activity = sensor_names(seen), None
-        if last and pruned <= last.version and names == last.sensor_names:
-            activity = last.activity.extended(self._minutes(last.version, names))
-        activity = activity or Activity.of(self._minutes(0, names))
+        names = sensor_names(seen)
+        going_on = last if last and pruned <= last.version and names == last.sensor_names else None
+        activity, spans, incomplete = self._activity(names, going_on)
         notes: tuple[str, ...] = ()
         if horizon:
             day = datetime.fromtimestamp(horizon, UTC)
             notes += (f"The retention has deleted what came before {day:%Y-%m-%d %H:%M} UTC; files' records count it.",)
-        alerts = with_sensor_names(self._shelf.scan_alerts(segments), names)
+        alerts = with_own_alerts(with_sensor_names(self._shelf.scan_alerts(segments), names), incomplete)
         files, total = self._accounts.files, self._accounts.total
         sites = site_accounts(files, self._accounts.by_site, merged, notes)
         reading = Reading(alerts, activity.frame, files, merged.total(), total.rejects, total.notes + notes, sites)
-        self._last = Snapshot(version, reading, tuple(segments), activity, names)
+        self._last = Snapshot(version, reading, tuple(segments), activity, names, spans, incomplete)
         return self._last
+
+    def _activity(self, names: SensorNames, last: Snapshot | None) -> tuple[Activity, Spans, list[Incomplete]]:
+        """From the `last` snapshot's and the minutes since, if those leave the earlier ones as they were."""
+        minutes = self._minutes(last.version if last else 0, names)
+        spans = widened(last.spans if last else {}, minutes)
+        incomplete = incomplete_logs(spans, self._accounts.by_origin)
+        minutes = with_own_minutes(minutes, incomplete)
+        if last is None:
+            return Activity.of(minutes), spans, incomplete
+        activity = last.activity.extended(minutes) if incomplete == last.incomplete else None
+        return (activity, spans, incomplete) if activity else self._activity(names, None)
 
     def _minutes(self, since: int, names: SensorNames) -> pl.DataFrame:
         newer = [segment for segment in self._shelf.of("activity") if segment.newest > since]
         minutes = self._shelf.scan_each("activity", newer).filter(pl.col("version") > since)
+        minutes = minutes.with_columns(pl.col("origin") % DOUBTED)
         if wild := [(origin, date.fromisoformat(day)) for origin, day in self._accounts.wild_days]:
             days = pl.LazyFrame(wild, {"origin": pl.UInt32, "day": pl.Date}, orient="row")
-            minutes = minutes.with_columns(pl.col("origin") % DOUBTED, day=pl.col("time").dt.date()).join(
-                days, on=["origin", "day"], how="anti"
-            )
-        return with_sensor_names(minutes.select("site", "sensor", "time", "alerts"), names).collect()
+            minutes = minutes.with_columns(day=pl.col("time").dt.date()).join(days, on=["origin", "day"], how="anti")
+        return with_sensor_names(minutes.select("site", "sensor", "time", "alerts", "origin"), names).collect()
 
     def changes(self, since: Snapshot, until: Snapshot) -> Changes:
         newer = [segment for segment in until.segments if segment.newest > since.version]
@@ -90,10 +102,20 @@ class Snapshots:
             query = "SELECT min(time) FROM revisions WHERE version > ?1 AND version <= ?2 AND born <= ?1"
             micros = self.catalog.value(query, since.version, until.version)
         revised = [] if micros is None else [_EPOCH + micros * MICROSECOND]
-        renamed = {place for place, _ in since.sensor_names.items() ^ until.sensor_names.items()}
+        renamed = _renamed(since, until)
         revised += [each.first for each in since.segments if any(tuple(names[:2]) in renamed for names in each.sensors)]
         return Changes(
-            with_sensor_names(alerts.select(ALERT_SCHEMA.names()), until.sensor_names),
+            with_own_alerts(
+                with_sensor_names(alerts.select(ALERT_SCHEMA.names()), until.sensor_names), until.incomplete
+            ),
             until.activity.since(since.activity),
             min(revised, default=None),
         )
+
+
+def _renamed(since: Snapshot, until: Snapshot) -> set[tuple[str, str]]:
+    """The sites and sensors, as stored, whose alerts now go by another sensor's name."""
+    before, after = ({log._replace(origins=frozenset()) for log in each.incomplete} for each in (since, until))
+    parted = {(log.site, log.sensor) for log in before ^ after}
+    merged = {place for place, _ in since.sensor_names.items() ^ until.sensor_names.items()}
+    return parted | merged | {place for place, name in until.sensor_names.items() if (place[0], name) in parted}
