@@ -228,4 +228,4 @@ def test_faults_in_the_command(cli, tmp_path, monkeypatch, arguments, said):
 def test_a_missing_extra_is_named(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     monkeypatch.delitem(sys.modules, "sitcast.web.server", raising=False)
-    assert "pip install 'sitcast[server]'" in cli("serve", "--store", "store")[2]
+    assert "pip install '.[server]'" in cli("serve", "--store", "store")[2]

@@ -83,4 +83,4 @@ def test_notify_test_reports_each_channel(config, cli, monkeypatch):
 def test_without_the_extra_the_error_names_it(config):
     path = config(f'[[notify]]\ntype = "webhook"\nurl = "http://127.0.0.1:{free_port()}"')
     program = f"import sys, sitcast; sys.modules['httpx'] = None; print(sitcast.notify_test({str(path)!r}))"
-    assert "sitcast[server]" in subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert "pip install '.[server]'" in subprocess.check_output([sys.executable, "-c", program], text=True)

@@ -7,7 +7,7 @@ from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from sitcast.core.errors import SitcastError
+from sitcast.core.errors import SitcastError, missing_extra
 from sitcast.models.jobs import Spread
 from sitcast.models.threads import in_threads
 
@@ -25,7 +25,7 @@ def connect(cluster: Cluster) -> Iterator["Client"]:
     try:
         from distributed import Client
     except ModuleNotFoundError:
-        raise SitcastError("a cluster needs Dask; install it with: pip install 'sitcast[cluster]'") from None
+        raise missing_extra("cluster") from None
     try:
         client = Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False) if isinstance(cluster, str) else cluster
     except (OSError, ValueError) as error:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from sitcast.app.spacing import HOUR, Ticks
 from sitcast.core.errors import SitcastError
+from sitcast.core.zones import check_zone
 from sitcast.readers.tables.series import series_times
-from sitcast.readers.tables.zones import check_zone
 
 MAX_VALUE = 1e30
 ONLY_SERIES = "series"

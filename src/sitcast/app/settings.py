@@ -1,17 +1,21 @@
 """The config file."""
 
 import tomllib
-from datetime import timedelta
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, Self, TypeVar, get_args
+from zoneinfo import ZoneInfo
 
+import polars as pl
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
     NonNegativeFloat,
     PositiveFloat,
+    TypeAdapter,
     ValidationError,
     ValidationInfo,
     model_validator,
@@ -20,18 +24,32 @@ from pydantic_core import ErrorDetails
 from tzlocal import get_localzone_name
 
 from sitcast.app.live.settings import ServerSettings
-from sitcast.core.errors import SitcastError
+from sitcast.core.errors import SitcastError, unopened
 from sitcast.core.grid import DAY, HOUR, MINUTE, WEEK
 from sitcast.core.inventory import IMPORTANCE_WORDS
-from sitcast.core.settings import Duration, Networks, OneOrMany, Section, Zone
+from sitcast.core.settings import Duration, Networks, OneOrMany, Section, Zone, beside_config
 from sitcast.notify.settings import Channels
 from sitcast.readers.opensearch.settings import Clusters
 from sitcast.risk.settings import Mute, RiskSettings
 from sitcast.warn.settings import KnownEvent, WarningSettings
 
+AnySection = TypeVar("AnySection", bound=Section)
 
-def _beside_config(path: str, info: ValidationInfo) -> str:
-    return path if path == "-" else str((info.context or Path()) / Path(path).expanduser())
+
+def _file_path(path: object, info: ValidationInfo) -> str:
+    return "-" if path == "-" else str(beside_config(str(path), info))
+
+
+def _machine_zone() -> str:
+    """Its name can be missing or wrong, as in a container or under TZ=CET-1CEST; the clock itself is right."""
+    name = get_localzone_name() or "UTC"
+    weeks = [(datetime.now(UTC) - back * WEEK).astimezone() for back in range(53)]
+    if all(moment.utcoffset() == moment.astimezone(ZoneInfo(name)).utcoffset() for moment in weeks):
+        return name
+    from sitcast.readers.tables.zones import zone_of_offsets
+
+    instants = pl.Series([moment.astimezone(UTC).replace(tzinfo=None) for moment in weeks])
+    return zone_of_offsets(instants, pl.Series([moment.utcoffset() for moment in weeks]).dt.total_seconds()) or name
 
 
 def _importance(value: object) -> object:
@@ -50,7 +68,7 @@ def _retention(span: timedelta) -> timedelta:
     return span
 
 
-FilePath = Annotated[str, BeforeValidator(str), AfterValidator(_beside_config)]
+FilePath = Annotated[str, BeforeValidator(_file_path)]
 Importance = Annotated[NonNegativeFloat, BeforeValidator(_importance)]
 Year = Annotated[int, Field(ge=1970, le=2200)]
 
@@ -92,7 +110,7 @@ class StoreSettings(Section):
 
 class Settings(Section):
     home: Networks = ()
-    tz: Zone = Field(default_factory=lambda: get_localzone_name() or "UTC")
+    tz: Zone = Field(default_factory=_machine_zone)
     year: Year | None = None
     every: Annotated[Duration, AfterValidator(_bucket_size)] = HOUR
     inventory: Annotated[tuple[FilePath, ...], OneOrMany] = ()
@@ -109,38 +127,46 @@ class Settings(Section):
     server: ServerSettings = Field(default_factory=ServerSettings)
 
 
-def load_settings(config: str | Path | None = None, **overrides: Any) -> Settings:
-    """The file's settings under the overrides that are set. A dictionary overrides keys of the section so named."""
-    path = Path(config) if config else None
+def load_settings(config: str | Path | None = None, **flags: Any) -> Settings:
+    """The file's settings under the flags that are set. A dictionary holds the flags of the section so named."""
+    # Without a file, the time that it takes to build the whole config's validator is spared.
+    return _overridden(_read(Path(config)) if config else Settings.model_construct(), flags)
+
+
+def _read(path: Path) -> Settings:
     try:
-        written = tomllib.loads(path.read_text("utf-8-sig")) if path else {}
+        return Settings.model_validate(tomllib.loads(path.read_text("utf-8-sig")), context=path.parent)
+    except OSError as error:
+        raise unopened(error, path) from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise SitcastError(str(error), path) from None
-    settings: Settings = _validated(Settings, written, path)
-    changes: dict[str, Any] = {}
-    for key, value in overrides.items():
-        if isinstance(value, dict):
-            section = getattr(settings, key)
-            given = {name: setting for name, setting in value.items() if setting is not None}
-            changes[key] = _validated(type(section), dict(section) | given)
-        elif value not in (None, [], ()):
-            changes[key] = getattr(_validated(Settings, {key: value}), key)
-    return settings.model_copy(update=changes)
-
-
-def _validated(section: type[Section], written: dict[str, Any], path: Path | None = None) -> Any:
-    try:
-        return section.model_validate(written, context=path and path.parent)
+        raise SitcastError(f"not valid TOML: {error}", path) from None
     except ValidationError as error:
-        raise SitcastError("; ".join(_explain(fault, section) for fault in error.errors()), path) from None
+        raise SitcastError("; ".join(map(_explain, error.errors())), path) from None
 
 
-def _explain(fault: ErrorDetails, section: type[Section]) -> str:
+def _overridden(section: AnySection, flags: Mapping[str, Any]) -> AnySection:
+    changes = {}
+    for key, value in flags.items():
+        if isinstance(value, dict):
+            changes[key] = _overridden(getattr(section, key), value)
+        elif value not in (None, [], ()):
+            try:
+                changes[key] = TypeAdapter(type(section).model_fields[key].rebuild_annotation()).validate_python(value)
+            except ValidationError as error:
+                raise SitcastError(f"--{key.replace('_', '-')}: {_reason(error.errors()[0])}") from None
+    return section.model_copy(update=changes)
+
+
+def _explain(fault: ErrorDetails) -> str:
     place = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
     if fault["type"] != "extra_forbidden":
-        return f"{place}: {fault['msg'].removeprefix('Value error, ')}"
-    close = get_close_matches(str(fault["loc"][-1]).lower(), _keys(section), n=1)
+        return f"{place}: {_reason(fault)}"
+    close = get_close_matches(str(fault["loc"][-1]).lower(), _keys(Settings), n=1)
     return f"unknown key {place}" + (f" (did you mean {close[0]}?)" if close else "")
+
+
+def _reason(fault: ErrorDetails) -> str:
+    return fault["msg"].removeprefix("Value error, ").replace("Input should", "it should", 1)
 
 
 def _keys(kind: Any) -> set[str]:

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
-from sitcast.core.secrets import ConfigPath, Secret
-from sitcast.core.settings import Section
+from sitcast.core.secrets import Secret
+from sitcast.core.settings import ConfigPath, Section
 
 
 def checked_url(url: str) -> str:

@@ -10,12 +10,12 @@ from typing import Any
 
 from sitcast.core.connections import TIMEOUT, RemoteError, reaching, tls
 from sitcast.core.endpoints import HttpLogin
-from sitcast.core.errors import SitcastError
+from sitcast.core.errors import SitcastError, missing_extra
 
 try:
     import httpx
 except ImportError:
-    raise SitcastError("this needs the server extra: pip install 'sitcast[server]'") from None
+    raise missing_extra("server") from None
 
 LONGEST_PAUSE = 3600.0
 FAULTS = (httpx.HTTPError, httpx.InvalidURL)

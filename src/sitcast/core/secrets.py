@@ -2,20 +2,12 @@
 
 import os
 import re
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, ValidationInfo, model_validator
+from pydantic import model_validator
 
 from sitcast.core.errors import SitcastError
-from sitcast.core.settings import Section
-
-
-def _beside_config(path: Path, info: ValidationInfo) -> Path:
-    return Path((info.context or Path()) / path.expanduser())
-
-
-ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+from sitcast.core.settings import ConfigPath, Section
 
 
 class Secret(Section):

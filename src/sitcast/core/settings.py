@@ -3,12 +3,14 @@
 import re
 from datetime import date, datetime, time, timedelta
 from ipaddress import ip_network
+from pathlib import Path
 from typing import Annotated, Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
 
 from sitcast.core.grid import parse_duration
+from sitcast.core.zones import check_zone
 
 
 class Section(BaseModel):
@@ -17,11 +19,9 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
 
-def _zone(name: str) -> str:
-    try:
-        return ZoneInfo(name.upper() if name.lower() == "utc" else name).key
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError(f"{name!r} is not a time zone; write it like Europe/Berlin or UTC") from None
+def beside_config(path: str | Path, info: ValidationInfo) -> Path:
+    """The validation's context is the config's folder."""
+    return Path(info.context or "", Path(path).expanduser())
 
 
 def _network(text: str) -> str:
@@ -58,6 +58,11 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _split_at_commas(value: Any) -> list[str]:
+    """So that a sensor's HOME_NET, "[10.0.0.0/8,192.168.0.0/16]", can be pasted."""
+    return [part for each in _listed(value) for part in str(each).strip("[] ").split(",")]
+
+
 def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
@@ -69,8 +74,9 @@ def localised(moment: datetime, zone: str) -> datetime:
 
 OneOrMany = BeforeValidator(_listed)
 AnyCase = BeforeValidator(_lower)
-Zone = Annotated[str, AfterValidator(_zone)]
-Networks = Annotated[tuple[Annotated[str, AfterValidator(_network)], ...], OneOrMany]
+ConfigPath = Annotated[Path, AfterValidator(beside_config)]
+Zone = Annotated[str, AfterValidator(check_zone)]
+Networks = Annotated[tuple[Annotated[str, AfterValidator(_network)], ...], BeforeValidator(_split_at_commas)]
 Texts = Annotated[tuple[Annotated[str, BeforeValidator(str)], ...], OneOrMany]
 Duration = Annotated[timedelta, BeforeValidator(_duration)]
 Moment = Annotated[datetime, BeforeValidator(_moment)]

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Unpack
 
 from sitcast.app.logs import LogOptions, Paths
-from sitcast.core.errors import SitcastError
+from sitcast.core.errors import SitcastError, missing_extra
 
 
 def serve(
@@ -24,7 +24,7 @@ def serve(
         from sitcast.app.serve import open_service
         from sitcast.web.server import run
     except ModuleNotFoundError as error:
-        raise SitcastError(f"the service needs {error.name}; install it with: pip install 'sitcast[server]'") from None
+        raise missing_extra("server") from error
     if (store := options.get("store")) is None:
         raise SitcastError("give --store DIR, the folder in which the service keeps alerts and warnings")
     warnings = {"model": model, "pages_per_week": pages_per_week}

@@ -9,8 +9,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from sitcast.core.endpoints import checked_url
 from sitcast.core.errors import SitcastError
-from sitcast.core.secrets import ConfigPath, Secret
-from sitcast.core.settings import Section
+from sitcast.core.secrets import Secret
+from sitcast.core.settings import ConfigPath, Section
 
 SHORTEST_TOKEN = 16
 

@@ -9,13 +9,14 @@ from functools import partial
 import polars as pl
 
 from sitcast.core.errors import SitcastError
+from sitcast.core.zones import check_zone
 from sitcast.readers.tables.dates import DateStyle, instants, with_hours
 from sitcast.readers.tables.names import known_keys
 from sitcast.readers.tables.numbers import read_numbers
 from sitcast.readers.tables.series_layout import ALIASES, Layout, counts, dates_down, find_layout
 from sitcast.readers.tables.table import LINE
 from sitcast.readers.tables.whole import file_name, is_total, read_bytes, read_rows
-from sitcast.readers.tables.zones import check_zone, zone_of_offsets
+from sitcast.readers.tables.zones import zone_of_offsets
 
 MAX_CELLS = 150_000_000
 Notes = tuple[str, ...]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from sitcast.core.errors import SitcastError
+from sitcast.core.errors import SitcastError, unopened
 from sitcast.readers.files import open_file
 from sitcast.readers.streams import as_plain_text
 from sitcast.readers.tables.opening import open_table
@@ -28,7 +28,7 @@ def read_bytes(path: str, limit: int = MAX_BYTES) -> bytes:
             while len(data) <= limit and (piece := stream.read(1 << 24)):
                 data += piece
     except OSError as error:
-        raise SitcastError(f"it cannot be opened ({error.strerror})", file_name(path)) from None
+        raise unopened(error, file_name(path)) from None
     for damage in opened.damage:
         raise SitcastError(damage, file_name(path))
     if len(data) > limit:

@@ -1,4 +1,4 @@
-"""Time zones, by name or from the offsets that a file's times carry."""
+"""Time zones, from the offsets that a file's times carry."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -7,21 +7,11 @@ from zoneinfo import ZoneInfo, available_timezones
 import polars as pl
 from tzlocal import get_localzone_name
 
-from sitcast.core.errors import SitcastError
-
 # One well-known zone for each common set of clock rules, tried before the rest.
 LIKELY_ZONES = (
     *("Europe/Berlin", "Europe/London", "Europe/Helsinki", "Australia/Sydney", "Pacific/Auckland", "Asia/Kolkata"),
     *("America/New_York", "America/Chicago", "America/Denver", "America/Los_Angeles", "America/Santiago"),
 )
-
-
-def check_zone(name: str) -> str:
-    """The zone's name in its proper letter case."""
-    zones = {zone.lower(): zone for zone in available_timezones() - {"localtime", "Factory"}}
-    if name.lower() not in zones:
-        raise SitcastError(f"{name!r} is not a time zone; write it like Europe/Berlin or UTC")
-    return zones[name.lower()]
 
 
 def zone_of_offsets(instants: pl.Series, offsets: pl.Series) -> str | None:
