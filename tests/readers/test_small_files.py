@@ -1,36 +1,86 @@
+"""Small files that are read together give what they give alone."""
+
+import gzip
+from dataclasses import replace
+from datetime import datetime, timedelta
+
 import pytest
 from polars.testing import assert_frame_equal
+from readers.samples import FIRST, eve, failed, fast, syslog
 
-from benchmarks.reading_inputs import write
+from benchmarks.reading_inputs import HEADS, write
 from sitcast.core.reading import Source
 from sitcast.readers import logs, small_files
+from sitcast.readers.one_file import SPOOL_SCHEMA, read_file
+from sitcast.readers.spool import Spool
+
+
+def read_together(folder, **settings):
+    """The names of those that were."""
+    named = [(str(path), Source(str(folder), **settings)) for path in sorted(folder.iterdir())]
+    together = []
+    for (path, source), small in zip(named, small_files.read_each(named), strict=True):
+        if small:
+            got, wanted = (
+                small.reading(path, source.site, 0, Spool(SPOOL_SCHEMA)),
+                read_file(path, source, 0, Spool(SPOOL_SCHEMA)),
+            )
+            assert (got.account, got.outputs, got.remarks()) == (wanted.account, wanted.outputs, wanted.remarks())
+            assert_frame_equal(got.spool.scan(), wanted.spool.scan(), check_row_order=False)
+            assert_frame_equal(got.activity(), wanted.activity(), check_row_order=False)
+            assert replace(small.carry, clock={}) == replace(wanted.carry, clock={})
+            together.append(path.removeprefix(f"{folder}/"))
+    return together
 
 
 @pytest.mark.parametrize(
-    ("format", "damaged", "together"),
-    [
-        ("suricata-eve", False, True),
-        ("wazuh", False, True),
-        ("zeek-json", False, True),
-        ("ecs", False, True),
-        ("suricata-eve", True, False),
-        ("cowrie", False, False),
-        ("search-hits", False, False),
-    ],
+    "format", ["suricata-eve", "wazuh", "zeek-tsv", "ocsf", "cowrie", "suricata-fast", "snort-fast", "sshd", "cef"]
 )
-def test_small_files_read_together_equal_those_read_alone(tmp_path, monkeypatch, format, damaged, together):
-    write(tmp_path / "whole", format, 60_000, seed=0)
-    lines = (tmp_path / "whole").read_text().splitlines(keepends=True)
-    (tmp_path / "logs").mkdir()
-    for number in range(6):
-        own = [*lines[number % 5 :: 5], "\n", '{"cut\n' * (damaged and number == 2)]  # the last repeats the first
-        (tmp_path / "logs" / f"{number}.json").write_text("".join(own))
-    sources, alone, read_file = [Source(str(tmp_path / "logs"))], [], logs.read_file
-    monkeypatch.setattr(logs, "read_file", lambda *arguments: alone.append(arguments) or read_file(*arguments))
-    found = logs.read_logs(sources)
-    assert (not alone) == together
-    monkeypatch.setattr(small_files, "FEWEST_FILES", 100)
-    expected = logs.read_logs(sources)
-    assert (found.files, found.rejects, found.merged) == (expected.files, expected.rejects, expected.merged)
-    assert_frame_equal(found.alerts.collect(), expected.alerts.collect(), check_row_order=False)
-    assert_frame_equal(found.activity, expected.activity)
+def test_each_format_beside_files_that_must_be_read_alone(tmp_path, format):
+    write(tmp_path / "whole", format, 30_000, seed=0)
+    head = HEADS.get(format, "")
+    lines = (tmp_path / "whole").read_text().removeprefix(head).splitlines(keepends=True)
+    (tmp_path / "whole").unlink()
+    endings = {
+        "a": "",
+        "b-junk": "junk\n" * 12,
+        "c": "\n",
+        "d-unfinished": "x",
+        "e-junk": "junk\n",
+        "f": "",
+        "g.gz": "",
+    }
+    for number, (name, ending) in enumerate(endings.items()):
+        text = (head + "".join(lines[7 * number : 7 * number + 7]) + ending).encode()
+        (tmp_path / name).write_bytes(gzip.compress(text) if name.endswith(".gz") else text)
+    together = read_together(tmp_path, zone="Europe/Berlin", clock_offset=timedelta(seconds=40))
+    assert {"a", "f", "g.gz"} <= set(together) <= {"a", "c", "f", "g.gz"}
+
+
+def test_routine_records_of_one_minute_count_in_each_file(tmp_path):
+    for name in "abcd":
+        (tmp_path / name).write_text(f"{eve(FIRST, 'dns')}\n" * 2)
+    assert read_together(tmp_path) == list("abcd")
+
+
+def test_no_file_owes_anything_to_the_one_before(tmp_path):
+    accepted = "Accepted password for root from 203.0.113.5 port 9 ssh2"
+    texts = {
+        "a": [syslog(failed(port=40000 + n), tag=f"sshd[{n}]") for n in range(6)],
+        "b": [syslog(accepted)],
+        "c": ["Mar  2 10:00:05 web1 last message repeated 3 times"],
+        "d": [fast(datetime(2025, 10, 26, 2, 50))],  # in the hour that Berlin's clocks show twice
+        "e": [fast(datetime(2025, 10, 26, 2, 10))],
+        "f": [fast(datetime(2025, 10, 26, 2, 20))],
+        "g-wild": [fast(FIRST), fast(FIRST.replace(year=1999))],
+    }
+    for name, lines in texts.items():
+        (tmp_path / name).write_text("\n".join(lines) + "\n")
+    assert read_together(tmp_path, zone="Europe/Berlin") == list("abcdef")
+
+
+def test_a_rotated_set_gives_each_its_year(tmp_path):
+    for number, month in enumerate((2, 1, 6, 5), 1):
+        (tmp_path / f"auth.log.{number}").write_text(syslog(failed(), datetime(2026, month, 3)) + "\n")
+    times = logs.read_logs([Source(str(tmp_path))]).alerts.sort("time").collect()["time"]
+    assert (times.dt.month().to_list(), times.dt.year().diff().to_list()) == ([5, 6, 1, 2], [None, 0, 1, 0])

@@ -3,9 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
-from itertools import groupby
 from typing import cast
 
 import polars as pl
@@ -51,21 +49,18 @@ def read_logs(sources: Sequence[Source]) -> Reading:
 def _read_files(paths: Sequence[tuple[str, Source]], spool: Spool) -> list[FileReading]:
     readings: list[FileReading] = []
     ends: dict[str, datetime] = {}
-    for source, run in groupby(paths, lambda pair: replace(pair[1], path="")):
-        listed = list(run)
-        for start in range(0, len(listed), small_files.MOST_FILES):
-            batch = listed[start : start + small_files.MOST_FILES]
-            if together := small_files.read_together([path for path, _ in batch], source, len(readings), spool):
-                readings += together
-                continue
-            for path, own in batch:
-                base, _ = files.rotation(path)
-                reading = read_file(path, own, len(readings), spool, ends.get(base))
-                if reading.error and path == own.path:
-                    raise reading.error
-                if reading.minutes and (end := reading.activity()["time"].max()):
-                    ends[base] = cast(datetime, end)
-                readings.append(reading)
+    for (path, source), small in zip(paths, small_files.read_each(paths), strict=True):
+        base, _ = files.rotation(path)
+        if small and small.fits(ends.get(base)):
+            readings.append(small.reading(path, source.site, len(readings), spool))
+            ends[base] = small.last
+            continue
+        reading = read_file(path, source, len(readings), spool, ends.get(base))
+        if reading.error and path == source.path:
+            raise reading.error
+        if reading.minutes and (end := reading.activity()["time"].max()):
+            ends[base] = cast(datetime, end)
+        readings.append(reading)
     return readings
 
 
