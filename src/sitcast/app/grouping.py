@@ -14,12 +14,11 @@ from sitcast.app import spacing
 from sitcast.app.series_rows import SeriesRows
 from sitcast.app.spacing import DAY, HOUR, Irregular, Spacing, Ticks
 from sitcast.core.errors import SitcastError
-from sitcast.core.grid import MAX_BUCKETS, MICROSECOND, WEEK, Grid, format_duration
+from sitcast.core.grid import MAX_BUCKETS, MICROSECOND, WEEK, Grid, format_duration, from_micros
 from sitcast.core.history import History
 from sitcast.models.tree import generations
 
 MAX_CELLS = 250_000_000  # series times buckets: 2 GB
-EPOCH = datetime(1970, 1, 1)
 A_MONDAY = datetime(2001, 1, 1, tzinfo=UTC)
 
 
@@ -77,9 +76,8 @@ def group_series(rows: SeriesRows, parents: NDArray[np.intp], every: timedelta |
 
 
 def _grid(first: int, step: int, wall: bool, zone: str) -> Grid:
-    start, clock = EPOCH + first * MICROSECOND, ZoneInfo(zone)
-    start = start.replace(tzinfo=clock) if wall else start.replace(tzinfo=UTC).astimezone(clock)
-    return Grid(start, step * MICROSECOND, wall)
+    start, clock = from_micros(first), ZoneInfo(zone)
+    return Grid(start.replace(tzinfo=clock) if wall else start.astimezone(clock), step * MICROSECOND, wall)
 
 
 def _spacings(rows: SeriesRows, stated: int | None) -> list[Spacing]:

@@ -6,24 +6,25 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+import polars as pl
+
 from sitcast.app.inspect import account
-from sitcast.app.logs import LogOptions, Paths, listed, open_logs
-from sitcast.app.outputs import check_output
+from sitcast.app.logs import LogOptions, Paths, open_logs
 from sitcast.app.situation import Situation
 from sitcast.app.views import now, timeline, trust
 from sitcast.app.views.drivers import drivers
-from sitcast.app.views.scope import recent
+from sitcast.app.views.scope import Scope, recent
 from sitcast.app.views.unusual import unusual_hosts
 from sitcast.core.errors import SitcastError
-from sitcast.core.grid import format_duration
+from sitcast.core.grid import format_duration, micros
 from sitcast.render.report import render_report
-from sitcast.risk.assessment import micros
 from sitcast.risk.levels import LEVELS
 from sitcast.simulate.rules import SENSOR
 from sitcast.warn.describe import describe
 from sitcast.warn.review import noisy_rules
 
 RECENT_ROWS, HEAT_MAP_ROWS, MOST_WARNINGS = 5, 20, 100
+FEW_BUCKETS = 12
 
 
 def report(
@@ -37,14 +38,18 @@ def report(
     **options: Unpack[LogOptions],
 ) -> dict[str, Any]:
     """The findings on one site. With `output`, they are also written there as one self-contained page."""
-    check_output(output, listed(paths))
-    logs = open_logs(paths, {"every": every, "warnings": {"model": model, "pages_per_week": pages_per_week}}, **options)
+    # Any other ending is a wish for another format, or a slip that would replace a log.
+    if output is not None and Path(output).suffix.lower() not in ("", ".html", ".htm"):
+        raise SitcastError("-o takes a name that ends in .html; --json prints the findings", output)
+    overrides = {"every": every, "warnings": {"model": model, "pages_per_week": pages_per_week}}
+    logs = open_logs(paths, overrides, output=output, **options)
     if len(logs.site_names) > 1 and not logs.only_site:
         raise SitcastError(f"a report covers one site; choose with --site from {', '.join(logs.site_names)}")
     (site,) = logs.assessments(until)
-    found = findings(Situation.replayed(logs.settings, site), account(logs), logs.notes([site]))
+    found = findings(
+        Situation.replayed(logs.settings, site), account(logs), [*logs.notes([site]), *_bucket_advice(site)]
+    )
     if output is not None:
-        check_output(output, [file.file for file in logs.reading.files if not file.skipped])
         Path(output).write_text(render_report(found), "utf-8")
     return found
 
@@ -52,7 +57,7 @@ def report(
 def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]) -> dict[str, Any]:
     site, episodes = situation.site, situation.episodes
     lately = recent(site)
-    hosts = drivers(site, "host", 0, site.length, HEAT_MAP_ROWS)
+    hosts = _hosts(site, 0, site.length, HEAT_MAP_ROWS)
     shown = [each for number, each in enumerate(episodes[::-1]) if number < MOST_WARNINGS or each.resolved is None]
     return {
         "site": site.site.name,
@@ -66,7 +71,7 @@ def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]
         "outlook": now.outlook(situation),
         "recent": {
             "seconds": (max(site.length - 1 - lately[0], 1) * site.grid.step).total_seconds(),
-            "hosts": drivers(site, "host", *lately, RECENT_ROWS),
+            "hosts": _hosts(site, *lately, RECENT_ROWS),
             "signatures": drivers(site, "signature", *lately, RECENT_ROWS),
             "unusual_hosts": unusual_hosts(site, *lately, RECENT_ROWS),
         },
@@ -83,6 +88,24 @@ def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]
         "history": timeline.history(situation),
         "heat_map": timeline.heat_map(site, [row["host"] for row in hosts["rows"]], 0, site.length),
     }
+
+
+def _hosts(site: Assessment, start: int, end: int, most: int) -> dict[str, Any]:
+    """The riskiest, each with the `signature` that gave it the most risk."""
+    hosts = drivers(site, "host", start, end, most)
+    cells = Scope().cells(site, start, end).lazy().filter(pl.col("host").is_in([row["host"] for row in hosts["rows"]]))
+    sums = cells.group_by("host", "signature").agg(pl.col("risk", "count").sum()).cast({"signature": pl.String})
+    leading = dict(sums.sort("risk", "count", "signature").select("host", "signature").collect().iter_rows())
+    return hosts | {"rows": [row | {"signature": leading[row["host"]]} for row in hosts["rows"]]}
+
+
+def _bucket_advice(site: Assessment) -> list[str]:
+    if site.length >= FEW_BUCKETS or site.grid.step == MINUTE:
+        return []
+    span = site.length * site.grid.step
+    step = next((step for step in (DAY, HOUR, 15 * MINUTE, 5 * MINUTE) if span / step >= 4 * FEW_BUCKETS), MINUTE)
+    buckets = f"{count(site.length, 'bucket')} of {format_duration(site.grid.step)}"
+    return [f"The logs fill only {buckets}; `--every {format_duration(step)}` shows their course."]
 
 
 def reaches(found: dict[str, Any], level: str) -> bool:

@@ -19,7 +19,18 @@ _UNITS = {"w": WEEK, "d": DAY, "h": HOUR, "m": MINUTE, "s": timedelta(seconds=1)
 _DURATION = re.compile(
     r"([+-]?\d{1,9}(?:\.\d+)?)\s*(w(?:eeks?)?|d(?:ays?)?|h(?:ours?)?|m(?:in(?:ute)?s?)?|s(?:econds?)?)"
 )
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _A_MONDAY = datetime(1970, 1, 5)
+
+
+def micros(moment: datetime) -> int:
+    """Microseconds since 1970, of a zone-aware time."""
+    return (moment - _EPOCH) // MICROSECOND
+
+
+def from_micros(microseconds: int) -> datetime:
+    """In UTC."""
+    return _EPOCH + int(microseconds) * MICROSECOND
 
 
 def parse_duration(text: str) -> timedelta:
@@ -70,21 +81,22 @@ class Grid:
         """When the first `count` buckets start, in the grid's zone."""
         if count > MAX_BUCKETS:
             raise SitcastError(f"{count:,} buckets are over the limit of {MAX_BUCKETS:,}; choose a larger bucket")
-        start = self.start if self.wall else self.start.astimezone(UTC)
-        ticks = pl.Series("ds", np.datetime64(start.replace(tzinfo=None), "us") + np.arange(count) * self._step)
+        first = micros(self.start.replace(tzinfo=UTC) if self.wall else self.start)
+        ticks = pl.Series("ds", first + np.arange(count) * (self.step // MICROSECOND))
         if not self.wall:
-            return ticks.dt.replace_time_zone("UTC").dt.convert_time_zone(self.zone)
-        times = ticks.dt.replace_time_zone(self.zone, ambiguous="earliest", non_existent="null")
+            return ticks.cast(pl.Datetime("us", self.zone))
+        times = ticks.cast(pl.Datetime("us")).dt.replace_time_zone(self.zone, ambiguous="earliest", non_existent="null")
         skipped = times.is_null().arg_true()  # by a clock change
         return times.scatter(skipped, pl.Series([self.at(i).astimezone(UTC) for i in skipped], dtype=times.dtype))
 
     def edges(self, count: int) -> NDArray[np.int64]:
         """The same as `times`, in microseconds since 1970."""
-        return self.times(count).dt.epoch("us").to_numpy()
+        return self.times(count).to_physical().to_numpy()
 
     def clock(self, count: int) -> NDArray[np.int64]:
         """What the local clock shows at each bucket's start, in seconds since a Monday's midnight."""
-        return (self.times(count).dt.replace_time_zone(None) - _A_MONDAY).dt.total_seconds().to_numpy()
+        shown = self.times(count).dt.replace_time_zone(None).to_physical().to_numpy()
+        return (shown - micros(_A_MONDAY.replace(tzinfo=UTC))) // 1_000_000
 
     def index(self, moment: datetime) -> int:
         """The bucket that holds `moment`."""
@@ -93,7 +105,3 @@ class Grid:
         while self.at(index).astimezone(UTC) > moment:
             index -= 1
         return index
-
-    @property
-    def _step(self) -> np.timedelta64:
-        return np.timedelta64(self.step // MICROSECOND, "us")

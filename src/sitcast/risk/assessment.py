@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from sitcast.core.grid import DAY, MICROSECOND, MINUTE, Grid
+from sitcast.core.grid import DAY, MICROSECOND, MINUTE, Grid, from_micros, micros
 from sitcast.core.history import Floats, History
 from sitcast.risk.addresses import Addresses
 from sitcast.risk.charge import charge
@@ -21,11 +21,6 @@ from sitcast.risk.weigh import weigh
 
 LEVEL_HISTORY = 56 * DAY
 _OF_TIME_ALONE = ("length", "edges", "coverage", "_watching")
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-
-def micros(moment: datetime) -> int:
-    return (moment - _EPOCH) // MICROSECOND
 
 
 def addresses_in(alerts: pl.LazyFrame) -> Addresses:
@@ -121,7 +116,7 @@ class Assessment:
         return max(1, span // self.grid.step)
 
     def moment(self, microseconds: int) -> datetime:
-        return (_EPOCH + int(microseconds) * MICROSECOND).astimezone(self.grid.start.tzinfo)
+        return from_micros(microseconds).astimezone(self.grid.start.tzinfo)
 
     def iso(self, microseconds: int) -> str:
         return self.moment(microseconds).isoformat()
@@ -131,7 +126,7 @@ class Assessment:
         return self._bucketed(self._prepared(start, end)).select(*CELL, "time", "peer", "count", "bytes")
 
     def _prepared(self, start: int, end: int) -> pl.LazyFrame:
-        first, last = (self.moment(edge).astimezone(UTC) for edge in self.edges.take([start, end], mode="clip"))
+        first, last = map(from_micros, self.edges.take([start, end], mode="clip"))
         return prepare(self.source.filter(pl.col("time") >= first, pl.col("time") < last), self.site, self.home)[0]
 
     @cached_property

@@ -7,12 +7,12 @@ from itertools import groupby
 import numpy as np
 import polars as pl
 
-from sitcast.core.grid import DAY, MICROSECOND, WEEK
+from sitcast.core.grid import DAY, MICROSECOND, WEEK, micros
 from sitcast.core.history import Floats
 from sitcast.core.settings import localised
 from sitcast.models.base import Model
 from sitcast.risk.addresses import Addresses, among
-from sitcast.risk.assessment import Assessment, micros
+from sitcast.risk.assessment import Assessment
 from sitcast.risk.levels import LEVELS
 from sitcast.risk.tree import NETWORK, Ids, between
 from sitcast.risk.weigh import matching_hosts

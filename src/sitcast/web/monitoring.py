@@ -13,8 +13,7 @@ from sitcast.app.live.service import Service
 from sitcast.app.live.site import SiteView
 from sitcast.app.live.status import status
 from sitcast.app.views.drivers import drivers
-from sitcast.core.grid import format_duration
-from sitcast.risk.assessment import micros
+from sitcast.core.grid import format_duration, micros
 from sitcast.risk.levels import LEVELS
 from sitcast.store import state
 from sitcast.warn.state import Kind

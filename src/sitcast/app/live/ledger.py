@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sitcast.app.views.now import FAN, known
-from sitcast.core.grid import MICROSECOND
+from sitcast.core.grid import MICROSECOND, micros
 from sitcast.core.history import Floats
 from sitcast.evaluate import scores
 from sitcast.evaluate.rolling import Rolled
-from sitcast.risk.assessment import Assessment, micros
+from sitcast.risk.assessment import Assessment
 from sitcast.risk.tree import NETWORK
 from sitcast.store import state
 from sitcast.warn.baseline import QUANTILES

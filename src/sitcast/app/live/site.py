@@ -15,8 +15,8 @@ from sitcast.app.settings import Settings
 from sitcast.app.situation import Situation
 from sitcast.app.views import now
 from sitcast.core.errors import SitcastError
-from sitcast.core.grid import MINUTE
-from sitcast.risk.assessment import Assessment, micros
+from sitcast.core.grid import MINUTE, micros
+from sitcast.risk.assessment import Assessment
 from sitcast.risk.settings import Site
 from sitcast.store import state
 from sitcast.warn.state import WatchState
@@ -100,7 +100,7 @@ class LiveSite:
         if changed or (vigil.holding and vigil.is_up_to_date(round)):
             update = update or Update()
         if update:
-            vigil.advance(site, self._tracker.hours, update, settings, round)
+            vigil.advance(site, self._tracker.activity.hours, update, settings, round)
             if update.earliest and before and update.earliest < before.grid.at(before.length - 1):
                 unwritten.late = min(update.earliest, unwritten.late or update.earliest)
         if vigil.must_replay(site, round):
@@ -155,9 +155,9 @@ class LiveSite:
             memory.settled_at = micros(site.now)
 
     def _show(self, site: Assessment, round: Round, *, moved: bool) -> None:
-        view, tracker = self.view, self._tracker
+        view, ahead = self.view, self._tracker.activity.ahead.height
         renew = view is None or (self._outlook_due and not (round.behind and view.situation.site.length == site.length))
-        if view and not (moved or renew) and view.situation.site is site and view.minutes_ahead == tracker.ahead.height:
+        if view and not (moved or renew) and view.situation.site is site and view.minutes_ahead == ahead:
             return
         issued = dict(sorted((self._unwritten.daily | self._issued).items()))
         for origin, today in self._vigil.watch.issued.items():
@@ -165,7 +165,7 @@ class LiveSite:
         episodes = [each if each.resolved else each.model_copy(deep=True) for each in self._memory.watch.episodes]
         situation = Situation(self._settings, site, episodes, issued, self._vigil.watch.warming_up)
         outlook = _outlook(situation) if renew or view is None else view.outlook
-        self.view = SiteView(situation, outlook, tracker.live, tracker.ahead.height)
+        self.view = SiteView(situation, outlook, self._tracker.live, ahead)
         if renew:
             self._outlook_due = round.behind
             # One that is made while history is still loading has been issued to nobody.

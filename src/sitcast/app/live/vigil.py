@@ -13,8 +13,8 @@ import numpy as np
 from sitcast.app.live.tracker import GRACE, Round, Update
 from sitcast.app.settings import Settings
 from sitcast.app.situation import watch_for
-from sitcast.core.grid import DAY, HOUR, MICROSECOND
-from sitcast.risk.assessment import Assessment, micros
+from sitcast.core.grid import DAY, HOUR, MICROSECOND, micros
+from sitcast.risk.assessment import Assessment
 from sitcast.risk.coverage import Times
 from sitcast.risk.tree import between
 from sitcast.warn.state import Episode, Plain, WatchState

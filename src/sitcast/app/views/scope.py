@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from sitcast.core.errors import SitcastError
-from sitcast.core.grid import DAY, parse_duration
+from sitcast.core.grid import DAY, micros, parse_duration
 from sitcast.core.history import Floats
 from sitcast.core.settings import localised
-from sitcast.risk.assessment import Assessment, micros, prepare
+from sitcast.risk.assessment import Assessment, prepare
 from sitcast.risk.charge import UNASSIGNED
 from sitcast.risk.contributions import Part, shared_by_source
 from sitcast.risk.tree import Ids, between, within

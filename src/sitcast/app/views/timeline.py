@@ -9,9 +9,10 @@ from sitcast.app.sites import site_events
 from sitcast.app.situation import Situation
 from sitcast.app.views.expected import Course
 from sitcast.app.views.scope import Scope
+from sitcast.core.grid import micros
 from sitcast.core.history import Floats
 from sitcast.core.settings import localised
-from sitcast.risk.assessment import Assessment, micros
+from sitcast.risk.assessment import Assessment
 from sitcast.risk.tree import NETWORK
 from sitcast.warn.baseline import MEASURES, UPPER
 

@@ -11,8 +11,7 @@ from sitcast.app.views.drivers import drivers as drivers_of
 from sitcast.app.views.expected import Course
 from sitcast.app.views.now import LEAST_HORIZON
 from sitcast.app.views.scope import Scope, buckets_asked
-from sitcast.core.grid import format_duration
-from sitcast.risk.assessment import micros
+from sitcast.core.grid import format_duration, micros
 from sitcast.risk.contributions import Part
 from sitcast.store import state
 from sitcast.warn.baseline import MEASURES

@@ -23,9 +23,9 @@ from sitcast.app.logs import Logs
 from sitcast.app.views.trust import data_quality
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
+from sitcast.core.grid import micros
 from sitcast.render.csv import write_csv
 from sitcast.render.page import environment
-from sitcast.risk.assessment import micros
 from sitcast.simulate.rules import SENSOR
 from sitcast.store import state
 from sitcast.store.alerts import Snapshot
