@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from notify.receivers import SECRET, ca_file, certified, web
 from opensearch.contract import Contract, Notebook
@@ -28,6 +30,15 @@ def test_documents_become_the_stores_alerts(cluster, tmp_path):
     found = store.snapshot().reading.alerts.collect()
     store.close()
     assert (found["count"].sum(), set(found["site"]), set(found["host"])) == (22, {"lab"}, {"10.0.0.5"})
+
+
+def test_a_document_too_deep_for_pythons_parser_is_still_an_alert(cluster, tmp_path):
+    deep = '[{"a]\\"":' * 5_000 + "1" + "}]" * 5_000
+    cluster.put(alerts("a", [0, 2], full_log='"[{') | alerts("deep", [1], unmapped="?"))
+    cluster.spoil = lambda request, reply: (200, {}, json.dumps(reply).replace('"?"', deep).encode())
+    with Store(tmp_path / "store", create=True) as store:
+        drain(store, cluster)
+        assert store.snapshot().alerts == 3
 
 
 FAULTS = {

@@ -118,8 +118,7 @@ def test_odd_documents_hold_up_no_other(cluster, tmp_path):
     with Store(tmp_path / "store", create=True) as store:
         drain(store, cluster)
         [account] = store.snapshot().reading.files
-    assert account.records == 3
-    assert account.alert_records >= 2
+    assert account.records == account.alert_records == 3
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Searches. Only `_search` and scrolling are used: every dialect has them, and read-only rights allow them."""
 
 import json
-import sys
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from hashlib import blake2b
@@ -24,8 +24,8 @@ _SEARCH = {
 }
 _ADVICE = {401: "check the login", 403: "the account needs the right to read and scroll the index"}
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-# Clusters accept JSON nested 1,000 deep, and one such document must not stop the source for good.
-sys.setrecursionlimit(max(sys.getrecursionlimit(), 2_000))
+DEEPEST = 100  # levels of JSON that are kept of a reply that is too deep for Python's parser
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"|[][{}]')
 
 
 class Cluster:
@@ -136,15 +136,38 @@ class Cluster:
         url = f"{self._source.url.rstrip('/')}/{path}"
         with reaching(self._place, *http.FAULTS):
             response = self._client.request(method, url, json=body, params=parameters)
-        try:
-            reply = json.loads(response.content.decode(errors="replace"), strict=False)
-        except ValueError:
-            reply = None
-        reply = reply if isinstance(reply, dict) else {}
+        reply = _parsed(response.content.decode(errors="replace"))
         if not response.is_success:
             # What a server says of a login might quote it.
             raise http.refusal(self._place, response, _ADVICE.get(response.status_code) or _cause(reply.get("error")))
         return reply
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    """Empty unless it is a JSON object."""
+    try:
+        reply = json.loads(text, strict=False)
+    except ValueError:
+        return {}
+    except RecursionError:  # clusters accept 1,000 levels, and one such document must not stop the source for good
+        return _parsed(_shallow(text))
+    return reply if isinstance(reply, dict) else {}
+
+
+def _shallow(text: str) -> str:
+    """With null for whatever lies deeper than DEEPEST."""
+    kept, start, depth = [], 0, 0
+    for token in _STRING_OR_BRACKET.finditer(text):
+        if token[0] in ("[", "{"):
+            if depth == DEEPEST:
+                kept += [text[start : token.start()], "null"]
+                start = len(text)
+            depth += 1
+        elif token[0] in ("]", "}"):
+            depth -= 1
+            if depth == DEEPEST:
+                start = token.end()
+    return "".join(kept) + text[start:]
 
 
 def _cause(error: Any) -> str:
