@@ -1,15 +1,16 @@
 """Risk, or plain counts, as series."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Literal, Unpack, get_args
 
 import numpy as np
 import polars as pl
 
 from sitcast.app.logs import LogOptions, Logs, Paths, open_logs
-from sitcast.core.errors import SitcastError
+from sitcast.core.errors import SitcastError, SitcastWarning
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.tree import Tree
 
@@ -26,14 +27,19 @@ def assess(
     categories: Sequence[str] = (),
     formula: str | None = None,
     finished: bool = False,
+    until: str | datetime | None = None,
     **options: Unpack[LogOptions],
 ) -> pl.DataFrame:
     """A frame of `unique_id, ds, y`, where `y` is null while no sensor was watching.
 
     `categories` keeps the alerts whose category contains one of the words; `finished` drops the open last bucket.
+    What was assumed or left out is told in a `SitcastWarning`.
     """
     logs = open_logs(paths, {"every": every, "risk": {"formula": formula}}, **options)
-    return pl.concat(series_of(logs, logs.assessments(), by, measure, categories, finished=finished))
+    assessments = logs.assessments(until)
+    for note in logs.notes(assessments):
+        warnings.warn(note, SitcastWarning, stacklevel=2)
+    return pl.concat(series_of(logs, assessments, by, measure, categories, finished=finished))
 
 
 def series_of(
@@ -50,10 +56,15 @@ def series_of(
         raise SitcastError(f"`by` is one of {', '.join(get_args(By))}, and `measure` is risk or alerts")
     if categories:
         assessments = _of_categories(assessments, [categories] if isinstance(categories, str) else categories)
+    return _parts(logs, assessments, by, measure, finished=finished)
+
+
+def _parts(
+    logs: Logs, assessments: Sequence[Assessment], by: By, measure: Literal["risk", "alerts"], *, finished: bool
+) -> Iterator[pl.DataFrame]:
     for assessment in assessments:
         tree, length = assessment.tree, assessment.length - finished
-        prefix = f"{assessment.site.name}:" if len(logs.site_names) > 1 else ""
-        names = prefix + pl.Series(tree.names(np.arange(tree.nodes.height)))
+        names = logs.prefix(assessment.site) + pl.Series(tree.names(np.arange(tree.nodes.height)))
         depth = pl.col("host").is_not_null().cast(pl.Int8) + pl.col("service").is_not_null()
         nodes = tree.nodes.with_columns(
             unique_id=names, parent=names.extend_constant(None, 1).gather(tree.nodes["parent"])

@@ -18,7 +18,7 @@ def inspect(paths: Paths = (), **options: Unpack[LogOptions]) -> dict[str, Any]:
     logs = open_logs(paths, **options)
     hosts: Counter[str] = Counter()
     severity = dict.fromkeys([*SEVERITIES[1:], "unrated"], 0)
-    times, notes, sensors, muted, unassigned = [], list(logs.reading.accounting_for(logs.only_site).notes), [], 0, 0
+    times, notes, sensors, muted, unassigned = [], logs.reading_notes(), [], 0, 0
     for site, alerts, activity in logs.sites():
         prepared, home = prepare(alerts, site)
         time = pl.col("time")
@@ -26,7 +26,7 @@ def inspect(paths: Paths = (), **options: Unpack[LogOptions]) -> dict[str, Any]:
             pl.col("count").cast(pl.Int64).sum(), first=time.min(), last=time.max()
         )
         table = totals.collect(engine="streaming")
-        prefix = f"{site.name}:" if len(logs.site_names) > 1 else ""
+        prefix = logs.prefix(site)
         by_host = dict(table.group_by("host").agg(pl.col("count").sum()).iter_rows())
         unassigned += by_host.pop(UNASSIGNED, 0)
         hosts.update({prefix + host: count for host, count in by_host.items()})
@@ -52,7 +52,7 @@ def inspect(paths: Paths = (), **options: Unpack[LogOptions]) -> dict[str, Any]:
 
 
 def account(logs: Logs) -> dict[str, Any]:
-    reading = logs.reading.accounting_for(logs.only_site)
+    reading = logs.own_reading
     return {
         **{key: sum(getattr(file, key) for file in reading.files) for key in ("records", "ignored", "rejected")},
         "merged": reading.merged,

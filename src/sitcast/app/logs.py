@@ -10,6 +10,7 @@ from typing import Any, TypedDict, Unpack
 
 import polars as pl
 
+from sitcast.app.outputs import check_output
 from sitcast.app.settings import Settings, load_settings
 from sitcast.app.sites import site_settings
 from sitcast.app.sources import sources_for
@@ -47,6 +48,14 @@ class Logs:
     def site_names(self) -> list[str]:
         return self.reading.activity["site"].unique().sort().to_list()
 
+    @cached_property
+    def own_reading(self) -> Reading:
+        return self.reading.accounting_for(self.only_site)
+
+    def prefix(self, site: Site) -> str:
+        """For the names of its hosts, which other sites may have too."""
+        return f"{site.name}:" if len(self.site_names) > 1 else ""
+
     def sites(self) -> Iterator[tuple[Site, pl.LazyFrame, pl.DataFrame]]:
         """Each site's settings, alerts and activity."""
         for name in self.site_names:
@@ -71,13 +80,15 @@ class Logs:
             raise SitcastError(" ".join([f"nothing to assess: {self._why_empty()}.", *self.notes()]))
         return found
 
+    def reading_notes(self) -> list[str]:
+        files = self.own_reading.files
+        return [*self.own_reading.notes, *(f"Skipped {file.file}: {file.skipped}" for file in files if file.skipped)]
+
     def notes(self, assessments: Sequence[Assessment] = ()) -> list[str]:
         """What was assumed or left out."""
-        reading = self.reading.accounting_for(self.only_site)
-        skipped = [f"Skipped {file.file}: {file.skipped}" for file in reading.files if file.skipped]
-        rejected = sum(file.rejected for file in reading.files)
+        rejected = sum(file.rejected for file in self.own_reading.files)
         damage = [f"Rejected records: {rejected:,}. `sitcast inspect` shows where and why."] if rejected else []
-        return [*reading.notes, *skipped, *damage, *filter(None, (each.home.note for each in assessments))]
+        return [*self.reading_notes(), *damage, *filter(None, (each.home.note for each in assessments))]
 
     def _why_empty(self) -> str:
         if not self.site_names:
@@ -88,16 +99,26 @@ class Logs:
 
 
 def open_logs(
-    paths: Paths, overrides: Mapping[str, Any] | None = None, earlier: Logs | None = None, **options: Unpack[LogOptions]
+    paths: Paths,
+    overrides: Mapping[str, Any] | None = None,
+    earlier: Logs | None = None,
+    output: str | PathLike[str] | None = None,
+    **options: Unpack[LogOptions],
 ) -> Logs:
-    """`overrides` go over the config. If the sources are those of `earlier`, they are not read again."""
+    """`overrides` go over the config. If the sources are those of `earlier`, they are not read again.
+
+    `output` is a file that the caller means to write, so it must be none of those that are read.
+    """
     settings, site, folder = settings_for(overrides, **options), options.get("site"), options.get("store")
     if folder is not None and listed(paths):
         raise SitcastError("give paths or --store, not both; `sitcast ingest` adds files to a store")
     sources = sources_in(paths, settings, options) if folder is None else []
+    check_output(output, [options.get("config"), *settings.inventory, *(source.path for source in sources)])
     if earlier and earlier.sources == sources:
         return Logs(settings, sources, earlier.reading, site)
-    return Logs(settings, sources, read_logs(sources) if folder is None else _read_store(folder, site), site)
+    reading = read_logs(sources) if folder is None else _read_store(folder, site)
+    check_output(output, [file.file for file in reading.files if not file.skipped])
+    return Logs(settings, sources, reading, site)
 
 
 def settings_for(overrides: Mapping[str, Any] | None, **options: Unpack[LogOptions]) -> Settings:
@@ -128,7 +149,7 @@ def listed(paths: Paths) -> list[str]:
 
 def _moment(written: str | datetime, zone: str) -> datetime:
     try:
-        moment = datetime.now(UTC) if written == "now" else datetime.fromisoformat(str(written))
+        moment = datetime.now(UTC) if str(written).lower() == "now" else datetime.fromisoformat(str(written))
     except ValueError:
-        raise SitcastError(f"{written!r} is not a time; write it like 2026-03-02T10:00, or now") from None
+        raise SitcastError(f"--until: {written!r} is not a time; write it like 2026-03-02T10:00, or now") from None
     return localised(moment, zone).astimezone(UTC)

@@ -1,5 +1,6 @@
 """A guard for the files that commands write."""
 
+import os
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
@@ -7,13 +8,22 @@ from pathlib import Path
 from sitcast.core.errors import SitcastError
 
 
-def check_output(output: str | PathLike[str] | None, taken: Iterable[str | PathLike[str]]) -> None:
+def check_output(output: str | PathLike[str] | None, taken: Iterable[str | PathLike[str] | None]) -> None:
     """Fails before the work is done, and before a slip of the hand replaces a file that is `taken`."""
     if output is None:
         return
     path = Path(output)
-    if path.is_dir() or not path.absolute().parent.is_dir():
+    if str(output) == "-" or path.is_dir() or not path.absolute().parent.is_dir():
         raise SitcastError("give a file in a folder that exists", output)
-    for other in map(Path, taken):
-        if path.samefile(other) if path.exists() and other.exists() else path.resolve() == other.resolve():
+    if not os.access(path if path.exists() else path.absolute().parent, os.W_OK):
+        raise SitcastError("it cannot be written (Permission denied)", output)
+    for other in map(Path, filter(None, taken)):
+        if _same(path, other):
             raise SitcastError("writing here would overwrite an input or another result; choose another file", output)
+
+
+def _same(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:  # not written yet
+        return one.name == other.name and one.resolve() == other.resolve()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -9,12 +10,13 @@ import numpy as np
 import polars as pl
 
 from sitcast.app.logs import LogOptions, Logs, Paths, open_logs
+from sitcast.app.outputs import check_output
 from sitcast.app.sites import never_blocked
 from sitcast.app.situation import Situation
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import WEEK
+from sitcast.warn import evidence
 from sitcast.warn.describe import describe
-from sitcast.warn.evidence import block_list
 from sitcast.warn.review import level_crossings, noisy_rules
 
 
@@ -27,22 +29,27 @@ def replay(
     pages_per_week: float | None = None,
     until: str | datetime | None = None,
     compare: str | Path | None = None,
-    sources: bool | Sequence[str] = False,
+    block_list: str | PathLike[str] | None = None,
+    warnings: Sequence[str] = (),
     **options: Unpack[LogOptions],
 ) -> dict[str, Any]:
     """Walks through the logs seeing only the past. Returns the warnings, and the level crossings that they met.
 
     compare: a second config, whose result goes under `compare`.
-    sources: adds `block_list`, the outside sources of every warning or of those with the given ids.
+    block_list: a file for the outside sources of every warning, or of those whose ids are in `warnings`.
     """
+    if warnings and block_list is None:
+        raise SitcastError("--warning chooses what goes on the block list; give --block-list FILE too")
+    check_output(block_list, [compare])
     overrides = {"every": every, "warnings": {"model": model, "refit": refit, "pages_per_week": pages_per_week}}
-    logs = open_logs(paths, overrides, **options)
+    logs = open_logs(paths, overrides, output=block_list, **options)
     situations, found = _replayed(logs, until)
-    if sources:
-        found["block_list"] = _block_list(situations, None if sources is True else sources)
     if compare is not None:
-        other = _replayed(open_logs(paths, overrides, logs, **options | {"config": compare}), until)[1]
+        other = _replayed(open_logs(paths, overrides, logs, block_list, **options | {"config": compare}), until)[1]
         found["compare"] = other | {"removed": only_in(found, other), "added": only_in(other, found)}
+    if block_list is not None:
+        found["block_list"] = _outside_sources(situations, [warnings] if isinstance(warnings, str) else warnings)
+        Path(block_list).write_text("".join(f"{address}\n" for address in found["block_list"]), "utf-8")
     return found
 
 
@@ -81,12 +88,12 @@ def _replayed(logs: Logs, until: str | datetime | None) -> tuple[list[Situation]
     }
 
 
-def _block_list(situations: Sequence[Situation], ids: Sequence[str] | None) -> list[str]:
-    if unknown := set(ids or ()) - {episode.id for each in situations for episode in each.episodes}:
+def _outside_sources(situations: Sequence[Situation], ids: Sequence[str]) -> list[str]:
+    if unknown := set(ids) - {episode.id for each in situations for episode in each.episodes}:
         raise SitcastError(f"there is no warning {min(unknown)!r}")
     never = never_blocked(situations[0].settings, [each.site.home for each in situations])
-    chosen = ((each.site, [one for one in each.episodes if ids is None or one.id in ids]) for each in situations)
-    return sorted({address for site, episodes in chosen for address in block_list(site, episodes, never)})
+    chosen = ((each.site, [one for one in each.episodes if not ids or one.id in ids]) for each in situations)
+    return sorted({address for site, episodes in chosen for address in evidence.block_list(site, episodes, never)})
 
 
 def only_in(these: dict[str, Any], those: dict[str, Any]) -> list[str]:

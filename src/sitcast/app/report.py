@@ -16,8 +16,10 @@ from sitcast.app.views.drivers import drivers
 from sitcast.app.views.scope import Scope, recent
 from sitcast.app.views.unusual import unusual_hosts
 from sitcast.core.errors import SitcastError
-from sitcast.core.grid import format_duration, micros
+from sitcast.core.grid import DAY, HOUR, MINUTE, format_duration, micros
+from sitcast.core.phrases import count
 from sitcast.render.report import render_report
+from sitcast.risk.assessment import Assessment
 from sitcast.risk.levels import LEVELS
 from sitcast.simulate.rules import SENSOR
 from sitcast.warn.describe import describe

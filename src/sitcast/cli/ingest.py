@@ -29,10 +29,7 @@ def ingest(
     if as_json:
         print_json(added)
     elif added["files"]:
-        counts = "{alerts:,} alerts, {ignored:,} ignored, {rejected:,} rejected".format(**added)
-        merged = f", {added['merged']:,} merged with another output" if added["merged"] else ""
-        records, files = phrases.count(added["records"], "record"), phrases.count(len(added["files"]), "file")
-        print(f"Added {records} from {files}: {counts}{merged}")
+        print("Added", *phrases.tally(added))
     else:
         print("Nothing new")
     if added["problems"]:

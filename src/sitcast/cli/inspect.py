@@ -5,6 +5,7 @@ from typing import Any
 
 from sitcast.cli.log_options import Json, log_command
 from sitcast.cli.output import note, print_json, print_table
+from sitcast.core import phrases
 
 SHOWN = 10
 
@@ -18,15 +19,15 @@ def inspect(logs: dict[str, Any], as_json: Json = False) -> None:
     from sitcast.app.inspect import inspect
 
     found = inspect(**logs)
-    note(*found["notes"], *(f"Skipped {file['file']}: {file['skipped']}" for file in found["files"] if file["skipped"]))
+    note(*found["notes"])
     if as_json:
         print_json(found)
         return
-    print("{records:,} records: {alerts:,} alerts, {ignored:,} ignored, {rejected:,} rejected".format(**found))
+    print(*phrases.tally(found), sep="\n")
     if found["alerts"]:
         print(f"From {found['first']} to {found['last']}")
         print("Severity:", ", ".join(f"{count:,} {level}" for level, count in found["severity"].items()))
-    extras = {"merged": "Merged with another output", "muted": "Muted", "unassigned": "With neither end at home"}
+    extras = {"muted": "Muted", "unassigned": "With neither end at home"}
     for key, label in extras.items():
         if found[key]:
             print(f"{label}: {found[key]:,}")

@@ -2,8 +2,10 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
 
 from sitcast.core.text import printable
 
@@ -11,6 +13,17 @@ from sitcast.core.text import printable
 def note(*lines: str) -> None:
     for line in lines:
         print(printable(line), file=sys.stderr)
+
+
+@contextmanager
+def destination(output: Path | None) -> Iterator[IO[bytes]]:
+    """The file of `-o`, or else standard output."""
+    if output is None:
+        yield sys.stdout.buffer
+        return
+    with output.open("wb") as file:
+        yield file
+    note(f"Wrote {output}.")
 
 
 def print_json(result: Any) -> None:
@@ -27,4 +40,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, numb
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 240).print(table)
+    console = Console(width=None if sys.stdout.isatty() else 240)
+    with console.capture() as drawn:
+        console.print(table)
+    print(*(line.rstrip() for line in drawn.get().splitlines()), sep="\n")

@@ -9,7 +9,7 @@ from typer import Option
 from sitcast.cli.log_options import Every, Json, Model, Pages, Until, log_command
 from sitcast.cli.output import note, print_json, print_table
 from sitcast.core import phrases
-from sitcast.core.errors import SitcastError
+from sitcast.core.text import printable
 
 
 @log_command
@@ -20,7 +20,9 @@ def replay(
     refit: Annotated[str | None, Option(metavar="SPAN", help="How often the model is refitted. Default: 1w.")] = None,
     compare: Annotated[Path | None, Option(metavar="FILE", help="A second config, to see what it changes.")] = None,
     block_list: Annotated[Path | None, Option(metavar="FILE", help="Write the warnings' outside sources here.")] = None,
-    warning: Annotated[list[str] | None, Option(metavar="ID", help="Limit the block list to these warnings.")] = None,
+    warnings: Annotated[
+        list[str] | None, Option("--warning", metavar="ID", help="Limit the block list to this one; repeatable.")
+    ] = None,
     every: Every = None,
     until: Until = None,
     as_json: Json = False,
@@ -29,17 +31,12 @@ def replay(
 
     Example: sitcast replay eve.json --pages-per-week 3 --compare with-mute.toml
     """
-    from sitcast.app.outputs import check_output
     from sitcast.app.replay import replay
 
-    if warning and not block_list:
-        raise SitcastError("--warning chooses what goes on the block list; give --block-list FILE too")
-    check_output(block_list, logs["paths"])
-    choices = {"every": every, "model": model, "refit": refit, "pages_per_week": pages_per_week, "until": until}
-    found = replay(**logs, **choices, compare=compare, sources=warning or bool(block_list))  # type: ignore[arg-type]
+    logs |= {"every": every, "model": model, "refit": refit, "pages_per_week": pages_per_week, "until": until}
+    found = replay(**logs, compare=compare, block_list=block_list, warnings=warnings or ())
     note(*found["notes"])
     if block_list:
-        block_list.write_text("".join(f"{address}\n" for address in found["block_list"]), "utf-8")
         note(f"Wrote {phrases.count(len(found['block_list']), 'source')} to {block_list}.")
     if as_json:
         print_json(found)
@@ -72,7 +69,7 @@ def _print_replay(found: dict[str, Any]) -> None:
         rows = [[row["time"][:16].replace("T", " "), phrases.number(row["risk"]), _lead(row)] for row in crossings]
         print_table(["Bucket", "Risk", "Warning"], rows, numbers=["Risk"])
     if noisy := found["noisy_rules"]:
-        print("\nCandidates for a mute (try one with --compare):")
+        print("\nCandidates for a mute:")
         header = ["Rule", "Signature", "Of alerts", "Of risk", "Warnings"]
         shares = ([phrases.percent(rule[key]) for key in ("share_of_alerts", "share")] for rule in noisy)
         rows = [
@@ -80,6 +77,10 @@ def _print_replay(found: dict[str, Any]) -> None:
             for rule, share in zip(noisy, shares, strict=True)
         ]
         print_table(header, rows, numbers=header[2:])
+        print(
+            "\nTo mute the first, save these lines in a file; try it with --compare FILE, keep it with --config FILE."
+        )
+        print(*map(printable, noisy[0]["mute"].split("\n")), sep="\n")
 
 
 def _lead(crossing: dict[str, Any]) -> str:

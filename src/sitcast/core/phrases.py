@@ -1,6 +1,9 @@
 """Numbers and times as people read them."""
 
+from collections.abc import Mapping
 from datetime import datetime, timedelta
+from operator import itemgetter
+from typing import Any
 
 
 def number(value: float | None) -> str:
@@ -19,6 +22,22 @@ def count(amount: float, noun: str) -> str:
     return f"{amount:,.0f} {noun}{'' if round(amount) == 1 else 's'}"
 
 
+def tally(counts: Mapping[str, Any]) -> list[str]:
+    """Where the records went, and why their number may differ from that of the alerts."""
+    records, alerts, ignored, rejected, merged = itemgetter("records", "alerts", "ignored", "rejected", "merged")(
+        counts
+    )
+    lines = [f"{count(records, 'record')}: {count(alerts, 'alert')}, {ignored:,} ignored, {rejected:,} rejected."]
+    surplus = alerts + merged + ignored + rejected - records
+    if surplus > 0:
+        lines.append(f"Records that stand for repeats, such as 'message repeated', add {count(surplus, 'alert')}.")
+    if surplus < 0:
+        lines.append(f"Left out by --until or the store's retention: {count(-surplus, 'alert')}.")
+    if merged:
+        lines.append(f"Merged with a copy from another output: {count(merged, 'alert')}.")
+    return lines
+
+
 def when(moment: datetime) -> str:
     return f"{moment:%a} {moment.day} {moment:%b %Y, %H:%M}"
 
@@ -28,3 +47,7 @@ def lasting(span: timedelta) -> str:
     if minutes < 60:
         return count(minutes, "minute")
     return count(minutes / 60, "hour") if minutes < 48 * 60 else count(minutes / 1440, "day")
+
+
+def last(seconds: float) -> str:
+    return "last " + lasting(timedelta(seconds=seconds)).removeprefix("1 ")

@@ -9,4 +9,5 @@ FORMULA_START = r"^ *[=+\-@]"
 
 def printable(text: object) -> str:
     """One line of text, with control characters spelled out."""
-    return re.sub(CONTROL, lambda match: match.group().encode("unicode_escape").decode(), str(text))
+    # Lone surrogates stand for the bytes of a file's name that are not UTF-8.
+    return re.sub(f"{CONTROL}|[\ud800-\udfff]", lambda match: match[0].encode("unicode_escape").decode(), str(text))

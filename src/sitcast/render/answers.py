@@ -82,6 +82,11 @@ def _trust(data: dict[str, Any]) -> Answer:
     return Answer("Can the data be trusted?", headline, tone, details + [f"{caveats.capitalize()}."] * bool(caveats))
 
 
+def warnings_in_words(found: dict[str, Any]) -> str:
+    words = f"{count(found['pages'], 'warning')} in this period, on a budget of {found['budget']:g} a week."
+    return words + " The history is still too short to tell a surge from the usual." * found["warming_up"]
+
+
 def track_record_in_words(record: dict[str, Any] | None) -> str:
     if record is None:
         return "The history is too short to test the forecast on."

@@ -78,7 +78,9 @@ def history_figure(
     if warnings := [each for each in warnings if shown[0] <= each["opened"][:16] <= shown[1]]:
         marks = _line(_clock([each["opened"] for each in warnings]), [1.1 * top] * len(warnings), "Warning", "--high")
         traces.append(marks | _marks(warnings, "triangle-down"))
-    xaxis = _TIME_AXIS | ({"range": shown} if shown[0] < shown[1] else {})
+    if shown[0] == shown[1]:  # Plotly would show a millisecond
+        shown = [str(np.datetime64(shown[0]) + np.timedelta64(hours, "h")) for hours in (-3, 3)]
+    xaxis = _TIME_AXIS | {"range": shown}
     if opening and len(times) > opening:
         xaxis |= {"range": [times[-opening], shown[1]], "rangeselector": _RANGES | {"y": -28 / (height - 78)}}
     margin = {"l": 48, "r": 56 if annotations else 12, "t": 26, "b": 52 if "rangeselector" in xaxis else 22}

@@ -13,7 +13,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sitcast.core import phrases
-from sitcast.core.text import CONTROL
+from sitcast.core.text import printable
 
 
 @cache
@@ -31,7 +31,8 @@ def environment() -> Environment:
     jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, finalize=_visible, **tidy)
     jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     jinja.filters |= {"number": phrases.number, "percent": phrases.percent, "count": phrases.count}
-    jinja.filters |= {"when": _when, "lasting": _lasting, "between": _between, "day": _day}
+    jinja.filters |= {"when": _when, "lasting": _lasting, "between": _between, "day": _day, "tally": phrases.tally}
+    jinja.filters |= {"last_span": phrases.last}
     return jinja
 
 
@@ -48,7 +49,7 @@ def _visible(value: object) -> object:
     """Spells out the characters that would hide or reorder text."""
     if type(value) is not str:
         return value
-    return re.sub(CONTROL, lambda match: match[0] if match[0] in "\n\t" else f"\\u{ord(match[0]):04x}", value)
+    return re.sub("[^\n\t]+", lambda match: printable(match[0]), value)
 
 
 def _day(moment: str) -> str:

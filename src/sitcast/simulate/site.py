@@ -29,7 +29,9 @@ class Scenario:
 
     def __post_init__(self) -> None:
         if not (1 <= self.days <= 3660 and 5 <= self.hosts <= 1_000_000 and self.rate > 0 and self.seed >= 0):
-            raise SitcastError("a simulation takes 1 to 3,660 days, 5 to 1,000,000 hosts and a seed of 0 or more")
+            raise SitcastError(
+                "a simulation takes 1 to 3,660 days, 5 to 1,000,000 hosts, a rate over 0 and a seed from 0"
+            )
 
     @property
     def start(self) -> datetime:
