@@ -14,7 +14,7 @@ from sitcast.core import phrases
 def ingest(
     logs: dict[str, Any],
     store: Annotated[Path | None, Option(metavar="DIR", help="Where alerts are kept; made if need be.")] = None,
-    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler, to read on its workers.")] = None,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler, to work on its workers.")] = None,
     as_json: Json = False,
 ) -> None:
     """Add what is new in the logs to a store.
@@ -23,7 +23,7 @@ def ingest(
     """
     from sitcast.app.ingest import ingest
 
-    added = ingest(**logs, store=store, cluster=cluster)
+    added = ingest(**logs | {"store": store}, cluster=cluster)
     note(*(f"Skipped {name}: {reason}" for name, reason in added["skipped"].items()))
     note(*(f"Not read: {name}: {reason}" for name, reason in added["problems"].items()))
     if as_json:
