@@ -69,7 +69,8 @@ def load_panel(series: Any, **options: Unpack[SeriesOptions]) -> Panel:
         for group in unfinished:
             group.history.values[:, -1] = np.nan
         notes += ("the last bucket has not finished yet, so it counts as unknown",)
-    return Panel(rows.ids, groups, parents, notes, pandas_types)
+    ids = rows.ids.cast(pl.String) if rows.file and isinstance(rows.ids.dtype, pl.Categorical) else rows.ids
+    return Panel(ids, groups, parents, notes, pandas_types)
 
 
 def _ends_now(group: Group) -> bool:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sitcast.app.spacing import HOUR, Ticks
 from sitcast.core.errors import SitcastError
 from sitcast.core.zones import check_zone
+from sitcast.readers.tables.distinct import Distinct
 from sitcast.readers.tables.series import series_times
 
 MAX_VALUE = 1e30
@@ -20,7 +21,7 @@ ONLY_SERIES = "series"
 
 @dataclass(frozen=True)
 class SeriesRows:
-    frame: pl.DataFrame  # unique_id, ds, y, tick (elapsed microseconds, or the integer ds), and perhaps parent and line
+    frame: pl.DataFrame  # ds, y, tick (elapsed microseconds, or the integer ds), and perhaps parent and line
     ids: pl.Series
     starts: Ticks  # series i has the rows from starts[i] up to ends[i]
     ends: Ticks
@@ -45,7 +46,8 @@ class SeriesRows:
         return self._local(self.frame["tick"] - 1) + 1 if getattr(self.time_type, "time_zone", None) else self.clock
 
     def refuse(self, row: int, problem: str) -> NoReturn:
-        _refuse(self.frame[row], self.file, problem)
+        series = self.ids.filter((self.starts <= row) & (row < self.ends))
+        _refuse(self.frame[row].with_columns(series), self.file, problem)
 
     def _local(self, ticks: pl.Series) -> Ticks:
         times = ticks.cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(self.zone)
@@ -124,25 +126,44 @@ def _with_ticks(frame: pl.DataFrame, zone: str, file: str | None) -> pl.DataFram
 
 def _sorted(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series, Ticks, Ticks]:
     """Each series' rows together and in order, and the sorted ids with their rows. Rows move only if they must."""
-    runs = frame["unique_id"].rle().struct.unnest()
-    ids = runs["value"].unique().sort().alias("unique_id")
-    numbered = runs.join(ids.to_frame("value").with_row_index(), on="value", how="left", maintain_order="left")
-    numbers = numbered["index"].to_numpy().astype(np.min_scalar_type(len(ids)))  # 16 bits sort by radix
-    lengths = runs["len"].to_numpy().astype(np.int64)
-    sizes, order = np.bincount(numbers, lengths).astype(np.int64), None
-    if len(runs) == len(ids):
+    names, frame = frame["unique_id"], frame.drop("unique_id")
+    ticks, lengths = frame["tick"].to_numpy(), None
+    if len(names.head(1000).rle()) < 500:  # series come in runs, so the runs' names are enough
+        runs = names.rle().struct.unnest()
+        names, lengths = runs["value"], runs["len"].to_numpy().astype(np.int64)
+    distinct = Distinct(names)
+    ids = names[distinct.rows].alias("unique_id")
+    numbers = distinct.spread(ids.arg_sort().arg_sort()).to_numpy()
+    sizes = np.bincount(numbers, lengths).astype(np.int64)
+    if lengths is not None and len(names) == len(ids):
         ends = lengths.cumsum()[numbers.argsort()]
     else:
-        ends, order = sizes.cumsum(), numbers.repeat(lengths).argsort(kind="stable")
-    starts, ticks = ends - sizes, frame["tick"].to_numpy()
-    ticks = ticks if order is None else ticks[order]
+        ends = sizes.cumsum()
+        frame = frame[_nearly_sorting(numbers if lengths is None else numbers.repeat(lengths), ticks)]
+        ticks = frame["tick"].to_numpy()
+    starts = ends - sizes
     backward = ticks[1:] < ticks[:-1]
     backward[starts[starts > 0] - 1] = False
     if backward.any():
-        order = np.arange(len(frame)) if order is None else order
+        order = np.arange(len(frame))
         for start, end in zip(starts, ends, strict=True):
-            order[start:end] = order[start:end][ticks[start:end].argsort()]
-    return frame if order is None else frame[order], ids, starts, ends
+            order[start:end] = start + ticks[start:end].argsort(kind="stable")
+        frame = frame[order]
+    return frame, ids.sort(), starts, ends
+
+
+def _nearly_sorting(series: NDArray[np.uint32], ticks: Ticks) -> NDArray[np.uint32]:
+    """The rows by series, then by as many of the time's leading bits as fit: sorting one number is far quicker."""
+    row_bits = len(ticks).bit_length()
+    time_bits = 63 - row_bits - int(series.max()).bit_length()
+    keys = ticks - ticks.min()
+    keys >>= max(int(keys.max()).bit_length() - time_bits, 0)
+    keys |= np.left_shift(series, time_bits, dtype=np.int64)
+    keys <<= row_bits
+    keys |= np.arange(len(keys), dtype=np.uint32)
+    keys.sort()
+    keys &= (1 << row_bits) - 1
+    return keys.astype(np.uint32)
 
 
 def _without_repeats(rows: SeriesRows) -> SeriesRows:

@@ -13,9 +13,9 @@ import polars as pl
 
 from sitcast.core.alerts import TIME
 from sitcast.core.errors import SitcastError
-from sitcast.readers.fields import per_distinct
 from sitcast.readers.stamps import from_epoch
-from sitcast.readers.tables.spellings import CLOCK, Spelling, read_spelling
+from sitcast.readers.tables.minutes import split_minutes
+from sitcast.readers.tables.spellings import Spelling, read_spelling
 from sitcast.readers.wall_clock import in_zone
 
 NAIVE = pl.Datetime("us")
@@ -54,8 +54,8 @@ class DateStyle:
         numbers = _number_kind(text)
         if numbers and not pattern:
             return cls(numbers=numbers, zone=zone)
-        stems = _split(text).with_columns(text=text, line=lines).unique("stem", keep="first", maintain_order=True)
-        rows = stems.select("stem", "text", "line").rows()
+        stems, _ = split_minutes(text)
+        rows = zip(stems.values, text[stems.rows], lines[stems.rows], strict=True)
         spelled = [(spelling, text, line) for stem, text, line in rows if (spelling := read_spelling(stem or ""))]
         if not pattern:
             return cls(_order(spelled, file), None, None, zone, _first_day(spelled, year, file))
@@ -81,13 +81,9 @@ class DateStyle:
         return times.with_columns(pl.when(pl.col("clock").is_between(EARLIEST, LATEST)).then("clock"))
 
     def _spelled(self, text: pl.Series) -> pl.DataFrame:
-        parts = _split(text)
-
-        def hours(distinct: pl.DataFrame) -> pl.DataFrame:
-            rows = [self._hour(read_spelling(stem or "")) for stem in distinct["value"]]
-            return pl.DataFrame(rows, schema=TIMES, orient="row")
-
-        return per_distinct(parts["stem"], hours).with_columns(pl.col("clock") + parts["rest"].cast(pl.Duration("us")))
+        stems, rest = split_minutes(text)
+        hours = pl.DataFrame([self._hour(read_spelling(stem or "")) for stem in stems.values], TIMES, orient="row")
+        return stems.spread(hours).with_columns(pl.col("clock") + rest.cast(pl.Duration("us")))
 
     def _hour(self, spelling: Spelling | None) -> tuple[datetime | None, int | None, bool]:
         if spelling is None or not (spelling.year or self.first):
@@ -126,28 +122,6 @@ def with_hours(dates: pl.Series, hours: pl.Series) -> pl.Series:
 def are_hours(values: pl.Series) -> bool:
     text = values.head(1000).cast(pl.String).drop_nulls()
     return 2 * text.str.contains(r"^\s*[012]?\d(?:\.0|:\d\d.*)?\s*$").sum() > len(text)
-
-
-def _split(text: pl.Series) -> pl.DataFrame:
-    """`stem` is the text with CLOCK for its minutes and seconds, and `rest` is those in microseconds."""
-    head, tail, after, suffix = pl.col("field_0"), pl.col("field_1"), pl.col("after"), pl.col("suffix")
-    has_seconds = tail.str.slice(2, 1) == ":"
-    minutes, seconds = tail.str.head(2).cast(pl.UInt8, strict=False), pl.col("seconds")
-    written = after.str.head(after.str.len_bytes() - suffix.str.len_bytes()).str.replace(",", ".", literal=True)
-    rest = minutes.cast(pl.Int64) * 60_000_000 + (seconds * 1e6 + 1e-4).cast(pl.Int64, strict=False)
-    return (
-        text.str.splitn(":", 2)
-        .struct.unnest()
-        .lazy()
-        .with_columns(after=pl.when(has_seconds).then(tail.str.slice(3)).otherwise("0" + tail.str.slice(2)))
-        .with_columns(suffix=after.str.strip_chars_start("0123456789.,"))
-        .with_columns(seconds=written.cast(pl.Float64, strict=False))
-        .select(
-            stem=pl.when(tail.is_null()).then(head).otherwise(head + CLOCK + suffix),
-            rest=pl.when(tail.is_null()).then(0).when((minutes < 60) & (seconds < 61)).then(rest),
-        )
-        .collect()
-    )
 
 
 def _order(spelled: list[tuple[Spelling, str, int]], file: str | None) -> str | None:

@@ -1,11 +1,12 @@
 """CSV with any separator. Polars reads what is well formed, and a damaged row costs only itself."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import IO
 
 import numpy as np
@@ -15,10 +16,11 @@ from numpy.typing import NDArray
 from sitcast.readers.lines import LONGEST_LINE
 from sitcast.readers.lines import blocks as line_blocks
 from sitcast.readers.tables.header import find_header
-from sitcast.readers.tables.table import CUT_SHORT, LINE, PROBLEM, TOO_LONG, Batch, Table, distinct_names
+from sitcast.readers.tables.table import CUT_SHORT, LINE, PROBLEM, TOO_LONG, Batch, Table, distinct_names, places_of
 
 HEADER_LINES = 100
 QUOTE, NEWLINE, RETURN = b'"\n\r'
+PADDING = " \t\r\xa0`"  # backticks: a code fence
 SURPLUS = "\nsurplus"
 
 
@@ -36,17 +38,18 @@ def open_delimited(stream: IO[bytes], known: Set[str]) -> Table:
     # A crash leaves runs of NULs.
     blocks = (block.replace(b"\0", b"") if b"\0" in block else block for block in line_blocks(stream))
     top = next(blocks, b"")
-    lines = top.split(b"\n", HEADER_LINES)[:HEADER_LINES]
-    header = find_header([line[:LONGEST_LINE].decode(errors="replace").replace("\r", "") for line in lines], known)
-    body = top[sum(len(line) + 1 for line in lines[: header.lines]) :]
+    lines = list(islice(io.BytesIO(top), HEADER_LINES))
+    texts = [line[:LONGEST_LINE].decode(errors="replace").replace("\r", "").rstrip("\n") for line in lines]
+    header = find_header(texts, known)
+    body = top[sum(map(len, lines[: header.lines])) :]
     names, separator = distinct_names(header.cells), header.separator
     rows = _well_formed(chain([body], blocks), separator.encode(), len(names), header.lines + 1)
     first = next(rows, Rows(b"", 0))
 
-    def batches(columns: Sequence[str]) -> Iterator[Batch]:
-        return (partial(_read, block, separator, names, columns) for block in chain([first], rows))
+    def rest(columns: Sequence[str]) -> Iterator[Batch]:
+        return (partial(_read, block, separator, names, columns) for block in rows)
 
-    return Table(names, lambda columns: _read(first, separator, names, columns), batches, separator)
+    return Table(names, partial(_read, first, separator, names), rest, separator)
 
 
 def _read(rows: Rows, separator: str, names: list[str], columns: Sequence[str]) -> pl.DataFrame:
@@ -58,18 +61,21 @@ def _read(rows: Rows, separator: str, names: list[str], columns: Sequence[str]) 
             has_header=False,
             separator=separator,
             schema=dict.fromkeys([*names, SURPLUS], pl.String),
-            encoding="utf8-lossy",
+            encoding="utf8" if text.isascii() else "utf8-lossy",
             truncate_ragged_lines=True,
         )
         return scan.select(*wanted, SURPLUS).collect()[1:]
 
     frame = cells(columns)
-    line = pl.int_range(len(frame)) if rows.starts is None else pl.lit(pl.Series(rows.starts, dtype=pl.Int64))
+    starts = np.arange(len(frame)) if rows.starts is None else rows.starts
+    line = pl.Series(LINE, starts + rows.first_line)
     too_many = f"the row has more than the header's {len(names)} cells; put quotes around text that holds {separator!r}"
-    problem: pl.Expr = pl.when(pl.col(SURPLUS).str.strip_chars() != "").then(pl.lit(too_many))
+    problem: pl.Expr = pl.lit(None, pl.String)
+    if frame[SURPLUS].count():
+        problem = pl.when(pl.col(SURPLUS).str.strip_chars() != "").then(pl.lit(too_many))
     if rows.problems:
-        problem = line.replace_strict(rows.problems, default=problem, return_dtype=pl.String)
-    frame = frame.with_columns((line + rows.first_line).alias(LINE), problem.alias(PROBLEM)).drop(SURPLUS)
+        problem = pl.lit(line - rows.first_line).replace_strict(rows.problems, default=problem, return_dtype=pl.String)
+    frame = frame.with_columns(line, problem.alias(PROBLEM)).drop(SURPLUS)
     if _empty(frame, columns).any():
         empty = _empty(frame if len(columns) == len(names) else cells(names), names)
         frame = frame.filter(~empty | frame[PROBLEM].is_not_null())
@@ -79,7 +85,7 @@ def _read(rows: Rows, separator: str, names: list[str], columns: Sequence[str]) 
 def _empty(frame: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
     empty = pl.repeat(True, len(frame), eager=True)
     for name in columns:
-        empty &= frame[name].str.strip_chars(" \t\r\xa0`").fill_null("") == ""  # backticks: a code fence
+        empty &= (frame[name].str.strip_chars_start(PADDING) == "").fill_null(True)
         if not empty.any():
             break
     return empty
@@ -108,9 +114,10 @@ def _as_is(text: bytes, separator: bytes, line: int, final: bool) -> tuple[Rows,
     if len(text) - text.rfind(b"\n", 0, -1) > LONGEST_LINE:
         return None
     data = np.frombuffer(text, np.uint8)
+    newlines = places_of(NEWLINE, data)
     if b'"' not in text:
-        return Rows(text, line), len(text), int(np.count_nonzero(data == NEWLINE))
-    quotes, newlines = np.flatnonzero(data == QUOTE), np.flatnonzero(data == NEWLINE)
+        return Rows(text, line), len(text), len(newlines)
+    quotes = places_of(QUOTE, data)
     beside_quote = np.zeros(256, bool)
     beside_quote[[QUOTE, NEWLINE, separator[0]]] = True
     after = quotes[1::2] + 1

@@ -10,7 +10,7 @@ import polars as pl
 from sitcast.core.errors import SitcastError
 from sitcast.readers.fields import canonical_address
 from sitcast.readers.tables.dates import are_hours
-from sitcast.readers.tables.event_severity import Scale, severity_columns, split_scale
+from sitcast.readers.tables.event_severity import WRITERS, Scale, severity_columns, split_scale
 from sitcast.readers.tables.names import chosen_column, key, keys, listed, named
 from sitcast.readers.tables.numbers import share_of_numbers
 from sitcast.readers.tables.table import NotATable, Table
@@ -101,14 +101,17 @@ def known_names(chosen: Mapping[str, str]) -> set[str]:
     return KNOWN | {key(split_scale(name)[0]) for name in chosen.values()}
 
 
-def make_plan(table: Table, typed: Mapping[str, str], file: str) -> Plan:
+def make_plan(table: Table, typed: Mapping[str, str], file: str) -> tuple[Plan, pl.DataFrame]:
+    """The plan, and the first rows of the columns that it rests on."""
     names = table.names
     chosen = _chosen(names, typed, file)
     free = [name for name in names if name not in chosen.values()]
     found = {field: [chosen[field]] if field in chosen else named(free, usual) for field, usual in USUAL.items()}
     if not found["time"]:
         raise NotATable(f"it has no column of times (--column time=NAME names one); its columns are {listed(names)}")
-    sample = table.sample([name for name in names if key(name) in KNOWN or name in chosen.values()])
+    sample = table.first(
+        [name for name in names if key(name) in KNOWN or key(name) in WRITERS or name in chosen.values()]
+    )
     for field, vague in VAGUE.items():
         fitting = [name for name in named(free, vague) if _fits(field, sample[name])]
         found[field] = found[field] or fitting[: None if field == "signature" else 1]
@@ -117,11 +120,12 @@ def make_plan(table: Table, typed: Mapping[str, str], file: str) -> Plan:
 
     time, hour = _time_columns(found.pop("time"), sample, "time" in chosen)
     scale = split_scale(typed["severity"])[1] if "severity" in typed else None
-    severities, notes = severity_columns(found["severity"], table, sample, scale, file)
+    severities, notes = severity_columns(found["severity"], names, sample, scale, file)
     describes_alerts = bool(typed) or _describes_alerts(found, names)
     del found["severity"]
     fields = {field: columns for field, columns in found.items() if columns}
-    return Plan(kind, time, hour, fields, severities, next(iter(named(names, RAW)), None), describes_alerts, notes)
+    raw = next(iter(named(names, RAW)), None)
+    return Plan(kind, time, hour, fields, severities, raw, describes_alerts, notes), sample
 
 
 def _chosen(names: list[str], typed: Mapping[str, str], file: str) -> dict[str, str]:

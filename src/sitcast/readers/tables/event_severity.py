@@ -6,8 +6,8 @@ import polars as pl
 
 from sitcast.core.errors import SitcastError
 from sitcast.readers import fields
+from sitcast.readers.tables.distinct import Distinct, per_distinct
 from sitcast.readers.tables.names import key, keys, named
-from sitcast.readers.tables.table import Table
 
 Scale = dict[str, float]  # the number at which each severity starts, in rising order
 
@@ -24,7 +24,7 @@ _BY_NAME = {
     **dict.fromkeys(keys("alert.severity data.alert.severity suricata.eve.alert.severity"), "suricata"),
     **{"rulelevel": "wazuh", "cvss": "cef"},
 }
-_WRITERS = keys("event.module event.dataset observer.product sourcetype")
+WRITERS = keys("event.module event.dataset observer.product sourcetype")
 _STATED = re.compile(rf"(.+):\s*(?:({'|'.join(SCALES)})|(\d+(?:\.\d+)?)\.\.(\d+(?:\.\d+)?))\s*", re.IGNORECASE)
 
 
@@ -49,15 +49,15 @@ def split_scale(typed: str) -> tuple[str, Scale | None]:
 
 
 def severity_columns(
-    names: list[str], table: Table, sample: pl.DataFrame, stated: Scale | None, file: str
+    names: list[str], header: list[str], sample: pl.DataFrame, stated: Scale | None, file: str
 ) -> tuple[list[tuple[str, Scale | None]], tuple[str, ...]]:
     """Each column with the scale of its numbers, if known; and a note if that leaves alerts unrated."""
-    columns = [(name, stated or _scale(name, table, sample[name])) for name in names]
+    columns = [(name, stated or _scale(name, header, sample)) for name in names]
     rated = pl.repeat(False, len(sample), eager=True)
     for name, scale in columns:
         rated |= severities(sample[name], scale).is_not_null()
     for name, scale in columns:
-        if not scale and (unread := _number(sample[name].filter(~rated)).drop_nulls()).len():
+        if not scale and (unread := _number(Distinct(sample[name].filter(~rated)).values).drop_nulls()).len():
             flag = f"--column 'severity={name}:LEAST..WORST', such as 1..5 or 3..1"
             why = f"{name!r} holds numbers such as {unread[0]:g}, and nothing shows which end is worst"
             return columns, (f"{file}: {why}, so those alerts are unrated; give {flag}.",)
@@ -67,31 +67,26 @@ def severity_columns(
 def severities(cells: pl.Series, scale: Scale | None) -> pl.Series:
     """Null where the cell does not say."""
 
-    def rate(distinct: pl.DataFrame) -> pl.DataFrame:
+    def rate(distinct: pl.Series) -> pl.Series:
         # "3 - High" and "High." are words too.
-        word = pl.col("value").str.normalize("NFKC").str.replace_all(r"^[\W\d]+|[\W\d]+$", "")
-        number = pl.lit(_number(distinct["value"])).fill_nan(None)
-        return distinct.select(
-            value=fields.severity_from_word(word).fill_null(fields.severity_from_scale(number, **scale or {}))
-        )
+        word = pl.lit(distinct).str.normalize("NFKC").str.replace_all(r"^[\W\d]+|[\W\d]+$", "")
+        by_number = fields.severity_from_scale(pl.lit(_number(distinct)).fill_nan(None), **scale or {})
+        return pl.select(fields.severity_from_word(word).fill_null(by_number)).to_series()
 
-    return fields.per_distinct(cells.cast(pl.String), rate)["value"]
+    return per_distinct(cells.cast(pl.String), rate)
 
 
 def _number(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String).str.strip_chars(" pP").str.replace(",", ".").cast(pl.Float64, strict=False)
 
 
-def _scale(name: str, table: Table, cells: pl.Series) -> Scale | None:
+def _scale(name: str, header: list[str], sample: pl.DataFrame) -> Scale | None:
     if key(name) in _BY_NAME:
         return SCALES[_BY_NAME[key(name)]]
-    if key(name) == "severityid" and named(table.names, ("classuid",)):
+    if key(name) == "severityid" and named(header, ("classuid",)):
         return SCALES["ocsf"]
-    if not (_number(cells).drop_nulls() <= 4).all():
+    if not (_number(Distinct(sample[name]).values).drop_nulls() <= 4).all():
         return None
-    writers = table.sample(written_by) if (written_by := named(table.names, _WRITERS)) else None
-    by_ids = writers is not None and any(
-        writers[column].cast(pl.String).str.contains("(?i)suricata|snort").all() and writers[column].count()
-        for column in written_by
-    )
+    writers = [sample[column].cast(pl.String) for column in named(header, WRITERS)]
+    by_ids = any(writer.count() and writer.str.contains("(?i)suricata|snort").all() for writer in writers)
     return SCALES["suricata"] if by_ids or key(name) in ("priority", "prio") else None

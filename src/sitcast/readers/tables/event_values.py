@@ -4,6 +4,7 @@ import polars as pl
 
 from sitcast.core.alerts import END
 from sitcast.readers import fields
+from sitcast.readers.tables.distinct import per_distinct
 from sitcast.readers.tables.event_columns import Plan
 from sitcast.readers.tables.event_severity import severities
 from sitcast.readers.tables.names import key
@@ -60,7 +61,7 @@ def read_values(rows: pl.DataFrame, plan: Plan) -> pl.DataFrame:
 def _field(cells: pl.Series, field: str, plan: Plan) -> pl.DataFrame:
     """The field, and any other that its cells also tell of."""
     if field in ("source", "target", "host"):
-        return _hosts(cells, field)
+        return per_distinct(cells.cast(pl.String), lambda distinct: _hosts(distinct, field))
     if field == "count":
         return _numbers(cells).to_frame(field)
     if field in _NUMBERS:
@@ -84,8 +85,9 @@ def _field(cells: pl.Series, field: str, plan: Plan) -> pl.DataFrame:
         "category": described,
     }
     work = special.get(field, {field: text})
-    return fields.per_distinct(
-        cells.cast(pl.String), lambda distinct: distinct.select(**work).cast({pl.String: pl.Categorical})
+    return per_distinct(
+        cells.cast(pl.String),
+        lambda distinct: distinct.to_frame("value").select(**work).cast({pl.String: pl.Categorical}),
     )
 
 
@@ -100,27 +102,23 @@ def _rule(text: pl.Expr, name: str, plan: Plan) -> pl.Expr:
 
 def _hosts(cells: pl.Series, field: str) -> pl.DataFrame:
     """An address may come with its port, and a cell may list several, of which the first counts."""
-    hosts = cells.cast(pl.String).cast(pl.Categorical)
-    distinct = hosts.unique().drop_nulls().cast(pl.String)
-    unusual = distinct.filter(~distinct.str.contains(fields.IPV4)).to_frame("value")
-    ports = pl.repeat(None, len(cells), dtype=pl.UInt16, eager=True)
-    is_own = pl.repeat(False, len(cells), eager=True)
+    unusual = (~cells.str.contains(fields.IPV4)).arg_true()
+    first = _PLAIN.str.replace(_LISTED, "${1}").str.strip_suffix(".")
+    parts = first.str.extract_groups(r"^(?<host>[\d.]{7,15}|\[[0-9a-fA-F:]+\]):(?<port>\d{1,5})$")
+    host = pl.when(~first.str.to_lowercase().is_in(_EMPTY)).then(parts.struct["host"].fill_null(first))
+    ports, is_own = pl.Series(dtype=pl.UInt16).clear(len(cells)), pl.Series(dtype=pl.Boolean).clear(len(cells))
     if len(unusual):
-        first = _PLAIN.str.replace(_LISTED, "${1}").str.strip_suffix(".")
-        parts = first.str.extract_groups(r"^(?<host>[\d.]{7,15}|\[[0-9a-fA-F:]+\]):(?<port>\d{1,5})$")
-        host = pl.when(~first.str.to_lowercase().is_in(_EMPTY)).then(parts.struct["host"].fill_null(first))
-        found = unusual.select(old=_VALUE, new=host, port=fields.port(parts.struct["port"]))
-        found = found.cast({"old": pl.Categorical, "new": pl.Categorical})
-        if found["port"].count():
-            ports = hosts.replace_strict(found["old"], found["port"], default=None)
-        hosts = hosts.replace(found["old"], found["new"])
+        found = cells[unusual].to_frame("value").select(host=host, port=fields.port(parts.struct["port"]))
+        cells = cells.clone().scatter(unusual, fields.canonical_hosts(found["host"]).cast(pl.String))
+        ports = ports.scatter(unusual, found["port"])
         # A name without a domain is one of the site's own machines.
-        own = found["new"].filter(~found["new"].cast(pl.String).str.contains("[.:]"))
-        if len(own):
-            is_own = hosts.is_in(own.implode())
-    if field == "host":
-        return hosts.to_frame(field)
-    return pl.DataFrame({field: hosts, f"{field}_port": ports, f"{field}_is_own": is_own})
+        is_own = is_own.scatter(unusual, ~found["host"].str.contains("[.:]"))
+    hosts = cells.cast(pl.Categorical).to_frame(field)
+    return (
+        hosts
+        if field == "host"
+        else hosts.with_columns(**{f"{field}_port": ports, f"{field}_is_own": is_own.fill_null(False)})
+    )
 
 
 def _numbers(cells: pl.Series) -> pl.Series:
@@ -135,4 +133,4 @@ def _numbers(cells: pl.Series) -> pl.Series:
     number = pl.when(~_PLAIN.str.to_lowercase().is_in(_EMPTY)).then(
         digits.cast(pl.Float64, strict=False).fill_null(float("nan"))
     )
-    return fields.per_distinct(cells.cast(pl.String), lambda distinct: distinct.select(value=number))["value"]
+    return per_distinct(cells.cast(pl.String), lambda distinct: distinct.to_frame("value").select(number).to_series())

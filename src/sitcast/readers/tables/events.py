@@ -1,9 +1,7 @@
 """Any CSV, JSON Lines or Parquet table of events, read by its column names."""
 
 import re
-from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import IO
 
@@ -20,10 +18,8 @@ from sitcast.readers.tables.event_columns import USUAL, Plan, known_names, make_
 from sitcast.readers.tables.event_values import MAX_COUNT, read_values
 from sitcast.readers.tables.names import listed, named
 from sitcast.readers.tables.opening import open_table
-from sitcast.readers.tables.table import LINE, PROBLEM, Batch, NotATable, Table
+from sitcast.readers.tables.table import LINE, PROBLEM, NotATable, Table
 from sitcast.readers.tables.whole import is_total
-
-MOST_THREADS = 6
 
 
 class NotAnEventTable(SitcastError):
@@ -62,44 +58,31 @@ def read_event_table(path: str, stream: IO[bytes], source: Source) -> EventTable
     """
     try:
         table = open_table(stream, known_names(source.columns))
-        plan = make_plan(table, source.columns, path)
+        plan, sample = make_plan(table, source.columns, path)
     except NotATable as error:
         raise NotAnEventTable(str(error)) from None
-    holds_logs = _holds_logs(table, plan, source)
+    holds_logs = _holds_logs(table, sample, plan, source)
     if not (plan.describes_alerts or holds_logs or plan.format != "table"):
         raise NotAnEventTable(_no_alert_columns(table))
     if re.search(r"(?i)(?<![a-z])(?:utc|gmt)(?![a-z+-])|^utc", plan.time):
         source = replace(source, zone="UTC")
-    reader = _Reader(path, source, plan, _date_style(table, plan, path, source))
+    reader = _Reader(path, source, plan, _date_style(sample, plan, path, source))
     if holds_logs and plan.raw:
-        columns = list(dict.fromkeys(filter(None, [plan.time, plan.hour, plan.raw])))
-        return EventTable(plan.format, _side_by_side(reader.log_lines, table.batches(columns)), ())
+        columns = dict.fromkeys(filter(None, [plan.time, plan.hour, plan.raw]))
+        return EventTable(plan.format, table.map(reader.log_lines, sample.select(*columns, LINE, PROBLEM)), ())
     notes = plan.notes if plan.describes_alerts else (f"{path}: {_no_alert_columns(table)}, so its rows are ignored.",)
-    return EventTable(plan.format, _side_by_side(reader.rows, table.batches(plan.columns)), notes)
-
-
-def _side_by_side(work: Callable[[pl.DataFrame], EventBatch], batches: Iterator[Batch]) -> Iterator[EventBatch]:
-    """In order, with only a few batches in memory."""
-    threads = min(pl.thread_pool_size(), MOST_THREADS)
-    ahead: deque[Future[EventBatch]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for batch in batches:
-            ahead.append(pool.submit(lambda parse: work(parse()), batch))
-            if len(ahead) > threads:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
+    return EventTable(plan.format, table.map(reader.rows, sample.select(*plan.columns, LINE, PROBLEM)), notes)
 
 
 def _no_alert_columns(table: Table) -> str:
     return f"no column names a signature or an address (--column signature=NAME does), among {listed(table.names)}"
 
 
-def _holds_logs(table: Table, plan: Plan, source: Source) -> bool:
+def _holds_logs(table: Table, sample: pl.DataFrame, plan: Plan, source: Source) -> bool:
     """An export whose columns leave the signature in the original lines is read from those."""
     if not plan.raw or source.columns or named(table.names, USUAL["signature"]):
         return False
-    texts = table.sample([plan.raw])[plan.raw].cast(pl.String).drop_nulls().head(2000).str.strip_chars()
+    texts = sample[plan.raw].cast(pl.String).drop_nulls().head(2000).str.strip_chars()
     lines = Lines(texts.to_frame("text").with_row_index("line"), 0)
     if texts.is_empty() or not streams.is_log(lines):
         return False
@@ -107,12 +90,16 @@ def _holds_logs(table: Table, plan: Plan, source: Source) -> bool:
     return not has_addresses or 2 * blocks.decode(lines, {}).records["alert"].sum() > len(texts)
 
 
+def _completed(alerts: pl.DataFrame) -> pl.DataFrame:
+    columns = (pl.col(name) if name in alerts.columns else pl.lit(None).alias(name) for name in ALERT_SCHEMA)
+    return fields.with_defaults(alerts.select(columns).cast(ALERT_SCHEMA))
+
+
 def _when(rows: pl.DataFrame, plan: Plan) -> pl.Series:
     return with_hours(rows[plan.time], rows[plan.hour]) if plan.hour else rows[plan.time]
 
 
-def _date_style(table: Table, plan: Plan, path: str, source: Source) -> DateStyle:
-    sample = table.sample(list(filter(None, [plan.time, plan.hour])))
+def _date_style(sample: pl.DataFrame, plan: Plan, path: str, source: Source) -> DateStyle:
     when = _when(sample, plan)
     style = DateStyle.of(when, sample[LINE], path, pattern=source.date_format, zone=source.zone, year=source.year)
     written = when.is_not_null().arg_true().head(1000)
@@ -151,7 +138,7 @@ class _Reader:
         sound = values.filter(~doubtful) if doubtful.any() else values
         alerts = sound.filter(~pl.col("ignored") & self.plan.describes_alerts)
         return EventBatch(
-            alerts=fields.complete(alerts),
+            alerts=_completed(alerts),
             lines=alerts[LINE],
             activity=blocks.activity_of(sound),
             ignored=len(rows) - len(alerts) - len(rejected),

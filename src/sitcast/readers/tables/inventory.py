@@ -1,5 +1,6 @@
 """The inventory: a table of hosts and ranges, or nmap's XML."""
 
+import io
 import math
 import os
 import re
@@ -18,7 +19,7 @@ from sitcast.readers.tables.names import keys, known_keys, listed, named
 from sitcast.readers.tables.nmap import read_nmap
 from sitcast.readers.tables.numbers import BLANKS
 from sitcast.readers.tables.table import LINE
-from sitcast.readers.tables.whole import TOTAL, file_name, read_bytes, read_rows
+from sitcast.readers.tables.whole import TOTAL, file_name, open_named, read_rows
 
 MAX_BYTES = 512 << 20
 MAX_CELLS = 20_000_000
@@ -54,10 +55,11 @@ Row = dict[str, str]
 
 
 def read_inventory(path: str | os.PathLike[str]) -> list[Asset]:
-    file, data = file_name(os.fspath(path)), read_bytes(os.fspath(path), MAX_BYTES)
+    with open_named(os.fspath(path), MAX_BYTES) as stream:
+        file, data = file_name(os.fspath(path)), stream.read()
     if re.match(rb"(?:\xef\xbb\xbf)?\s*(?:```\w*\s*)?<", data):
         return read_nmap(data, file)
-    rows, _ = read_rows(data, file, known_keys(ALIASES, {}), MAX_CELLS)
+    rows, _ = read_rows(io.BytesIO(data), file, known_keys(ALIASES, {}), MAX_CELLS)
     columns = _columns(rows, file)
     # Of spellings such as HQ and hq, the commonest stands for all.
     spelled = Counter(_tidy(cell) for name in columns["site"] for cell in rows[name]).most_common()

@@ -3,14 +3,15 @@
 import json
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain
 from typing import IO, Any
 
+import numpy as np
 import polars as pl
 
 from sitcast.readers import documents
 from sitcast.readers.lines import LONGEST_LINE, Lines, split
 from sitcast.readers.lines import blocks as line_blocks
+from sitcast.readers.tables.distinct import Distinct
 from sitcast.readers.tables.table import (
     LINE,
     MAX_COLUMNS,
@@ -20,42 +21,60 @@ from sitcast.readers.tables.table import (
     NotATable,
     Table,
     distinct_names,
+    places_of,
 )
 
 MAX_KEY_DEPTH = 5
 MAX_BRACKETS = 2_000  # in a line given to Polars, whose parser has no limit on nesting
+NEWLINE, BRACE = b"\n{"
+# Polars gives a list as text, and does not escape what is in it.
+_LIST = r'(?s)^\[(?:["\[{].*|(?:-?[0-9][0-9.e+-]*|true|false|null)(?:, .*)?)?\]$'
+_FIRST_ITEM = r'^\[(?:"(?<text>[^"\\]*)"|(?<bare>-?[0-9.]+|true|false))(?:\]$|, )'
 Path = tuple[str, ...]
+Block = tuple[bytes | Lines, int]  # with the number of its first line
 
 
 def open_json(head: bytes, stream: IO[bytes]) -> Table:
     spread = documents.is_document(head.decode(errors="replace"))
-    blocks = _numbered(documents.records(stream) if spread else map(split, line_blocks(stream)))
-    first = next(blocks, None)
-    if first is None:
+    blocks = _numbered(documents.records(stream) if spread else line_blocks(stream))
+    for first in blocks:
+        if len(lines := _lines(first)):
+            break
+    else:
         raise NotATable("it has no rows")
     paths: dict[Path, None] = {}
-    for line in _differing(first["line"]):
+    for line in _differing(lines["line"]):
         paths.update(dict.fromkeys(_paths(_object(line) or {}, ())))
     if not 0 < len(paths) <= MAX_COLUMNS:
         raise NotATable(f"it has over {MAX_COLUMNS:,} keys, which is the limit" if paths else "it is not JSON Lines")
     by_name = dict(zip(distinct_names([".".join(path) for path in paths]), paths, strict=True))
 
-    def read(lines: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
-        return _read(lines, {name: by_name[name] for name in columns})
+    def read(block: Block, columns: Sequence[str]) -> pl.DataFrame:
+        wanted, (text, start) = {name: by_name[name] for name in columns}, block
+        # Cutting a block into lines also tidies their no-break spaces.
+        if isinstance(text, bytes) and b"\xa0" not in text and (cells := _decoded(text, wanted)) is not None:
+            return _sound(cells, pl.int_range(start, start + len(cells), eager=True))
+        return _read(_lines(block), wanted)
 
-    def batches(columns: Sequence[str]) -> Iterator[Batch]:
-        return (partial(read, lines, columns) for lines in chain([first], blocks))
+    def rest(columns: Sequence[str]) -> Iterator[Batch]:
+        return (partial(read, block, columns) for block in blocks)
 
-    return Table(list(by_name), partial(read, first), batches)
+    return Table(list(by_name), partial(read, first), rest)
 
 
-def _numbered(blocks: Iterator[Lines]) -> Iterator[pl.DataFrame]:
+def _numbered(pieces: Iterator[bytes | Lines]) -> Iterator[Block]:
     start = 1
-    for block in blocks:
-        lines = block.frame.select((pl.col("line") + start).alias(LINE), line=pl.col("text").str.strip_chars_end(","))
-        start += block.breaks
-        if len(lines := lines.filter(~pl.col("line").str.contains("^(?:```|#|//)"))):
-            yield lines
+    for piece in pieces:
+        yield piece, start
+        start += len(places_of(NEWLINE, np.frombuffer(piece, np.uint8))) if isinstance(piece, bytes) else piece.breaks
+
+
+def _lines(block: Block) -> pl.DataFrame:
+    text, start = block
+    lines = (split(text) if isinstance(text, bytes) else text).frame
+    number = (pl.col("line").cast(pl.Int64) + start).alias(LINE)
+    lines = lines.select(number, line=pl.col("text").str.strip_chars_end(","))
+    return lines.filter(~pl.col("line").str.contains("^(?:```|#|//)"))
 
 
 def _differing(lines: pl.Series) -> pl.Series:
@@ -85,8 +104,8 @@ def _paths(row: dict[str, Any], above: Path) -> Iterator[Path]:
 def _read(lines: pl.DataFrame, paths: dict[str, Path]) -> pl.DataFrame:
     """Polars decodes the lines. Where it cannot, halving finds the few that must be taken one by one."""
     if len(lines) > 256:
-        if (cells := _decoded(lines["line"], paths)) is not None:
-            return cells.with_columns(lines[LINE], pl.lit(None, pl.String).alias(PROBLEM))
+        if (cells := _decoded(lines["line"].str.join("\n").cast(pl.Binary).item(), paths)) is not None:
+            return _sound(cells, lines[LINE])
         return pl.concat(_read(part, paths) for part in lines.iter_slices(max(256, len(lines) // 16)))
     rows = []
     for line in lines["line"]:
@@ -97,17 +116,44 @@ def _read(lines: pl.DataFrame, paths: dict[str, Path]) -> pl.DataFrame:
     return cells.with_columns(lines[LINE]).select(*paths, LINE, PROBLEM)
 
 
-def _decoded(lines: pl.Series, paths: dict[str, Path]) -> pl.DataFrame | None:
-    long = lines.filter(lines.str.len_bytes() > MAX_BRACKETS)
-    if not lines.str.starts_with("{").all() or (long.str.count_matches(r"[\[{]") > MAX_BRACKETS).any():
+def _sound(cells: pl.DataFrame, lines: pl.Series) -> pl.DataFrame:
+    return cells.with_columns(lines.alias(LINE), pl.lit(None, pl.String).alias(PROBLEM))
+
+
+def _decoded(text: bytes, paths: dict[str, Path]) -> pl.DataFrame | None:
+    """None unless each line is one object that Polars reads rightly."""
+    data = np.frombuffer(text, np.uint8)
+    starts = np.append(0, places_of(NEWLINE, data) + 1)
+    starts = starts[starts < len(data)]
+    ends = np.append(starts[1:], len(data))
+    if (data[starts] != BRACE).any():
         return None
+    long = ends - starts > MAX_BRACKETS
+    for start, end in zip(starts[long].tolist(), ends[long].tolist(), strict=True):
+        if end - start > LONGEST_LINE or text.count(b"{", start, end) + text.count(b"[", start, end) > MAX_BRACKETS:
+            return None
     try:
-        rows = pl.read_ndjson(lines.str.join("\n").cast(pl.Binary).item(), schema=_schema(list(paths.values())))
-        cells = pl.DataFrame({name: _field(rows, path) for name, path in paths.items()})
+        rows = pl.read_ndjson(text, schema=_schema(list(paths.values())))
     except pl.exceptions.PolarsError:
         return None
-    lists = any(cell.str.starts_with("[").any() and cell.str.contains(r"^\[.*\]$").any() for cell in cells)
-    return cells if len(cells) == len(lines) and not lists else None
+    cells = {name: _field(rows, path) for name, path in paths.items()}
+    for name, column in cells.items() if b"[" in text else ():
+        if (found := _first_items(column)) is None:
+            return None
+        cells[name] = found
+    return pl.DataFrame(cells) if len(rows) == len(starts) else None
+
+
+def _first_items(cells: pl.Series) -> pl.Series | None:
+    """Each list's first item in its place; None if some list is not plain enough to tell."""
+    if not cells.str.starts_with("[").any():
+        return cells
+    distinct = Distinct(cells)
+    values, listed = distinct.values, distinct.values.str.contains(_LIST).fill_null(False)
+    items = pl.select(pl.coalesce(values.str.extract_groups(_FIRST_ITEM).struct.unnest().get_columns())).to_series()
+    if (listed & items.is_null() & (values != "[]")).any():
+        return None
+    return distinct.spread(items.zip_with(listed, values))
 
 
 def _schema(paths: list[Path]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import polars as pl
 
 from sitcast.core.errors import SitcastError
 from sitcast.readers.fields import IPV4
+from sitcast.readers.tables.distinct import Distinct, is_text
 
 BLANKS = ("", "-", "\u2013", "\u2014", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>")
 MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
@@ -22,27 +23,36 @@ def read_numbers(
         raise SitcastError(f"--decimal must be point or comma, not {decimal!r}")
     if text.dtype.is_numeric():
         return text.cast(pl.Float64)
-    cells = pl.DataFrame({"text": text.cast(pl.String), "line": lines})
-    numbers = cells["text"].cast(pl.Float64, strict=False)
-    if not decimal and numbers.null_count() == text.null_count():  # as programs write them
-        pointed = cells["text"].filter(cells["text"].str.contains(".", literal=True))
-        if pointed.is_empty() or not pointed.head(1000).str.contains(_EITHER).all():
+    if text.dtype == pl.String and not decimal:
+        numbers = text.cast(pl.Float64, strict=False)
+        if numbers.null_count() == text.null_count() and not _points_may_group(text):  # as programs write them
             return numbers
-    distinct = cells.drop_nulls("text").unique("text", keep="first", maintain_order=True)
-    plain = _plain(distinct["text"])
-    mark = MARKS[decimal.lower()] if decimal else _decimal_mark(plain, distinct["line"], file, separator, counts)
+    distinct = Distinct(text)
+    values, lines = distinct.values.cast(pl.String), lines[distinct.rows]
+    plain = _plain(values)
+    mark = MARKS[decimal.lower()] if decimal else _decimal_mark(plain, lines, file, separator, counts)
     numbers = _convert(plain, mark)
-    for value, line in distinct.filter(numbers.is_null() & ~blank(plain)).head(1).rows():
-        raise SitcastError(f"{value[:60]!r} is not a number; leave the cell empty if it is unknown", file, line)
-    return cells["text"].replace_strict(distinct["text"], numbers, default=None, return_dtype=pl.Float64)
+    for row in (numbers.is_null() & ~blank(plain)).arg_true():
+        problem = f"{values[row][:60]!r} is not a number; leave the cell empty if it is unknown"
+        raise SitcastError(problem, file, lines[row])
+    return distinct.spread(numbers)
+
+
+def _points_may_group(text: pl.Series) -> bool:
+    """Whether there are points, and each may be a thousands mark."""
+    for part in (text.head(10_000), text):
+        pointed = part.filter(part.str.contains(".", literal=True))
+        if not pointed.head(1000).str.contains(_EITHER).all():
+            return False
+    return len(pointed) > 0
 
 
 def share_of_numbers(text: pl.Series) -> float:
     """Among the cells that are not empty; 0 if all are."""
-    if text.dtype != pl.String:
+    if not is_text(text):
         return float(text.dtype.is_numeric())
     text = text.drop_nulls()
-    text = text.gather_every(len(text) // 500 + 1)
+    text = text.gather_every(len(text) // 500 + 1).cast(pl.String)
     if not text.cast(pl.Float64, strict=False).has_nulls():
         return float(len(text) > 0)
     text = _plain(text)

@@ -16,7 +16,7 @@ from sitcast.readers.tables.delimited import open_delimited
 from sitcast.readers.tables.json_rows import open_json
 from sitcast.readers.tables.table import LINE, PROBLEM, Batch, NotATable, Table, distinct_names
 
-PARQUET_BATCH_ROWS = 200_000
+PARQUET_FIRST_ROWS, PARQUET_BATCH_ROWS = 20_000, 200_000
 _DAMAGE = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 _OTHER_KINDS = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "it is a workbook or a zip archive; save the table as CSV",
@@ -55,21 +55,22 @@ def _open_parquet(stream: IO[bytes]) -> Table:
         names = distinct_names([name for name, _ in leaves])
         rows = rows.select(leaf.alias(name) for name, (_, leaf) in zip(names, leaves, strict=True))
         rows = rows.with_row_index(LINE, 1).with_columns(pl.lit(None, pl.String).alias(PROBLEM))
-        first = rows.head(PARQUET_BATCH_ROWS // 10).collect()
+        first = rows.head(PARQUET_FIRST_ROWS).collect()
     except _DAMAGE:
         folder.cleanup()
         raise NotATable("it is a damaged Parquet file") from None
 
-    def batches(columns: Sequence[str]) -> Iterator[Batch]:
+    def rest(columns: Sequence[str]) -> Iterator[Batch]:
         with folder:
             try:
-                for batch in rows.select(*columns, LINE, PROBLEM).collect_batches(chunk_size=PARQUET_BATCH_ROWS):
+                later = rows.select(*columns, LINE, PROBLEM).slice(PARQUET_FIRST_ROWS)
+                for batch in later.collect_batches(chunk_size=PARQUET_BATCH_ROWS):
                     yield batch.clone
             except _DAMAGE:
                 damage = pl.lit("the rest of the Parquet file is damaged").alias(PROBLEM)
                 yield first.select(*columns).clear(1).with_columns(pl.lit(0, pl.UInt32).alias(LINE), damage).clone
 
-    return Table(names, lambda columns: first.select(*columns, LINE, PROBLEM), batches)
+    return Table(names, lambda columns: first.select(*columns, LINE, PROBLEM), rest)
 
 
 def _leaves(schema: pl.Schema, parent: pl.Expr | None, prefix: str) -> Iterator[tuple[str, pl.Expr]]:
@@ -81,5 +82,5 @@ def _leaves(schema: pl.Schema, parent: pl.Expr | None, prefix: str) -> Iterator[
             yield from _leaves(pl.Schema(kind.to_schema()), value, f"{prefix}{name}.")
         elif kind.is_numeric() or kind in (pl.Date, pl.Datetime):
             yield prefix + name, value
-        elif kind in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Time, pl.Null):
+        elif kind.base_type() in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Time, pl.Null):
             yield prefix + name, value.cast(pl.String)

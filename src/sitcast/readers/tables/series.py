@@ -11,13 +11,15 @@ import polars as pl
 from sitcast.core.errors import SitcastError
 from sitcast.core.zones import check_zone
 from sitcast.readers.tables.dates import DateStyle, instants, with_hours
+from sitcast.readers.tables.distinct import Distinct, is_text, new_categorical
 from sitcast.readers.tables.names import known_keys
 from sitcast.readers.tables.numbers import read_numbers
 from sitcast.readers.tables.series_layout import ALIASES, Layout, counts, dates_down, find_layout
 from sitcast.readers.tables.table import LINE
-from sitcast.readers.tables.whole import file_name, is_total, read_bytes, read_rows
+from sitcast.readers.tables.whole import file_name, is_total, open_named, read_rows
 from sitcast.readers.tables.zones import zone_of_offsets
 
+MAX_BYTES = 2 << 30
 MAX_CELLS = 150_000_000
 Notes = tuple[str, ...]
 
@@ -38,7 +40,8 @@ def read_series(
     columns: Mapping[str, str] | None = None,
 ) -> SeriesFile:
     file, columns = file_name(path), columns or {}
-    rows, separator = read_rows(read_bytes(path), file, known_keys(ALIASES, columns), MAX_CELLS)
+    with open_named(path, MAX_BYTES) as stream:
+        rows, separator = read_rows(stream, file, known_keys(ALIASES, columns), MAX_CELLS)
     if rows.is_empty():
         raise SitcastError("the table has no rows, which is too little history for a forecast", file)
     rows = dates_down(rows)
@@ -72,15 +75,15 @@ def series_times(
     """Dates, times with or without a zone, or integers, whichever is written. Null for the rest unless `strict`."""
     if values.dtype.is_temporal():
         return values, ()
-    lines = pl.int_range(len(values), eager=True) if lines is None else lines
-    distinct = pl.DataFrame({"text": values, "line": lines}).unique("text", keep="first", maintain_order=True)
-    zone = tz and check_zone(tz)
-    style = DateStyle.of(distinct["text"], distinct["line"], file, pattern=date_format, zone=zone or "UTC")
-    read = style.read(distinct["text"])
+    distinct, zone = Distinct(values), tz and check_zone(tz)
+    text = distinct.values.cast(pl.String)
+    lines = distinct.rows if lines is None else lines[distinct.rows]
+    style = DateStyle.of(text, lines, file, pattern=date_format, zone=zone or "UTC")
+    read = style.read(text)
     notes: Notes = ("the times are read as a spreadsheet's day numbers",) if style.numbers == "serial" else ()
     dated = read.drop_nulls("clock")
     if dated.is_empty():
-        numbers = distinct["text"].cast(pl.String).str.strip_chars().str.strip_suffix(".0")
+        numbers = text.str.strip_chars().str.strip_suffix(".0")
         times = numbers.cast(pl.Int64, strict=False)
     elif not dated["timed"].any():
         times = read["clock"].dt.date()
@@ -93,10 +96,9 @@ def series_times(
             which = f"fit {fitting}, whose clock is used" if fitting else "fit no one zone, so UTC is used"
             notes += (f"the times' offsets {which}; --tz chooses another",)
         times = instants(read, fitting or "UTC").dt.convert_time_zone(fitting or "UTC")
-    if strict and (unread := distinct["text"].filter(times.is_null()).drop_nulls()).len():
+    if strict and (unread := text.filter(times.is_null()).drop_nulls()).len():
         raise SitcastError(_unreadable(unread[0]))
-    found = values.to_frame("text").join(distinct.with_columns(ds=times), on="text", how="left", maintain_order="left")
-    return found["ds"], notes
+    return distinct.spread(times).alias("ds"), notes
 
 
 def _unreadable(text: object) -> str:
@@ -136,28 +138,29 @@ def _ids(rows: pl.DataFrame, times: pl.Series, layout: Layout, file: str) -> pl.
         names = ["series" if re.fullmatch(r"column \d+|y", name) and len(names) == 1 else name for name in names]
         return pl.concat([pl.repeat(name, len(rows), eager=True) for name in names])
     ids = labels[0] if len(labels) == 1 else pl.select(pl.concat_str(labels, separator="/")).to_series()
-    if ids.dtype == pl.String:
+    if is_text(ids):
         ids = _one_spelling(ids, times)
     return ids if len(layout.values) == 1 else pl.concat([ids.cast(pl.String) + f"/{name}" for name in layout.values])
 
 
 def _labels(cells: pl.Series) -> pl.Series:
     """Without the apostrophe that keeps a spreadsheet from running them."""
-    if cells.dtype != pl.String:
+    if not is_text(cells):
         return cells
-    distinct = cells.unique().drop_nulls()
-    tidy = distinct.str.normalize("NFC").str.strip_chars().str.replace(r"^'( *[=+\-@])", "${1}").replace("", None)
-    return cells if tidy.equals(distinct) else cells.replace(distinct, tidy)
+    distinct = Distinct(cells)
+    tidy = distinct.values.str.normalize("NFC").str.strip_chars().str.replace(r"^'( *[=+\-@])", "${1}")
+    return distinct.spread(tidy.replace("", None).cast(new_categorical()))
 
 
 def _one_spelling(ids: pl.Series, times: pl.Series) -> pl.Series:
     """Ids that differ only in letter case or a final period are one series, unless both have rows for one time."""
-    counted = ids.alias("id").value_counts().sort("count", "id", descending=True)
+    distinct = Distinct(ids)
     folded = pl.col("id").str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
-    counted = counted.with_columns(usual=pl.col("id").first().over(folded))
-    if counted["id"].equals(counted["usual"]):
+    if distinct.values.to_frame("id").select(folded.n_unique()).item() == len(distinct.values):
         return ids
-    rows = pl.DataFrame({"id": ids, "ds": times}).unique().join(counted, on="id")
-    apart = rows.filter(pl.struct("usual", "ds").is_duplicated())["usual"]
+    rows = pl.DataFrame({"id": ids.cast(pl.String), "ds": times})
+    counted = rows["id"].value_counts().sort("count", "id", descending=True)
+    counted = counted.with_columns(usual=pl.col("id").first().over(folded)).filter(pl.len().over(folded) > 1)
+    apart = rows.join(counted, on="id").unique().filter(pl.struct("usual", "ds").is_duplicated())["usual"]
     merged = counted.filter(~pl.col("usual").is_in(apart.implode()))
-    return ids.replace(merged["id"], merged["usual"])
+    return distinct.spread(distinct.values.replace(merged["id"], merged["usual"]).cast(new_categorical()))

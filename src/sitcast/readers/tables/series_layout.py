@@ -100,7 +100,7 @@ def _is_bookkeeping(cells: pl.Series) -> bool:
     """Splunk's `_span`, or the row numbers that pandas and R write by default."""
     if cells.name not in ("column 1", "Unnamed: 0"):
         return cells.name.startswith("_")
-    numbers = cells.head(100).cast(pl.Int64, strict=False)
+    numbers = cells.head(100).cast(pl.String).cast(pl.Int64, strict=False)
     return not numbers.has_nulls() and bool((numbers.diff() == 1).all())
 
 

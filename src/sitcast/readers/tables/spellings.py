@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import lru_cache
+from typing import NamedTuple
 
 CLOCK = "\x01"  # stands for the minutes and seconds
 
@@ -30,8 +30,7 @@ _TIMED = re.compile(
 _NUMERIC = re.compile(r"(\d{1,4})([-/.年 ]) ?(\d\d?)[-/.月 ] ?(\d{1,4})[.日]?", re.ASCII)
 
 
-@dataclass(frozen=True)
-class Spelling:
+class Spelling(NamedTuple):
     year: int | None
     month: int
     day: int
@@ -69,7 +68,7 @@ def read_spelling(stem: str) -> Spelling | None:
         offset = int(timed["sign"] + "1") * (3600 * int(timed["hours"]) + 60 * int(timed["minutes"] or 0))
     if abs(offset or 0) > 18 * 3600:
         return None
-    return replace(day, hour=hour, offset=offset, zone=zone if offset is None else None)
+    return day._replace(hour=hour, offset=offset, zone=zone if offset is None else None)
 
 
 def looks_like_date(text: str) -> bool:
@@ -77,6 +76,7 @@ def looks_like_date(text: str) -> bool:
     return bool(epoch or read_spelling(re.sub(r":\d\d(?::\d\d(?:[.,]\d+)?)?", CLOCK, text[:80], count=1)))
 
 
+@lru_cache(maxsize=1 << 12)
 def _date(text: str) -> Spelling | None:
     if numeric := _NUMERIC.fullmatch(text):
         first, second, third = int(numeric[1]), int(numeric[3]), int(numeric[4])

@@ -1,9 +1,15 @@
 """What every kind of table file is read into."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
+from typing import TypeVar
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from sitcast.core.errors import SitcastError
 from sitcast.readers.lines import LONGEST_LINE
@@ -11,9 +17,12 @@ from sitcast.readers.lines import LONGEST_LINE
 LINE = "\nline"  # no header can hold these names
 PROBLEM = "\nproblem"
 MAX_COLUMNS = 20_000
+MOST_THREADS = 6
+CACHED_BYTES = 1 << 18
 TOO_LONG = f"the row is over the limit of {LONGEST_LINE >> 20} MiB"
 CUT_SHORT = "the last row is cut short"
 Batch = Callable[[], pl.DataFrame]  # parses some rows, on any thread
+Result = TypeVar("Result")
 
 
 class NotATable(SitcastError):
@@ -28,21 +37,27 @@ class Table:
     """
 
     names: list[str]
-    sample: Callable[[Sequence[str]], pl.DataFrame]  # the first block of rows
-    batches: Callable[[Sequence[str]], Iterator[Batch]]  # all rows; it can be called once
+    first: Callable[[Sequence[str]], pl.DataFrame]  # the first block of rows
+    rest: Callable[[Sequence[str]], Iterator[Batch]]  # the others; it can be called once
     separator: str | None = None  # of a CSV
 
-    def whole(self, file: str, max_cells: int) -> pl.DataFrame:
-        """Every row. A damaged one is an error, but a typed file may well leave out its last cells."""
-        parts, cells = [], 0
-        for batch in self.batches(self.names):
-            part = batch()
-            for line, problem in part.filter(pl.col(PROBLEM) != CUT_SHORT).select(LINE, PROBLEM).iter_rows():
-                raise SitcastError(problem, file, line)
-            if (cells := cells + len(part) * len(self.names)) > max_cells:
-                raise SitcastError(f"the table is over the limit of {max_cells:,} cells", file)
-            parts.append(part.drop(PROBLEM))
-        return pl.concat(parts) if parts else self.sample(self.names).drop(PROBLEM)
+    def map(self, work: Callable[[pl.DataFrame], Result], first: pl.DataFrame) -> Iterator[Result]:
+        """Works on `first` and on the same columns of the rest: side by side, in order, and a few blocks at a time."""
+        threads = min(pl.thread_pool_size(), MOST_THREADS)
+        ahead: deque[Future[Result]] = deque()
+        with ThreadPoolExecutor(threads) as pool:
+            for batch in chain([first.clone], self.rest(first.drop(LINE, PROBLEM).columns)):
+                ahead.append(pool.submit(lambda parse: work(parse()), batch))
+                if len(ahead) > threads:
+                    yield ahead.popleft().result()
+            while ahead:
+                yield ahead.popleft().result()
+
+
+def places_of(byte: int, data: NDArray[np.uint8]) -> NDArray[np.intp]:
+    """A piece at a time, which stays in the processor's cache."""
+    starts = range(0, len(data), CACHED_BYTES)
+    return np.concatenate([np.flatnonzero(data[at : at + CACHED_BYTES] == byte) + at for at in starts])
 
 
 def distinct_names(cells: Sequence[str]) -> list[str]:
