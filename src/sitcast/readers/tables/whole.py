@@ -62,7 +62,8 @@ def read_rows(stream: IO[bytes], file: str, known: Set[str], max_cells: int) -> 
     first = table.first(table.names)
     top = first.head(100).select(pl.col(pl.String)).drop(PROBLEM)
     numbers = top.cast(pl.Float64, strict=False)
-    worded = {cells.name: new_categorical() for cells in top if cells.count() > numbers[cells.name].count()}
+    words = new_categorical()
+    worded = {cells.name: words for cells in top if cells.count() > numbers[cells.name].count()}
 
     def tidy(rows: pl.DataFrame) -> pl.DataFrame:
         # A typed file may well leave out its last cells.
