@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from sitcast.cli.output import note, print_json, print_table
+from sitcast.cli.output import destination, note, print_json, print_table
 from sitcast.cli.series_options import series_command
 from sitcast.core.errors import SitcastError
 
@@ -32,8 +32,10 @@ Models = Annotated[
 def backtest(
     series: dict[str, Any],
     models: Models = None,
-    horizon: Annotated[int | None, Option(help="Buckets ahead. Default: a day of hours, a week of days.")] = None,
-    origins: Annotated[int, Option(help="How many moments to forecast from.")] = 10,
+    horizon: Annotated[
+        int | None, Option(metavar="N", help="Buckets ahead. Default: a day of hours, a week of days.")
+    ] = None,
+    origins: Annotated[int, Option(metavar="N", help="How many moments to forecast from.")] = 10,
     refit_every: Annotated[int, Option(metavar="N", help="Fit afresh only at every Nth origin.")] = 1,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="Print the leaderboard as CSV.")] = False,
@@ -56,7 +58,7 @@ def backtest(
     if output and output.suffix.lower() not in OUTPUTS:
         raise SitcastError(f"-o takes a name that ends in {', '.join(OUTPUTS)}", output)
     check_output(output, [series["frame"]])
-    check_output(forecasts, filter(None, [series["frame"], output]))
+    check_output(forecasts, [series["frame"], output])
     with _progress_bar() as progress:
         result = use_case.backtest(
             horizon=horizon,
@@ -67,6 +69,16 @@ def backtest(
             **series,
         )
     note(*result.notes, result.method)
+    # The files come first: a closed pipe must not cost a long run its results.
+    if forecasts:
+        with destination(forecasts) as file:
+            write_csv(result.forecasts, file)
+    if output:
+        with destination(output) as file:
+            if (kind := output.suffix.lower()) == ".csv":
+                write_csv(result.leaderboard, file)
+            else:
+                file.write((result.to_html() if kind == ".html" else json.dumps(result.to_dict(), indent=2)).encode())
     if as_json:
         print_json(result.to_dict())
     elif as_csv:
@@ -76,17 +88,6 @@ def backtest(
         header, rows = board_cells(result.leaderboard, result.levels, narrow=narrow)
         print_table(header, rows, numbers=header[1:])
     note(*(f"{name} failed: {outcome.failure}" for name, outcome in result.outcomes.items() if outcome.failure))
-
-    if forecasts:
-        with forecasts.open("wb") as file:
-            write_csv(result.forecasts, file)
-    if output and output.suffix.lower() == ".csv":
-        with output.open("wb") as file:
-            write_csv(result.leaderboard, file)
-    elif output:
-        text = result.to_html() if output.suffix.lower() == ".html" else json.dumps(result.to_dict(), indent=2)
-        output.write_text(text, encoding="utf-8")
-    note(*(f"wrote {path}" for path in (output, forecasts) if path))
 
 
 @contextmanager

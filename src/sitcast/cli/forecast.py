@@ -1,13 +1,12 @@
 """`sitcast forecast`."""
 
-import sys
 import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from sitcast.cli.output import note
+from sitcast.cli.output import destination, note
 from sitcast.cli.series_options import series_command
 from sitcast.core.errors import SitcastWarning
 
@@ -15,7 +14,7 @@ from sitcast.core.errors import SitcastWarning
 @series_command
 def forecast(
     series: dict[str, Any],
-    horizon: Annotated[int, Option(help="How many buckets ahead.")] = 24,
+    horizon: Annotated[int, Option(metavar="N", help="How many buckets ahead.")] = 24,
     model: Annotated[str, Option(metavar="NAME", help="auto, ga-elman, cmaes-svr, a baseline or another.")] = "auto",
     total: Annotated[bool, Option("--total", help="Forecast the sum over the horizon.")] = False,
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the CSV here.")] = None,
@@ -33,8 +32,5 @@ def forecast(
         result = use_case.forecast(horizon=horizon, model=model, total=total, **series)
     note(*(str(each.message) for each in notes))
     result = result.with_columns(result[name].round_sig_figs(7) for name in result.columns[2:])
-    if output is None:
-        write_csv(result, sys.stdout.buffer)
-    else:
-        with output.open("wb") as file:
-            write_csv(result, file)
+    with destination(output) as file:
+        write_csv(result, file)

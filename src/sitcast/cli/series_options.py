@@ -22,7 +22,7 @@ def _series_arguments(
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="A model's setting. Repeatable.")
     ] = None,
-    seed: Annotated[int, Option(help="Seeds models that draw random numbers.")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="Seeds models that draw random numbers.")] = 0,
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler, to work on its workers.")] = None,
     tz: Annotated[str | None, Option(metavar="ZONE", help="The zone whose clock the series follow.")] = None,
     every: Annotated[

@@ -9,7 +9,7 @@ from typing import IO
 
 import polars as pl
 
-from sitcast.core.errors import SitcastError
+from sitcast.core.errors import SitcastError, unopened
 from sitcast.readers.files import Opened, joined, open_file
 from sitcast.readers.streams import as_plain_text
 from sitcast.readers.tables.distinct import is_text, new_categorical, per_distinct
@@ -47,7 +47,7 @@ def open_named(path: str, max_bytes: int) -> Iterator[IO[bytes]]:
                 raise too_large
             yield opened.stream if plain_file else joined(checked(opened))
     except OSError as error:
-        raise SitcastError(f"it cannot be read ({error.strerror})", file) from None
+        raise unopened(error, file) from None
 
 
 def read_rows(stream: IO[bytes], file: str, known: Set[str], max_cells: int) -> tuple[pl.DataFrame, str | None]:
