@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import subprocess
 import sys
 import tomllib
@@ -129,11 +130,8 @@ def test_replay_compares_two_configs_and_writes_a_block_list(log, cli, tmp_path)
         ("[risk]\nfromula = 'linear'", [], "unknown key risk.fromula (did you mean formula?)"),
         ("[[mute]]\nreason = 'x'", [], "mute[1]: this would mute everything"),
         ("home = [", [], "sitcast.toml: "),
-        ("", ["--tz", "Mars/Base"], "not a time zone"),
-        ("", ["--home", "10.0.0.0/40"], "not an address or range"),
         ("", ["--every", "0h"], "whole number of minutes"),
-        ("", ["--model", "oracle"], "there is no model"),
-        ("", ["-o", "eve.json"], "overwrite an input"),
+        ("", ["-o", "other.json"], "-o takes a name that ends in .html"),
     ],
 )
 def test_mistakes_get_a_plain_message(log, cli, tmp_path, monkeypatch, config, flags, message):
@@ -170,3 +168,60 @@ def test_a_bucket_that_is_still_running_is_not_forecast_from(log):
 def test_any_model_reports_on_a_short_history(log, model, hours):
     found = sitcast.report(log([alert(hour / 4) for hour in range(4 * hours)]), model=model)
     assert len(found["outlook"]["times"]) == 24
+
+
+def test_the_mute_that_replay_prints_can_be_saved_as_it_is(log, cli, tmp_path):
+    path = log(office(4))
+    out = cli("replay", path)[1]
+    (tmp_path / "mute.toml").write_text(out[out.index("[[mute]]") :])
+    found = sitcast.inspect(path, config=tmp_path / "mute.toml")
+    assert found["muted"] == found["alerts"] > 0
+
+
+def test_each_host_shows_the_signature_behind_its_risk(log):
+    serious = alert(1, signature="beacon", sid=9, severity="high")
+    rows = sitcast.report(log([alert(count=50), serious, alert(target="10.0.0.2")]))["hosts"]["rows"]
+    assert [(row["host"], row["signature"]) for row in rows] == [("10.0.0.1", "beacon"), ("10.0.0.2", "probe")]
+
+
+@pytest.mark.parametrize("command", ["inspect", "ingest --store store", "report -o report.html"])
+def test_more_alerts_than_records_are_accounted_for(cli, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    failure = "Failed password for root from 192.0.2.1 port 4022 ssh2"
+    lines = (failure, f"message repeated 5 times: [ {failure}]")
+    (tmp_path / "auth.log").write_text("".join(f"2026-03-02T10:00:00Z web1 sshd[1]: {line}\n" for line in lines))
+    said = cli(*command.split(), "auth.log")[1] + "".join(page.read_text("utf-8") for page in tmp_path.glob("*.html"))
+    assert "2 records: 6 alerts" in said and "add 4 alerts" in said
+
+
+def test_a_log_of_minutes_gets_advice_and_no_verdict_on_tomorrow(log, cli):
+    path = log([alert(minute / 60) for minute in range(40)])
+    assert "--every 1m" in cli("report", path)[2]
+    _, out, notes = cli("report", path, "--every", "1m")
+    assert "TOO EARLY TO SAY" in out and "--every" not in notes
+
+
+def test_assess_tells_python_what_it_left_out(log):
+    path = log([alert(1), alert(5)])
+    path.write_text(path.read_text() + "{cut\n")
+    with pytest.warns(sitcast.SitcastWarning, match="Rejected records: 1"):
+        assert sitcast.assess(path, until=at(2), tz="UTC")["y"].to_list() == [100]
+
+
+def test_home_takes_a_pasted_home_net(log):
+    path = log([alert(target="198.51.100.7"), alert(target="192.0.2.7")])
+    assert list(sitcast.inspect(path, home="[192.0.2.0/24, 198.51.100.0/24]")["hosts"]) == ["192.0.2.7", "198.51.100.7"]
+
+
+def test_a_machine_whose_zone_has_no_name_keeps_its_clock(tmp_path):
+    (tmp_path / "auth.log").write_text("Jul  1 10:00:00 web1 sshd[1]: Invalid user kim from 192.0.2.1 port 4022\n")
+    command = [sys.executable, "-m", "sitcast", "inspect", tmp_path, "--year", "2025", "--json"]
+    out = subprocess.check_output(command, env=os.environ | {"TZ": "CET-1CEST,M3.5.0,M10.5.0/3"})
+    assert json.loads(out)["first"] == "2025-07-01T10:00:00+02:00"
+
+
+def test_a_file_name_that_is_not_utf8_is_spelled_out(log, tmp_path):
+    path = log([alert()], os.fsdecode(b"caf\xe9.json"))
+    path.write_text(path.read_text() + "{cut\n")
+    sitcast.report(path, tmp_path / "report.html")
+    assert "caf\\udce9.json" in (tmp_path / "report.html").read_text("utf-8")

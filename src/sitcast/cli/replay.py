@@ -77,9 +77,7 @@ def _print_replay(found: dict[str, Any]) -> None:
             for rule, share in zip(noisy, shares, strict=True)
         ]
         print_table(header, rows, numbers=header[2:])
-        print(
-            "\nTo mute the first, save these lines in a file; try it with --compare FILE, keep it with --config FILE."
-        )
+        print("\nTo mute the first, save these lines. --compare FILE tries them; --config FILE applies them.")
         print(*map(printable, noisy[0]["mute"].split("\n")), sep="\n")
 
 
@@ -98,3 +96,5 @@ def _print_comparison(first: dict[str, Any], second: dict[str, Any]) -> None:
         if second[key]:
             print(f"\n{heading}")
             print_warnings([warning for warning in replayed["warnings"] if warning["id"] in second[key]])
+    if second["added"] and second["muted"] > first["muted"]:
+        print("The page budget stays the same, so less noise leaves room for other warnings.")

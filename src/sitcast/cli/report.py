@@ -74,7 +74,8 @@ def _print_summary(found: dict[str, Any]) -> None:
     if found["hosts"]["alerts"] > recent["hosts"]["alerts"]:
         _print_drivers("Hosts, whole period", found["hosts"])
     _print_paragraph(warnings_in_words(found) + " `sitcast replay` lists them." * bool(found["pages"]))
-    for rule in found["noisy_rules"][:1]:
+    if found["noisy_rules"] and not found["warming_up"]:
+        rule = found["noisy_rules"][0]
         share = phrases.percent(rule["share_of_alerts"])
         _print_paragraph(f"'{rule['signature']}' makes {share} of the alerts; `sitcast replay` shows how to mute it.")
     _print_paragraph(track_record_in_words(found["track_record"]))

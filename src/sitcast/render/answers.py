@@ -51,16 +51,15 @@ def _range(ends: dict[str, float]) -> str:
 def _next(outlook: dict[str, Any] | None) -> Answer:
     if outlook is None:
         return Answer("What comes next?", "No forecast", "unknown", ["There is too little history for one."])
-    details = [] if outlook["chances"] else [f"The median forecast peaks at {number(outlook['peak'])}."]
-    if outlook["simple"]:
-        details.append("A simple forecast from recent values, because the history is short.")
-    if outlook["chances"]:
-        near = outlook["chances"][0]
-        details.append(f"The likely peak. Chance of high: {percent(near['high'])}; severe: {percent(near['severe'])}.")
-    if total := outlook["total_alerts"]:
-        details.append(f"Expect {_range(total)} alerts.")
     question = f"What comes in the next {lasting(timedelta(seconds=outlook['seconds']))}?"
-    return Answer(question, outlook["likely_level"], outlook["likely_level"], details, is_level=True)
+    total = [f"Expect {_range(outlook['total_alerts'])} alerts."] if outlook["total_alerts"] else []
+    if not outlook["chances"]:  # the median's peak is no guide to the worst bucket, so it names no level
+        simple = ["A simple forecast from recent values, because the history is short."] * outlook["simple"]
+        details = [f"The median forecast peaks at {number(outlook['peak'])}.", *simple, *total]
+        return Answer(question, "Too early to say", "unknown", details)
+    near, level = outlook["chances"][0], outlook["likely_level"]
+    chances = f"The likely peak. Chance of high: {percent(near['high'])}; severe: {percent(near['severe'])}."
+    return Answer(question, level, level, [chances, *total], is_level=True)
 
 
 def _trust(data: dict[str, Any]) -> Answer:

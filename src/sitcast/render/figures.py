@@ -39,7 +39,8 @@ def history_figure(
 ) -> Figure:
     """On a square-root scale, which keeps zero and lets the ordinary show beside a burst.
 
-    `chosen` is a stretch to mark. With `opening`, the chart opens on that many of its last points.
+    `chosen` is a stretch to mark. With `opening`, the chart opens on that many of its last points, and on no more
+    of a long forecast than leaves room for a short history.
     """
     times, past = _clock(history["times"]), history[measure]
     traces = _band(times, past["low"], past["high"], "Expected (80%)", "--expected")
@@ -57,7 +58,7 @@ def history_figure(
         tops += fan["q0.95"]
     traces += observed
     top = float(np.nanmax(np.array(tops, dtype=float)))
-    shown = [times[0], [*times, *ahead][-1]]
+    shown = [times[0], [*times, *ahead[: opening and max(len(times), 24)]][-1]]
     for event in history["events"]:
         start, end = _clock([event["start"], event["end"]])
         if start < shown[1] and end > shown[0]:
