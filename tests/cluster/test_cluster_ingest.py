@@ -21,7 +21,7 @@ from sitcast.store import spread  # noqa: E402
 def logs(tmp_path, monkeypatch):
     monkeypatch.setattr(spread, "SMALLEST_RANGE", 20_000)
     monkeypatch.setattr(spread, "FIRST_RANGE", 1_000)
-    monkeypatch.setattr("sitcast.store.commit.WORTH_A_CHECK", 20)
+    monkeypatch.setattr(spread, "_SMALL_FILES_A_TASK", 4)
     monkeypatch.chdir(tmp_path)  # which the workers know nothing of
     (tmp_path / "logs").mkdir()
     return tmp_path.joinpath("logs").relative_to(tmp_path)

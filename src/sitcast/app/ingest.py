@@ -31,7 +31,7 @@ def ingest(paths: Paths = (), *, cluster: "Cluster | None" = None, **options: Un
         if cluster is not None:
             from sitcast.store.spread import ClusterReader
 
-            reader = stack.enter_context(ClusterReader(client, store.folder))
+            reader = ClusterReader(client, store.folder)
         # First too, since what it deletes may be what makes room.
         store.maintain(settings.store.retention)
         added = store.ingest(sources, reader=reader)

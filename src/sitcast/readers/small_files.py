@@ -101,16 +101,22 @@ def _content(path: str) -> bytes | None:
             return None
         with files.open_file(path) as opened:
             content = opened.stream.read(LARGEST_FILE + 1)
-            sound = not (opened.damage or streams.unreadable(opened)) and streams.is_bare_lines(opened.head)
+            sound = not (opened.damage or streams.unreadable(opened))
     except OSError:
         return None
     return content if sound and len(content) <= LARGEST_FILE and content.endswith(b"\n") else None
 
 
+def plain_format(head: bytes) -> formats.Format | None:
+    """That of a log which is one record a line, if its first line leaves no doubt."""
+    first = head[: max(head.find(b"\n", 0, files.HEAD_SIZE), 0)].removesuffix(b"\r").decode(errors="replace")
+    if not (first.replace("\t", "").isprintable() and streams.is_bare_lines(head[: files.HEAD_SIZE])):
+        return None
+    return next((known for known in formats.FORMATS if known.is_marked(first)), None)
+
+
 def _kind(content: bytes, source: Source) -> _Kind | None:
-    first = content[: content.index(b"\n")].removesuffix(b"\r").decode(errors="replace")
-    is_as_decoded = first.replace("\t", "").isprintable() and len(first) < files.HEAD_SIZE // 4
-    known = next((known for known in formats.FORMATS if known.is_marked(first)), None) if is_as_decoded else None
+    known = plain_format(content)
     header = _ZEEK_HEADER.match(content) if content.count(b"#fields\t") == 1 else None
     if known is None or (known.follows and not header):
         return None

@@ -9,8 +9,9 @@ from typing import Self, cast
 
 from sitcast.core.reading import Source
 from sitcast.store import batches
+from sitcast.store.circles import Circles
 from sitcast.store.following import Follower
-from sitcast.store.intake import Reader
+from sitcast.store.reader import Reader
 from sitcast.store.results import Changes, Ingested
 from sitcast.store.snapshots import Snapshot, Snapshots
 from sitcast.store.upkeep import Upkeep
@@ -40,7 +41,14 @@ class Store:
     ) -> Ingested:
         """Adds what is new. With `follow`, a last line without its newline waits until the file has been quiet."""
         with self._following:
-            return self._follower.ingest(sources, limit_bytes, follow, reader or Reader())
+            # It lasts while there is a backlog, so that a service's memory does not follow its history.
+            circles = self._writer.circles = self._writer.circles or Circles()
+            try:
+                result = self._follower.ingest(sources, limit_bytes, follow, reader or Reader())
+            finally:
+                self._writer.circles = None
+            self._writer.circles = circles if result.more else None
+            return result
 
     def append(self, lines: bytes, source: Source, key: str | None = None, cursor: str | None = None) -> Ingested:
         """Adds a batch to the stream named `source.path`. It is durable on return; a repeated `key` adds nothing."""

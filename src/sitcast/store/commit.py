@@ -4,49 +4,53 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import UTC, date, datetime
 
+import numpy as np
 import polars as pl
 
 from sitcast.core.alerts import ALERT_SCHEMA
 from sitcast.readers.blocks import EXTRA_SCHEMA
 from sitcast.store import merging, segments
 from sitcast.store.catalog import Catalog
+from sitcast.store.circles import Circles
 from sitcast.store.segments import FATE, KEPT, SCHEMAS, Kind, Segment, Shelf
 
 ROWS_AT_ONCE = 500_000
-WORTH_A_CHECK = 100_000  # rows; smaller segments from workers are cheaper to judge and write together
 _DAY = pl.col("time").dt.date()
 _KEY = pl.struct(*ALERT_SCHEMA, *EXTRA_SCHEMA).hash().alias("key")
 _MINUTE = ["site", "sensor", "time", "alerts"]
+_Owned = tuple[int, pl.DataFrame]  # an origin and some of its rows
 
 
 class Commit:
     """Used inside a transaction, under the writers' lock."""
 
-    def __init__(self, catalog: Catalog, shelf: Shelf) -> None:
-        self.catalog, self.shelf = catalog, shelf
+    def __init__(self, catalog: Catalog, shelf: Shelf, circles: Circles) -> None:
+        self.catalog, self.shelf, self._circles = catalog, shelf, circles
         self.version: int = catalog.fact("version", 0) + 1
         self.changed = False  # whether readers have anything new to see
         self.written: list[Segment] = []
         self.spent: list[Segment] = []  # never listed, and to be deleted after the commit
-        self._new: list[pl.DataFrame] = []
+        self._new: list[_Owned] = []
         self._gone: list[pl.DataFrame] = []
-        self._activity: list[pl.DataFrame] = []
+        self._activity: list[_Owned] = []
         self._waiting: set[int] = set()  # the origins in those three
         self._rows = 0
 
     def add(self, origin: int, alerts: pl.DataFrame | Segment, wild: Collection[date] = ()) -> None:
-        """A segment comes from a worker. A large one is taken as it is, unless a merge or a wild time touches it."""
+        """A segment comes from a worker. Its file is taken as it is, unless a merge or a wild time touches it."""
         if isinstance(alerts, Segment):
             staged = replace(alerts, origins=[origin], newest=self.version)
-            if staged.rows >= WORTH_A_CHECK and not wild:
+            if staged.data is None and not wild:
                 self._flush_alerts()
-                if merging.stands_apart(self.shelf, staged):
+                if merging.stands_apart(self.shelf, self._circles, staged):
                     self.shelve(staged)
                     return
             alerts = self.scan_staged(origin, staged).collect()
         if alerts.height:
-            fate = pl.when(_DAY.is_in(list(wild))).then(pl.lit("wild")).otherwise(pl.lit("kept"))
-            self._new.append(self._own("alerts", origin, alerts.with_columns(fate=fate.cast(FATE))))
+            if wild or "fate" in alerts.columns:
+                alerts = alerts.with_columns(fate=pl.when(_DAY.is_in(list(wild))).then(pl.lit("wild", FATE)))
+            self._waiting.add(origin)
+            self._new.append((origin, alerts))
             self._rows += alerts.height
             if self._rows >= ROWS_AT_ONCE:
                 self.flush()
@@ -58,12 +62,15 @@ class Commit:
 
     def add_activity(self, origin: int, activity: pl.DataFrame) -> None:
         if activity.height:
-            self._activity.append(self._own("activity", origin, activity))
+            self._waiting.add(origin)
+            self._activity.append((origin, activity))
 
-    def _own(self, kind: Kind, origin: int, rows: pl.DataFrame) -> pl.DataFrame:
-        self._waiting.add(origin)
-        provenance = {"origin": pl.lit(origin, pl.UInt32), "version": pl.lit(self.version, pl.Int64)}
-        return rows.with_columns(**provenance).select(SCHEMAS[kind].names())
+    def _joined(self, kind: Kind, parts: list[_Owned]) -> pl.DataFrame:
+        """Origins are marked here and not part by part, since there may be thousands of small ones."""
+        rows = pl.concat([rows for _, rows in parts], how="diagonal", rechunk=True)
+        rows = pl.concat([SCHEMAS[kind].to_frame(), rows], how="diagonal").select(SCHEMAS[kind].names())
+        origins = np.repeat([origin for origin, _ in parts], [len(rows) for _, rows in parts])
+        return rows.with_columns(origin=pl.Series(origins, dtype=pl.UInt32), version=pl.lit(self.version, pl.Int64))
 
     def _holding(self, kind: Kind, origin: int, since: int = 0) -> list[Segment]:
         if origin in self._waiting:
@@ -126,13 +133,15 @@ class Commit:
     def flush(self) -> None:
         self._flush_alerts()
         if self._activity:
-            self.write("activity", pl.concat(self._activity))
+            self.write("activity", self._joined("activity", self._activity))
         self._activity, self._waiting = [], set()
 
     def _flush_alerts(self) -> None:
         if self._new or self._gone:
-            new = pl.concat([SCHEMAS["alerts"].to_frame(), *self._new])
-            new, gone = merging.settle_fates(self.shelf, new, pl.concat([merging.PLACED.to_frame(), *self._gone]))
+            new = self._joined("alerts", self._new) if self._new else SCHEMAS["alerts"].to_frame()
+            new = new.with_columns(pl.col("fate").fill_null(pl.lit("kept", FATE)))
+            gone = pl.concat([merging.PLACED.to_frame(), *self._gone])
+            new, gone = merging.settle_fates(self.shelf, self._circles, new, gone)
             if gone.height:
                 self._remove(gone)
             self.write("alerts", new.with_columns(version=pl.lit(self.version, pl.Int64)))

@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
@@ -16,10 +16,12 @@ from sitcast.core.reading import Source
 from sitcast.readers import files
 from sitcast.readers.files import newest_first
 from sitcast.store.commit import Commit
-from sitcast.store.intake import Intake, Outcome, Reader
-from sitcast.store.listing import ARCHIVES, Entry, Held, cannot_open, list_files
+from sitcast.store.held import Held
+from sitcast.store.intake import Intake, Outcome
+from sitcast.store.listing import ARCHIVES, Entry, cannot_open, list_files
 from sitcast.store.portions import Job, Replaced
-from sitcast.store.recognise import QUIET, place_of
+from sitcast.store.reader import Reader
+from sitcast.store.recognise import QUIET
 from sitcast.store.results import Ingested
 from sitcast.store.writer import Writer
 
@@ -57,7 +59,7 @@ class Follower:
         self._forget(self._seen.keys() - {entry.key for entry in entries})
         due = newest_first((entry for entry in entries if self._is_due(entry, follow)), lambda entry: entry.path)
         if due:
-            intake = Intake(result, {place_of(entry) for entry in entries}, follow, reader)
+            intake = Intake(result, {entry.place for entry in entries}, follow, reader)
             try:
                 self._take_all(intake, [entry for entry in due if not entry.is_pipe], limit)
             except BaseException:
@@ -107,12 +109,9 @@ class Follower:
 
         return sorted(entries, key=turn)
 
-    def _jobs(self, intake: Intake, entries: list[Entry]) -> Iterator[tuple[Job, bool]]:
-        for entry in entries:
-            with suppress(OSError, Replaced):
-                found, job, whole = intake.plan(self._writer.catalog, entry, self._not_after(entry))
-                if found.news:
-                    yield job, whole
+    def _jobs(self, intake: Intake, entries: list[Entry]) -> Iterator[Job | None]:
+        ahead = (entry for entry in entries if entry.key not in intake.reader.begun)
+        return (intake.foresee(self._writer.catalog, entry, self._not_after(entry)) for entry in ahead)
 
     def _take(self, intake: Intake, commit: Commit, entry: Entry, limit: int) -> Entry | None:
         """Gives the entry back if there is more to do."""

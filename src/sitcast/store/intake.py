@@ -1,53 +1,22 @@
 """Takes in what is new in one file."""
 
-from collections.abc import Generator, Iterator, Set
-from dataclasses import dataclass, field, replace
+from collections.abc import Set
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from zlib import crc32
 
 from sitcast.core.reading import FileAccount
-from sitcast.readers import files
+from sitcast.readers import files, small_files
 from sitcast.store import listing, origins, portions, tables
 from sitcast.store.catalog import Catalog
 from sitcast.store.commit import Commit
 from sitcast.store.listing import Entry
 from sitcast.store.origins import Origin
-from sitcast.store.portions import Job, Portion
-from sitcast.store.recognise import (
-    QUIET,
-    Recognised,
-    age,
-    blank_clue,
-    content_clues,
-    has_left,
-    is_still_in_place,
-    place_of,
-    recognise,
-)
+from sitcast.store.portions import Job, Portion, Replaced
+from sitcast.store.reader import Portions, Reader
+from sitcast.store.recognise import QUIET, Recognised, blank_clue, content_clues, has_left, is_still_in_place, recognise
 from sitcast.store.results import Ingested
-
-Portions = Generator[Portion, None, None]
-
-
-class Reader:
-    """Does the reading in this process. A cluster takes its place."""
-
-    def expect(self, jobs: Iterator[tuple[Job, bool]]) -> None:
-        """What will probably be asked for, in order, and whether whole."""
-
-    def is_ready(self, patient: bool = False) -> bool:
-        """Whether the next portion can be had at once. Waiting for it within a commit would hold up other writers."""
-        return True
-
-    def portions(self, job: Job, limit: int | None) -> Portions:
-        return portions.read_portions(job, limit)
-
-    def pauses(self, compressed: bool) -> bool:
-        """Whether `portions` goes on past its limit, and is to be kept for the next commit."""
-        return compressed
-
-    def whole(self, job: Job) -> tables.Whole:
-        return tables.read_whole(job)
 
 
 @dataclass
@@ -68,38 +37,46 @@ class Intake:
     result: Ingested
     listed: Set[str]
     follow: bool
-    reader: Reader = field(default_factory=Reader)
+    reader: Reader
 
-    def plan(self, catalog: Catalog, entry: Entry, not_after: int | None = None) -> tuple[Recognised, Job, bool]:
-        """What the file is, how to read it, and whether whole."""
+    def foresee(self, catalog: Catalog, entry: Entry, not_after: int | None) -> Job | None:
+        """What `take` will probably ask of the reader."""
+        if entry.stat.st_size <= self.reader.largest_foreseen:
+            with suppress(OSError, Replaced):
+                return self._plan(catalog, entry, not_after)[1]
+        return None
+
+    def _plan(self, catalog: Catalog, entry: Entry, not_after: int | None) -> tuple[Recognised, Job | None]:
+        """What the file is, and how to read it if it has news."""
         found = recognise(catalog, entry, self.listed, self.follow)
         origin = found.origin
-        if entry.sibling_of and not origin and not listing.came_by_rotation(catalog, entry):
-            found = replace(found, news=False)
-        limit = None if not_after is None else datetime.fromtimestamp(not_after, UTC)
-        job = Job(entry.path, entry.source, (len(found.head), crc32(found.head)), not_after=limit)
-        if not found.news:
-            return found, job, False
+        if not found.news or (entry.sibling_of and not origin and not listing.came_by_rotation(catalog, entry)):
+            return found, None
+        latest = None if not_after is None else datetime.fromtimestamp(not_after, UTC)
+        job = Job(entry.path, entry.source, (len(found.head), crc32(found.head)), not_after=latest)
         if origin and _is_resumable(origin):
-            return found, replace(job, offset=origin.offset, carry=origin.carry), False
+            return found, replace(job, offset=origin.offset, carry=origin.carry)
         with files.open_file(entry.path) as opened:
-            return found, job, not portions.is_line_log(opened)
+            if not portions.is_line_log(opened):
+                return found, replace(job, whole=True)
+        return found, replace(job, small=found.stamp) if entry.stat.st_size <= small_files.LARGEST_FILE else job
 
     def take(self, commit: Commit, entry: Entry, not_after: int | None, limit: int, earlier: Outcome) -> Outcome:
+        self.reader.begun.add(entry.key)
         if earlier.paused:
             origin, found, rest = earlier.paused
             if commit.catalog.value("SELECT version FROM origins WHERE id = ?", origin.id) == origin.version:
                 return self._take_lines(commit, entry, origin, found, rest, limit)
             rest.close()
-        found, job, whole = self.plan(commit.catalog, entry, not_after)
+        found, job = self._plan(commit.catalog, entry, not_after)
         listing.note_followed(commit.catalog, entry, found.head)
         blank = next(iter(origins.find(commit.catalog, entry.source.site, blank_clue(entry))), None)
         if blank and found.origin:
             blank.forget(commit)
-        if not found.news:
+        if job is None:
             return self._note_known(commit, entry, found)
         origin = found.origin or blank or origins.new_origin(commit.catalog, entry.source.site, entry.name)
-        if whole:
+        if job.whole:
             return self._take_whole(commit, entry, origin, found, self.reader.whole(job))
         rest = self.reader.portions(job, None if found.compressed else limit)
         return self._take_lines(commit, entry, origin, found, rest, limit)
@@ -107,7 +84,7 @@ class Intake:
     def _note_known(self, commit: Commit, entry: Entry, found: Recognised) -> Outcome:
         origin = found.origin
         if not origin or found.partial:
-            return Outcome(wait=found.partial and self.follow and age(entry) < QUIET)
+            return Outcome(wait=found.partial and self.follow and entry.age < QUIET)
         if has_left(origin, entry) and not entry.is_nameless and not is_still_in_place(origin, self.listed):
             self._rename(origin, entry)
             origin.save(commit)
@@ -118,7 +95,7 @@ class Intake:
     def _rename(self, origin: Origin, entry: Entry) -> None:
         if not (entry.is_nameless and origin.path):
             origin.notes = [note.replace(origin.name, entry.name, 1) for note in origin.notes]
-            origin.name, origin.path = entry.name, place_of(entry)
+            origin.name, origin.path = entry.name, entry.place
 
     def _take_whole(
         self, commit: Commit, entry: Entry, origin: Origin, found: Recognised, whole: tables.Whole
@@ -128,7 +105,7 @@ class Intake:
             # A lone file of no use is an error to report, not a part of the store.
             alone = len(self.listed) == 1 and found.head
             if not (origin.fingerprint or alone or entry.is_nameless or origin.skipped == whole.skipped):
-                replace(origin, skipped=whole.skipped, path=place_of(entry)).save(commit, [blank_clue(entry)])
+                replace(origin, skipped=whole.skipped, path=entry.place).save(commit, [blank_clue(entry)])
             return Outcome(costly=bool(found.head), skipped=whole.skipped)
         self._rename(origin, entry)
         whole = replace(whole, notes=tuple(note.replace(entry.path, origin.name, 1) for note in whole.notes))
@@ -148,7 +125,7 @@ class Intake:
             for portion in rest:
                 if portion.ending:
                     outcome.more = False
-                    if self.follow and age(entry) < QUIET and _is_unfinished(portion):
+                    if self.follow and entry.age < QUIET and _is_unfinished(portion):
                         outcome.wait = True
                         break
                 origin.absorb(commit, portion)
@@ -156,7 +133,7 @@ class Intake:
                 if origin.offset - start >= max(limit, 1) and self.reader.pauses(found.compressed) and outcome.more:
                     outcome.paused = origin, found, rest
                     break
-        except portions.Replaced:
+        except Replaced:
             pass
         finally:
             if not outcome.paused:

@@ -3,13 +3,12 @@
 import json
 import os
 import re
-import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from stat import S_ISREG
 from zlib import crc32
@@ -24,8 +23,6 @@ _ROTATED = re.compile(
     r"(.+?)(?:\.[0-9]+|[-._]20[0-9]{2}-?[0-9]{2}-?[0-9]{2}[-_.T:0-9]*|\.old)?(?:\.(?:gz|bz2|xz|zst))?"
 )
 _STORE_FILE = re.compile(r"\w+\.(?:lock|sqlite(?:-\w+)?)|\w+-[0-9a-f]{32}\.parquet")
-_MOST_HELD = 200
-_HOLD = 60  # seconds for which a file that has left may still be written to
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,17 @@ class Entry:
 
     @property
     def is_nameless(self) -> bool:
+        """Whether it is a pipe's copy, or a file that has left and is only held open."""
         return self.path != self.name
+
+    @cached_property
+    def place(self) -> str:
+        return self.name if self.is_nameless else str(Path(self.path).absolute())
+
+    @property
+    def age(self) -> float:
+        """Seconds since it was written to."""
+        return abs(time.time() - self.stat.st_mtime)
 
 
 def list_files(sources: Sequence[Source], store: Path, problems: dict[str, str]) -> list[Entry]:
@@ -145,43 +152,3 @@ def came_by_rotation(catalog: Catalog, entry: Entry) -> bool:
     with suppress(OSError), files.open_file(entry.sibling_of) as opened:
         return not length or crc32(opened.head[:length]) != checksum
     return True
-
-
-class Held:
-    """Keeps followed files open, so that one which is moved away or deleted can still be read to its end."""
-
-    def __init__(self) -> None:
-        self._open: dict[tuple[int, int, str], tuple[int, Entry]] = {}
-        self._listed: dict[tuple[int, int, str], float] = {}
-
-    def hold(self, entry: Entry) -> None:
-        if entry.inode in self._open:
-            self._open[entry.inode] = self._open.pop(entry.inode)
-        elif sys.platform == "linux" and not (entry.sibling_of or entry.is_nameless):
-            with suppress(OSError):
-                self._open[entry.inode] = os.open(entry.path, os.O_RDONLY), entry
-                self._listed[entry.inode] = time.monotonic()
-        if len(self._open) > _MOST_HELD:
-            self._release(next(iter(self._open)))
-
-    def departed(self, entries: Sequence[Entry]) -> Iterator[Entry]:
-        listed = {entry.inode for entry in entries}
-        for inode, (descriptor, entry) in list(self._open.items()):
-            if inode in listed:
-                self._listed[inode] = time.monotonic()
-            else:
-                yield replace(entry, path=f"/proc/self/fd/{descriptor}", stat=os.fstat(descriptor), siblings=None)
-
-    def release_finished(self) -> None:
-        """Call it when all that is known has been read."""
-        for inode, (descriptor, _) in list(self._open.items()):
-            if time.monotonic() - self._listed[inode] > _HOLD and time.time() - os.fstat(descriptor).st_mtime > _HOLD:
-                self._release(inode)
-
-    def _release(self, inode: tuple[int, int, str]) -> None:
-        os.close(self._open.pop(inode)[0])
-        del self._listed[inode]
-
-    def close(self) -> None:
-        for inode in list(self._open):
-            self._release(inode)

@@ -96,7 +96,7 @@ class Origin:
 
     def _absorb_activity(self, commit: Commit, portion: Portion) -> None:
         """A line that was cut may have named another time or sensor than the whole one does."""
-        if self.doubted_minutes or portion.ending:
+        if self.doubted_minutes or (portion.ending and portion.activity.height):
             rows = portion.activity.select("site", "sensor", pl.col("time").dt.epoch("s"), "alerts")
             minutes = [list(row) for row in rows.rows()]
             for site, sensor, second, alerts in (row for row in self.doubted_minutes if row not in minutes):

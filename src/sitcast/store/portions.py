@@ -14,14 +14,16 @@ from zlib import crc32
 import polars as pl
 
 from sitcast.core.reading import Source
-from sitcast.readers import blocks, documents, lines, streams, years
+from sitcast.readers import blocks, documents, lines, small_files, streams, years
 from sitcast.readers.blocks import REJECTS_SHOWN, SLACK, Block, Carry
 from sitcast.readers.files import Opened
 from sitcast.readers.one_file import SPOOL_SCHEMA, read_file
+from sitcast.readers.small_files import SmallLog
 from sitcast.readers.spool import Spool
 from sitcast.store.fingerprint import Fingerprint, Tape, open_tape
 from sitcast.store.segments import SCHEMAS, Segment
 
+_NO_ALERTS, _NO_ACTIVITY = SPOOL_SCHEMA.to_frame(), SCHEMAS["activity"].to_frame()
 _YEAR = 365 * 86400
 _MOST_HELD = 16  # portions, to spare a file that ends within them a separate pass for its year
 
@@ -43,6 +45,8 @@ class Tally:
     span: list[int] = field(default_factory=list)  # the first and last minute with a record, in seconds
 
     def __add__(self, other: "Tally") -> "Tally":
+        if other == _NOTHING or self == _NOTHING:
+            return self if other == _NOTHING else other
         span = self.span + other.span
         return Tally(
             self.alert_records + other.alert_records,
@@ -53,6 +57,9 @@ class Tally:
             dict(Counter(self.days) + Counter(other.days)),
             span and [min(span), max(span)],
         )
+
+
+_NOTHING = Tally()
 
 
 @dataclass(frozen=True)
@@ -79,6 +86,12 @@ class Job:
     carry: Carry = field(default_factory=Carry)
     not_after: datetime | None = None  # the end of the next file in its rotated set
     stop: int | None = None  # the end of a line, if not that of the file
+    whole: bool = False  # a table or a document
+    small: str | None = None  # for a small log that is read from its start: a stamp that changes with the file
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.source.site, self.path
 
     def check(self, head: bytes) -> None:
         if crc32(head[: self.head[0] or None]) != self.head[1]:  # an empty one must still be empty
@@ -94,6 +107,8 @@ def is_line_log(opened: Opened) -> bool:
     """Whether it can be resumed at any line. Tables and documents cannot. This uses up the stream."""
     if streams.unreadable(opened) or streams.as_plain_text(opened) is not opened:
         return False
+    if small_files.plain_format(opened.head):
+        return True
     if documents.is_document(opened.head.decode("utf-8-sig", errors="replace")):
         return False
     return not isinstance(streams.log_or_table(opened), io.IOBase)
@@ -115,12 +130,26 @@ def portion_of(block: Block) -> Portion:
     return Portion(alerts, activity, tally, block.carry)
 
 
+def of_small(job: Job, log: SmallLog) -> list[Portion] | None:
+    """What `read_portions` gives for that file, unless its year must be inferred again."""
+    if not log.fits(job.not_after):
+        return None
+    job.check(log.content)
+    tape = Tape(Opened(io.BytesIO(log.content), []))
+    tape.wind_to()
+    span, days = [int(log.first.timestamp()), int(log.last.timestamp())], {str(day): n for day, n in log.days.items()}
+    tally = Tally(log.alerts.height, log.ignored, formats=log.formats, days=days, span=span)
+    read = Portion(log.alerts, log.minutes, tally, log.carry, tape.position, tape.fingerprint())
+    read = replace(read, year=log.year, last_minute=span[1]) if log.year else read
+    return [read, replace(read, alerts=_NO_ALERTS, activity=_NO_ACTIVITY, tally=Tally(), ending=True)]
+
+
 def ending(rest: bytes, source: Source, carry: Carry) -> Portion:
     """`rest` is the last line, if it lacks its newline."""
     if rest:
         portion = portion_of(blocks.read_block(rest, source, carry))
     else:
-        portion = Portion(SPOOL_SCHEMA.to_frame(), SCHEMAS["activity"].to_frame(), Tally(), carry)
+        portion = Portion(_NO_ALERTS, _NO_ACTIVITY, Tally(), carry)
     if reason := blocks.finish(portion.carry):
         unfinished = Tally(ignored=-1, rejected=1, rejects=[(portion.carry.line, reason)])
         portion = replace(portion, tally=portion.tally + unfinished)

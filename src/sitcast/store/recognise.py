@@ -1,7 +1,6 @@
 """Tells which origin a file is, and whether it has anything new."""
 
 import os
-import time
 from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,15 +34,7 @@ def content_clues(origin: Origin) -> list[str]:
 
 def blank_clue(entry: Entry) -> str:
     """Files that gave nothing are known by their names."""
-    return f"blank {place_of(entry)}"
-
-
-def place_of(entry: Entry) -> str:
-    return entry.name if entry.is_nameless else str(Path(entry.path).absolute())
-
-
-def age(entry: Entry) -> float:
-    return abs(time.time() - entry.stat.st_mtime)
+    return f"blank {entry.place}"
 
 
 def recognise(catalog: Catalog, entry: Entry, listed: Set[str], follow: bool) -> Recognised:
@@ -70,7 +61,7 @@ def recognise(catalog: Catalog, entry: Entry, listed: Set[str], follow: bool) ->
         if relation is Relation.PART and origin.fingerprint and (origin.ending or origin.offset):
             return Recognised(*facts, origin, news=False, partial=True)
         if relation is Relation.ALIKE and content and has_left(origin, entry):
-            unfinished = len(head) == HEAD_SIZE and (cut_short or (follow and age(entry) < QUIET))
+            unfinished = len(head) == HEAD_SIZE and (cut_short or (follow and entry.age < QUIET))
             if unfinished or holds(origin.path, content):
                 return Recognised(*facts, origin, news=False, partial=True)
             if Path(entry.path).stat().st_size != stat.st_size:
@@ -91,11 +82,11 @@ def _related(tape: Tape, candidates: list[Origin]) -> list[tuple[Origin, Relatio
 
 
 def _is_being_packed(entry: Entry, follow: bool) -> bool:
-    return follow and age(entry) < QUIET and os.path.exists(os.path.splitext(entry.path)[0])  # noqa: PTH110, PTH122
+    return follow and entry.age < QUIET and os.path.exists(os.path.splitext(entry.path)[0])  # noqa: PTH110, PTH122
 
 
 def has_left(origin: Origin, entry: Entry) -> bool:
-    return origin.path != place_of(entry)
+    return origin.path != entry.place
 
 
 def is_still_in_place(origin: Origin, listed: Set[str]) -> bool:

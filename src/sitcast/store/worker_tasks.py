@@ -1,20 +1,23 @@
 """What a cluster's workers do. They write segments that count for nothing until the driver commits them, so a task
 that is lost or run twice does no harm."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
 import polars as pl
 
-from sitcast.readers import blocks
+from sitcast.readers import blocks, small_files
 from sitcast.readers.blocks import Carry, Decoded
 from sitcast.readers.records import Context
 from sitcast.store import portions, segments, tables
+from sitcast.store.catalog import CATALOG
 from sitcast.store.commit import ROWS_AT_ONCE
 from sitcast.store.fingerprint import Fingerprint
-from sitcast.store.portions import Job, Portion, Tally
+from sitcast.store.portions import Job, Portion, Replaced, Tally
 from sitcast.store.segments import FATE, Segment
 
 
@@ -25,8 +28,25 @@ class DecodedRange:
     blocks: list[tuple[Decoded, int, Fingerprint]]  # each with the offset and the fingerprint after it
     end: tuple[bytes, int, Fingerprint | None] | None  # the rest after the last newline, if the file ends here
 
+    def __sizeof__(self) -> int:
+        """By this Dask knows to bring the next task to the data."""
+        return sum(int(block.records.estimated_size()) for block, _, _ in self.blocks)
 
-def decode_range(job: Job, guess: Context) -> DecodedRange:
+
+@dataclass(frozen=True)
+class SettledRange:
+    portions: list[Portion]
+    carry: Carry
+
+    def __sizeof__(self) -> int:
+        return sum(int(cast(pl.DataFrame, portion.alerts).estimated_size()) for portion in self.portions)
+
+
+def can_write(store: Path) -> bool:
+    return os.access(store / CATALOG, os.W_OK)
+
+
+def decode_range(job: Job, guess: Context, _after: object = None) -> DecodedRange:
     """Most of the work. It needs only a guess of the context, so ranges are decoded side by side."""
     decoded, context = [], guess
     with portions.cutter_for(job) as cutter:
@@ -41,7 +61,7 @@ def context_after(decoded: DecodedRange) -> Context:
     return decoded.blocks[-1][0].context if decoded.blocks else decoded.guess
 
 
-def settle_range(decoded: DecodedRange, carry: Carry) -> list[Portion]:
+def settle_range(decoded: DecodedRange, carry: Carry) -> SettledRange:
     """Needs the carry of the range before, so that sessions and years run on across ranges."""
     if decoded.guess != carry.context:
         decoded = decode_range(decoded.job, carry.context)
@@ -57,18 +77,32 @@ def settle_range(decoded: DecodedRange, carry: Carry) -> list[Portion]:
             rest, offset, last = decoded.end
             yield replace(portions.ending(rest, job.source, carry), offset=offset, fingerprint=last)
 
-    return list(portions.with_year(replace(decoded.job, carry=carry), settled))
+    read = list(portions.with_year(replace(decoded.job, carry=carry), settled))
+    return SettledRange(read, read[-1].carry if read else carry)
 
 
-def carry_after(settled: list[Portion], before: Carry) -> Carry:
-    return settled[-1].carry if settled else before
+def carry_after(settled: SettledRange) -> Carry:
+    return settled.carry
 
 
-def read_archive(job: Job, store: Path) -> list[Portion]:
-    return stage(portions.read_portions(job), store)
+def stage_range(settled: SettledRange, store: Path) -> list[Portion]:
+    return _stage(settled.portions, store)
 
 
-def stage(read: Iterable[Portion], store: Path) -> list[Portion]:
+def read_log(job: Job, store: Path) -> list[Portion]:
+    return _stage(portions.read_portions(job), store)
+
+
+def read_small(jobs: Sequence[Job], store: Path) -> dict[tuple[str, str], list[Portion]]:
+    """Leaves out those that have gone or changed."""
+    read = {}
+    for job, log in zip(jobs, small_files.read_each([(job.path, job.source) for job in jobs]), strict=True):
+        with suppress(OSError, Replaced):
+            read[job.key] = (log and portions.of_small(job, log)) or read_log(job, store)
+    return read
+
+
+def _stage(read: Iterable[Portion], store: Path) -> list[Portion]:
     """Joins portions and writes their alerts, so that only summaries travel to the driver."""
     staged: list[Portion] = []
     held: list[Portion] = []

@@ -7,6 +7,7 @@ from pathlib import Path
 from sitcast.core.errors import SitcastError
 from sitcast.store import compaction, disk
 from sitcast.store.catalog import Catalog, explained
+from sitcast.store.circles import Circles
 from sitcast.store.commit import Commit
 from sitcast.store.results import Ingested
 from sitcast.store.segments import Segment, Shelf
@@ -17,6 +18,7 @@ class Writer:
         self.folder = folder
         self.catalog = Catalog(folder, create)
         self._shelf = Shelf(self.catalog)
+        self.circles: Circles | None = None  # for commits to share
 
     @contextmanager
     def commit(self, result: Ingested | None = None) -> Iterator[Commit]:
@@ -27,7 +29,7 @@ class Writer:
                 with self.catalog.transaction():
                     self._shelf.refresh()
                     before = self._totals()
-                    yield (commit := Commit(self.catalog, self._shelf))
+                    yield (commit := Commit(self.catalog, self._shelf, self.circles or Circles()))
                     self._finish(commit)
             except BaseException:
                 if commit:
