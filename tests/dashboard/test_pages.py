@@ -14,6 +14,7 @@ from sitcast.simulate import rules
 from sitcast.simulate.eve import write_eve
 from sitcast.simulate.feed import Feed
 from sitcast.simulate.site import Scenario
+from sitcast.store import outbox
 from sitcast.web.app import create_app
 
 VIEWS = ["/", "/now?ahead=7d", "/sites", "/why", "/why?last=all&measure=alerts", "/warnings", "/mute", "/trust"]
@@ -130,7 +131,26 @@ def test_a_sites_report_names_no_other_sites_files(tmp_path):
         assert "umbrella.json" in client.get("/trust?site=umbrella").text
         for page in (client.get(f"/{name}?site=acme").text for name in ("report", "trust")):
             assert "umbrella.json" not in page
-            assert "1 record gave 1 alert" in page
+            assert "1 record: 1 alert" in page
+
+
+def test_a_failing_channel_shows_on_the_dashboard(tmp_path):
+    config = '[[source]]\npath = "logs"\n[[notify]]\ntype = "slack"\nurl = { env = "NEVER_READ" }'
+    with served(tmp_path, {"eve.json": history()}, config) as site:
+        with site.service.state.transaction() as db:
+            outbox.enqueue(db, ["slack"], "opened", {"id": "a", "level": "high"}, site.service.clock())
+            outbox.note_failure(db, "slack", "hooks.example answered 404", 0)
+        page = client_of(site).get("/").text
+    assert "hooks.example answered 404. It is tried again, with 1 message waiting." in page
+
+
+def test_logs_that_have_ended_come_after_live_sites_and_say_when(tmp_path):
+    logs = {"old.json": as_eve([alert(-1000 + 0.5, severity="high", count=50)]), "new.json": as_eve([alert(END - 0.1)])}
+    config = "".join(f'[[source]]\npath = "logs/{name}.json"\nsite = "{name}"\n' for name in ("old", "new"))
+    with served(tmp_path, logs, config) as site:
+        page = client_of(site).get("/sites").text
+    assert re.findall(r"<strong>(new|old)</strong>", page) == ["new", "old"]
+    assert "Logs ended Mon 19 Jan 2026, 09:30" in page
 
 
 def test_the_live_demo_writes_each_line_once_and_goes_on_past_its_end():

@@ -49,6 +49,17 @@ def test_a_mute_applies_live_and_a_broken_config_keeps_it(stepped):
     assert live.pages() == ["surge"]
 
 
+def test_the_log_tells_of_each_site_and_each_page(stepped, caplog):
+    caplog.set_level("INFO", "sitcast")
+    live = stepped()
+    live.write(everyday())
+    live.step()
+    live.live_through(attack(NOW + 0.1), NOW, NOW + 0.2, 0.2)
+    loaded, paged = caplog.messages
+    assert loaded.startswith(f"site default: {sum(each['count'] for each in everyday()):,} alerts up to Mon 9 Mar")
+    assert paged.startswith(f"site default: warning {live.messages()[0][2]} opened, ")
+
+
 def test_a_new_bucket_size_applies_live_and_pages_nothing_twice(stepped):
     live = stepped()
     live.write(everyday())

@@ -46,6 +46,16 @@ def test_messages_are_undone_with_their_transaction(tmp_path):
     assert office.backlog() == {}
 
 
+def test_a_messages_time_is_on_its_sites_clock(tmp_path):
+    with web() as hook:
+        office = PostOffice(tmp_path)
+        office.settings = Settings(tz="UTC", site={"lab": {"tz": "Asia/Tokyo"}}, notify=[hook_to(hook)])
+        with office.open():
+            office.post(site="lab")
+            eventually(lambda: hook.got)
+    assert hook.got[0].body["time"].endswith("+09:00")
+
+
 def test_messages_outlast_an_outage_and_a_restart_in_order_and_once(tmp_path):
     with web(lambda _: DOWN) as hook:
         office = PostOffice(tmp_path, hook_to(hook))

@@ -87,6 +87,8 @@ def test_warnings_are_acknowledged_and_give_a_block_list(live):
         ("series?site=default&start=soon", 400, "not a time"),
         ("series?site=default&end=2001-01-01&start=2000-01-01", 400, "history runs"),
         ("drivers?site=default&by=colour", 400, "by: "),
+        ("series?site=default&lst=7d", 400, "'lst'; choose from end, host, last,"),
+        ("warnings?level=high", 400, "no parameter 'level'"),
         ("warnings?limit=0", 400, "limit: "),
         ("warnings?site=nowhere", 404, "no site"),
         ("warnings/none", 404, "no warning"),
@@ -97,6 +99,57 @@ def test_bad_requests(live, path, status, said):
     reply = live.client.get(f"/api/v1/{path}")
     assert reply.status_code == status
     assert said in reply.json()["detail"]
+
+
+def test_an_acknowledgement_that_is_no_json_is_told_so(live):
+    for body in ({"data": {"name": "Kim"}}, {"content": "{", "headers": {"Content-Type": "application/json"}}, {}):
+        reply = live.client.post("/api/v1/warnings/any/acknowledge", **body)
+        assert (reply.status_code, "Content-Type: application/json" in reply.json()["detail"]) == (400, True)
+
+
+@pytest.fixture(scope="module")
+def tokyo(tmp_path_factory):
+    config = CONFIG.replace("UTC", "Asia/Tokyo") + '[[asset]]\nname = "Web1"\naddress = "10.0.0.2"'
+    with served(tmp_path_factory.mktemp("tokyo"), config=config, hour=NOW + 0.1) as live:
+        live.write(everyday() + attack(NOW + 0.01))
+        live.step()
+        yield live
+
+
+def test_replies_have_the_names_and_values_of_the_report(tokyo):
+    report = sitcast.report(tokyo.logs, config=tokyo.config)
+    (site,) = get(tokyo, "sites")
+    assert all(site[key] == report[key] for key in ("site", "zone", "every", "start", "end", "warming_up"))
+    assert site["sensors"] == report["data"]["sensors"]
+    assert get(tokyo, "now").keys() == report["now"].keys()
+    assert get(tokyo, "outlook") == report["outlook"]
+    for own, reported in zip(get(tokyo, "warnings"), report["warnings"], strict=True):
+        assert own.items() >= reported.items()
+    found, reported = get(tokyo, "drivers", by="signature", last="all"), report["signatures"]
+    assert found.keys() >= reported.keys()
+    assert found["rows"] == [row | {"name": row["signature"]} for row in reported["rows"]]
+    assert get(tokyo, "drivers", last="all")["rows"][0]["host"] == report["hosts"]["rows"][0]["host"]
+
+
+def test_every_time_is_on_the_sites_clock_and_can_be_pasted_into_a_url(tokyo):
+    warning = get(tokyo, "warnings")[0]
+    said = tokyo.client.post(f"/api/v1/warnings/{warning['id']}/acknowledge", json={"name": "Kim"}).json()
+    health = get(tokyo, "health")
+    times = said["acknowledged"]["time"], health["started"], health["parts"][0]["last_success"]
+    assert set(times) == {"2026-03-09T19:06:00+09:00"}
+    series = tokyo.client.get(f"/api/v1/series?start={warning['since']}&end={warning['until']}").json()
+    assert series["times"] == [warning["since"]]
+
+
+@pytest.mark.parametrize("host", ["10.0.0.2", "web1"])
+def test_a_named_host_is_found_by_its_address_and_in_any_case(tokyo, host):
+    assert get(tokyo, "series", host=host) == get(tokyo, "series", host="Web1")
+    assert "<h1>Web1</h1>" in tokyo.client.get("/why", params={"host": host}).text
+
+
+def test_a_warnings_link_follows_the_servers_address(tokyo, monkeypatch):
+    monkeypatch.setattr(tokyo.service, "url", "http://localhost:1")
+    assert get(tokyo, "warnings")[0]["url"].startswith("http://localhost:1/warnings/")
 
 
 def test_every_route_has_a_schema_and_is_in_the_docs(live, request):

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from sitcast.app.settings import Settings
+from sitcast.app.sites import on_site_clock
 from sitcast.core.connections import RemoteError
 from sitcast.core.errors import SitcastError
 from sitcast.notify import channels
@@ -62,7 +63,7 @@ class Courier:
             for name, route in self._routes.items():
                 route.channel = configured.get(name)
             for name in configured.keys() - self._routes.keys():
-                self._routes[name] = _Route(configured[name], self._connect, stop)
+                self._routes[name] = _Route(configured[name], self._connect, self._settings, stop)
                 self._routes[name].start()
             if time.monotonic() >= tidy_at:
                 tidy_at = time.monotonic() + TIDY_EVERY
@@ -85,11 +86,13 @@ class Courier:
 class _Route(threading.Thread):
     """Serves one channel until the service stops or `channel` is set to None."""
 
-    def __init__(self, channel: Channel, connect: Connect, stop: threading.Event) -> None:
+    def __init__(
+        self, channel: Channel, connect: Connect, settings: Callable[[], Settings], stop: threading.Event
+    ) -> None:
         super().__init__(name=f"notify {channel.name}", daemon=True)
         self.channel: Channel | None = channel
         self.woken = threading.Event()
-        self._connect, self._stopping = connect, stop
+        self._connect, self._settings, self._stopping = connect, settings, stop
         self._remind_at = 0.0
         self._logged: str | None = None
 
@@ -124,7 +127,7 @@ class _Route(threading.Thread):
         entry = outbox.next_due(db, channel.name, time.time())
         if entry is None:
             return False
-        if error := self._attempt(db, channel, lambda: channels.send(channel, _message(entry))):
+        if error := self._attempt(db, channel, lambda: channels.send(channel, self._message(entry))):
             delay = min(FIRST_RETRY * 2 ** min(entry.attempts, 30), LONGEST_RETRY)
             self._record(db, outbox.postpone, entry.number, error, time.time() + delay)
         else:
@@ -132,7 +135,7 @@ class _Route(threading.Thread):
         return True
 
     def _remind(self, db: sqlite3.Connection, channel: Channel) -> None:
-        messages = [_message(entry) for entry in outbox.standing(db, channel.name, time.time() - REMIND_RESOLVED_FOR)]
+        messages = list(map(self._message, outbox.standing(db, channel.name, time.time() - REMIND_RESOLVED_FOR)))
         if not (messages and self._attempt(db, channel, lambda: channels.remind(channel, messages))):
             self._record(db, outbox.note_recovery, channel.name)
 
@@ -169,7 +172,6 @@ class _Route(threading.Thread):
                 if self._stopping.wait(FIRST_RETRY):
                     return None
 
-
-def _message(entry: outbox.Entry) -> Message:
-    queued = datetime.fromtimestamp(entry.queued, UTC)
-    return Message(entry.id, entry.event, queued, entry.warning, entry.earlier_levels)
+    def _message(self, entry: outbox.Entry) -> Message:
+        queued = on_site_clock(self._settings(), entry.warning["site"], datetime.fromtimestamp(entry.queued, UTC))
+        return Message(entry.id, entry.event, queued, entry.warning, entry.earlier_levels)

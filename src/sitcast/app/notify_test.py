@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from sitcast.app.settings import load_settings
+from sitcast.app.sites import on_site_clock
+from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
 from sitcast.notify import channels
 from sitcast.notify.message import Message
@@ -23,10 +24,11 @@ def notify_test(config: str | Path, channel: str | None = None) -> dict[str, str
     if not chosen:
         names = ", ".join(each.name for each in settings.notify)
         raise SitcastError(f"no channel is called {channel}; choose from {names}", config)
-    now = datetime.now(UTC)
 
     def attempt(each: Channel) -> str | None:
-        warning = _sample(each, now.astimezone(ZoneInfo(settings.tz)).isoformat())
+        site = each.sites[0] if each.sites else DEFAULT_SITE
+        now = on_site_clock(settings, site, datetime.now(UTC))
+        warning = _sample(each, site, now.isoformat())
         try:
             channels.send(each, Message(f"{warning['id']}-test", "test", now, warning))
         except SitcastError as error:
@@ -37,12 +39,12 @@ def notify_test(config: str | Path, channel: str | None = None) -> dict[str, str
         return dict(zip((each.name for each in chosen), pool.map(attempt, chosen), strict=True))
 
 
-def _sample(channel: Channel, now: str) -> dict[str, Any]:
+def _sample(channel: Channel, site: str, now: str) -> dict[str, Any]:
     """It has every key of a real warning, and addresses that are reserved for documentation."""
     signature = {"signature": "Test signature", "rule": "test", "category": "Test", "severity": "low"}
     return {
         "id": token_hex(5),
-        "site": channel.sites[0] if channel.sites else "default",
+        "site": site,
         "kind": channel.kinds[0] if channel.kinds else "surge",
         "trigger": "test",
         "level": channel.min_level,

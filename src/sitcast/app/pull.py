@@ -8,7 +8,8 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from sitcast.app.settings import Settings, SiteSettings
+from sitcast.app.settings import Settings
+from sitcast.app.sites import site_zone
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
@@ -34,7 +35,7 @@ def pull(store: Store, source: OpenSearchSettings, settings: Settings) -> bool:
     from sitcast.readers.opensearch.cluster import Cluster
 
     site = source.site or DEFAULT_SITE
-    zone = source.tz or settings.site.get(site, SiteSettings()).tz or settings.tz
+    zone = source.tz or site_zone(settings, site)
     stream = Source(f"opensearch:{source.name}", zone, settings.year, source.clock_offset, site, source.sensor)
     since = int(localised(source.since, zone).timestamp() * 1000) if source.since else 0
     path = store.folder / "opensearch" / f"{quote(source.name)}.sqlite"

@@ -1,6 +1,8 @@
 """One site's share of the settings and the inventory."""
 
 from collections.abc import Sequence
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from sitcast.app.settings import Settings, SiteSettings
 from sitcast.core.alerts import DEFAULT_SITE
@@ -22,12 +24,20 @@ def site_settings(settings: Settings, name: str) -> Site:
         assets.append(Asset(entry.address, entry.name, entry.importance, services, entry.site))
     return Site(
         name,
-        zone=own.tz or settings.tz,
+        zone=site_zone(settings, name),
         home=own.home or settings.home,
         assets=tuple(asset for asset in assets if _belongs(asset, name, settings)),
         mutes=tuple(mute for mute in settings.mute if mute.site in (None, name)),
         risk=settings.risk.model_copy(update={"link_mbps": own.link_mbps or settings.risk.link_mbps}),
     )
+
+
+def site_zone(settings: Settings, name: str) -> str:
+    return settings.site.get(name, SiteSettings()).tz or settings.tz
+
+
+def on_site_clock(settings: Settings, name: str, moment: datetime) -> datetime:
+    return moment.astimezone(ZoneInfo(site_zone(settings, name)))
 
 
 def site_events(settings: Settings, name: str) -> tuple[KnownEvent, ...]:

@@ -59,7 +59,7 @@ def _alerts(channel: Alertmanager, message: Message, now: datetime) -> list[dict
             "annotations": {key: _inert(clip(text, 200)) for key, text in texts.items()}
             | {"description": _inert(message.text), "message_id": message.id},
             "startsAt": start.astimezone(UTC).isoformat(),
-            "endsAt": end.isoformat(),
+            "endsAt": end.astimezone(UTC).isoformat(),
         } | ({"generatorURL": warning["url"]} if warning["url"] else {})
 
     # Labels are an alert's identity, so a new level is a new alert, and the one before it ends.

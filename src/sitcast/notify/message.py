@@ -26,7 +26,7 @@ _ADDRESS_WITH_PATH = re.compile(
 class Message:
     id: str  # the same in every attempt
     event: str  # opened, escalated, resolved or test
-    time: datetime  # when it was queued
+    time: datetime  # when it was queued, on the site's clock
     warning: dict[str, Any]
     earlier_levels: Sequence[str] = ()
 

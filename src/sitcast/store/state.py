@@ -106,10 +106,9 @@ def open_warnings(db: Db) -> list[tuple[str, str, str, int]]:
     return db.execute(f"SELECT {parts}, count(*) FROM warnings WHERE is_open GROUP BY 1, 2, 3").fetchall()
 
 
-def acknowledge(db: Db, warning_id: str, name: str, note: str, time: datetime) -> bool:
-    """False if there is no such warning."""
+def acknowledge(db: Db, warning_id: str, name: str, note: str, time: datetime) -> None:
     said = json.dumps({"name": name, "note": note, "time": time.isoformat()})
-    return db.execute("UPDATE warnings SET acknowledged = ? WHERE id = ?", (said, warning_id)).rowcount > 0
+    db.execute("UPDATE warnings SET acknowledged = ? WHERE id = ?", (said, warning_id))
 
 
 def forget_warning(db: Db, warning_id: str) -> None:

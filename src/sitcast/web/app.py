@@ -2,6 +2,7 @@
 
 import sqlite3
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -39,8 +40,13 @@ def create_app(service: Service, host: str = "127.0.0.1") -> FastAPI:
 
 async def _invalid(request: Request, error: RequestValidationError) -> JSONResponse:
     """In the shape of every other refusal, and without quoting the request."""
-    faults = (f"{fault['loc'][-1]}: {fault['msg'].removeprefix('Value error, ')}" for fault in error.errors())
-    return JSONResponse({"detail": "; ".join(faults)}, 400)
+    return JSONResponse({"detail": "; ".join(map(_in_words, error.errors()))}, 400)
+
+
+def _in_words(fault: dict[str, Any]) -> str:
+    if fault["loc"] == ("body",) or fault["type"] == "json_invalid":
+        return "send a JSON object, with Content-Type: application/json"
+    return f"{fault['loc'][-1]}: {fault['msg'].removeprefix('Value error, ')}"
 
 
 async def _refused(request: Request, error: Exception) -> JSONResponse:

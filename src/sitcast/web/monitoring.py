@@ -13,6 +13,7 @@ from sitcast.app.live.service import Service
 from sitcast.app.live.site import SiteView
 from sitcast.app.live.status import status
 from sitcast.app.views.drivers import drivers
+from sitcast.app.views.trust import silent_sensors
 from sitcast.core.grid import format_duration, micros
 from sitcast.risk.levels import LEVELS
 from sitcast.store import state
@@ -119,7 +120,7 @@ def _of_site(view: SiteView) -> Iterator[Sample]:
     yield "warming_up", {}, view.situation.warming_up
     yield "assessed_until_timestamp_seconds", {}, micros(site.now) // 10**6
     yield "future_minutes", {}, view.minutes_ahead
-    silent = {outage.sensor for outage in site.coverage.outages if outage.end is None}
+    silent = silent_sensors(site)
     sensors = sorted(site.coverage.spans.items(), key=lambda pair: (pair[0] not in silent, pair[1][0], pair[0]))
     for sensor, (_, last) in sensors[:MOST_SENSORS]:
         yield "sensor_silent", {"sensor": sensor}, sensor in silent

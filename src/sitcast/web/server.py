@@ -1,5 +1,6 @@
 """Puts a service on a port."""
 
+import logging
 import signal
 import socket
 import ssl
@@ -15,6 +16,8 @@ from sitcast.app.live.settings import ServerSettings
 from sitcast.core.errors import SitcastError
 from sitcast.web.app import create_app
 
+log = logging.getLogger(__name__)
+
 
 def run(service: Service, ready: Callable[[str], object]) -> None:
     """Starts the service, and serves it where its settings say until Ctrl-C or SIGTERM."""
@@ -24,6 +27,8 @@ def run(service: Service, ready: Callable[[str], object]) -> None:
     with suppress(KeyboardInterrupt), serving(service, settings.host, settings.port) as url:
         service.start()
         ready(url)
+        if not service.is_following:
+            log.info("No log is followed. Give a path or a [[source]], or post lines to /api/v1/ingest.")
         threading.Event().wait()
 
 

@@ -4,11 +4,12 @@ import hmac
 import re
 import secrets
 import time
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import urlencode
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
+from sitcast.web.dashboard.visit import Form, render
 from sitcast.web.guard import matches
 
 LIFETIME = 7 * 86400  # seconds
@@ -28,15 +29,20 @@ class Sessions:
         return time.time() < int(claim.partition(".")[0])
 
 
+@router.get("/sign-in")
+def sign_in_form(next: str = "/", failed: str = "") -> Response:
+    """It is public, so it is drawn without the service."""
+    return render("sign_in.html", next=next, failed=failed)
+
+
 @router.post("/sign-in")
-async def sign_in(request: Request) -> RedirectResponse:
+async def sign_in(request: Request, form: Form) -> RedirectResponse:
     """Takes a form with `token` and `next`. A wrong token leads back to the form, with `failed=1`."""
-    form = dict(request.query_params) | {"token": ""} | dict(parse_qsl((await request.body()).decode(errors="replace")))
     settings = request.app.state.service.config.settings.server
     token = settings.tokens()[0]
     # Only a path of this server: browsers read //host and /\host as another one.
     wanted = form["next"] if re.fullmatch(r"/(?![/\\])[!-~]*", form.get("next", "")) else "/"
-    if token and not matches(form["token"], token):
+    if token and not matches(form.get("token", ""), token):
         return RedirectResponse(f"/sign-in?{urlencode({'failed': 1, 'next': wanted})}", 303)
     response = RedirectResponse(wanted, 303)
     if token:

@@ -1,5 +1,6 @@
 """Writes down each change of a warning, and queues its messages in the same transaction."""
 
+import logging
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from time import monotonic
@@ -9,12 +10,15 @@ from sitcast.app.deliver import channels_for
 from sitcast.app.live.vigil import Memory
 from sitcast.app.settings import Settings
 from sitcast.core.grid import DAY, MICROSECOND
+from sitcast.core.text import printable
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.tree import between
 from sitcast.store import outbox, state
 from sitcast.warn.describe import describe
 from sitcast.warn.evidence import buckets_of
 from sitcast.warn.state import Episode
+
+log = logging.getLogger(__name__)
 
 Stage = tuple[int, bool]  # escalations so far, and whether it has resolved
 REFRESH_SECONDS = 15  # at least, between fresh descriptions of an open warning; longer if they take long
@@ -37,7 +41,7 @@ class Publisher:
         self._paged = {warning["id"] for warning in stored if warning["paged"]}
         self._link, self._refresh_at = link, 0.0
         self._retracted: set[str] = set()
-        self._uncommitted: list[tuple[dict[str, Any], bool]] = []
+        self._uncommitted: list[tuple[dict[str, Any], bool, list[outbox.Event]]] = []
         self.outdated = False  # the open warnings' figures may have grown
 
     def pending(
@@ -75,12 +79,16 @@ class Publisher:
             for event in events:
                 said = warning if event == "resolved" else warning | {"resolved": None}
                 outbox.enqueue(db, channels_for(settings, said), event, said, wall)
-            self._uncommitted.append((warning, paged))
+            self._uncommitted.append((warning, paged, events))
 
     def committed(self) -> None:
         self._retracted = set()
-        self._stages |= {warning["id"]: _stage(warning) for warning, _ in self._uncommitted}
-        self._paged |= {warning["id"] for warning, paged in self._uncommitted if paged}
+        for warning, paged, events in self._uncommitted:
+            self._stages[warning["id"]] = _stage(warning)
+            if paged:
+                self._paged.add(warning["id"])
+            for event in events:
+                log.info("%s", printable("site {site}: warning {id} {0}, {level}: {title}".format(event, **warning)))
 
     def retract(self, ids: set[str]) -> None:
         """For warnings that a partly loaded history gave rise to. Those that arise again are written afresh."""

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from time import monotonic
-from typing import Self
+from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
@@ -20,12 +20,13 @@ from sitcast.app.live.tasks import Health, Tasks
 from sitcast.app.live.tracker import GRACE, Round
 from sitcast.app.pull import pull
 from sitcast.app.settings import Settings
+from sitcast.app.sites import on_site_clock
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
 from sitcast.core.text import printable
+from sitcast.store import state
 from sitcast.store.alerts import Ingested, Snapshot, Store
-from sitcast.store.state import State
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ class Service:
                 )
             except Timeout:
                 raise SitcastError("another `sitcast serve` is using this store", folder) from None
-            self.state = State(Path(folder))
+            self.state = state.State(Path(folder))
             opened.callback(self.state.close)
             self._opened = opened.pop_all()
         self.url: str | None = None  # where the server listens, once it does
@@ -85,6 +86,27 @@ class Service:
     def snapshot(self) -> Snapshot | None:
         """What the views have all seen; None until the first are ready."""
         return self._assessor.snapshot
+
+    @property
+    def is_following(self) -> bool:
+        """Whether it reads any file or cluster. If not, only posted batches and other commands add to the store."""
+        settings = self.config.settings
+        return bool(settings.opensearch or self._sources(settings))
+
+    def warnings(self, **which: Any) -> list[dict[str, Any]]:
+        """As `state.warnings` finds them, with the address that their page has now."""
+        with self.state.transaction() as db:
+            found = state.warnings(db, **which)
+        for warning in found:
+            warning["url"] = self._link(warning["id"])
+            if said := warning["acknowledged"]:
+                time = datetime.fromisoformat(said["time"])
+                said["time"] = on_site_clock(self.config.settings, warning["site"], time).isoformat()
+        return found
+
+    def acknowledge(self, warning_id: str, name: str, note: str) -> None:
+        with self.state.transaction() as db:
+            state.acknowledge(db, warning_id, name, note, self.clock())
 
     def start(self) -> None:
         self._tasks.report("files", behind=True)

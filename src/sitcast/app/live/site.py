@@ -1,5 +1,6 @@
 """One site under the service: assessed and watched as data arrives, and stored as it goes."""
 
+import logging
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -7,20 +8,24 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from sitcast.app.live import ledger
+from sitcast.app.live import forecasts
 from sitcast.app.live.publisher import Publisher
 from sitcast.app.live.tracker import GRACE, Round, Tracker, Update
 from sitcast.app.live.vigil import Memory, Vigil
 from sitcast.app.settings import Settings
 from sitcast.app.situation import Situation
 from sitcast.app.views import now
+from sitcast.core import phrases
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import MINUTE, micros
+from sitcast.core.text import printable
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.settings import Site
 from sitcast.store import state
 from sitcast.warn.state import WatchState
 from sitcast.warn.watch import Issued
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,16 @@ class SiteView:
     @cached_property
     def now(self) -> dict[str, Any]:
         return now.now(self.situation)
+
+    @property
+    def end(self) -> str:
+        """The last minute that is known."""
+        site = self.situation.site
+        return site.iso(micros(site.now.replace(second=0, microsecond=0)))
+
+    @property
+    def open_warnings(self) -> int:
+        return sum(episode.resolved is None for episode in self.situation.episodes)
 
 
 @dataclass
@@ -68,7 +83,7 @@ class LiveSite:
         self._issued: dict[int, Issued] = {}
         self._unwritten = _Unwritten()
         self._outlook_due = True
-        self._rolling: list[ledger.Forecast] = []
+        self._rolling: list[forecasts.Forecast] = []
         self.view: SiteView | None = None
         self.intact = True  # False after a failure part way: the next step needs a new LiveSite
 
@@ -85,7 +100,7 @@ class LiveSite:
             self._show(site, round, moved=update is not None)
         if self._rolling:
             with self._stored.transaction() as db:
-                ledger.keep(db, self._rolling)
+                forecasts.keep(db, self._rolling)
             self._rolling = []
 
     def _catch_up(self, settings: Settings, own: Site, round: Round) -> Update | None:
@@ -109,7 +124,7 @@ class LiveSite:
         if update:
             if update.rebuilt:
                 with self._stored.transaction() as db:
-                    self._issued = {} if unwritten.replayed else ledger.daily_forecasts(db, site)
+                    self._issued = {} if unwritten.replayed else forecasts.daily_forecasts(db, site)
                 unwritten.daily, unwritten.progress = {}, None
             unwritten.daily |= {origin: day for origin, day in vigil.watch.issued.items() if origin not in self._issued}
             vigil.watch.issued = dict(list(vigil.watch.issued.items())[-1:])
@@ -143,11 +158,13 @@ class LiveSite:
                 self._publisher.write(db, pending, self._settings, memory, round.wall)
                 if unwritten.replayed:
                     state.forget_replayed_forecasts(db, self.name)
-                ledger.keep(db, [ledger.daily(site, day, model, memory.live_since) for day in unwritten.daily.values()])
-                ledger.score_due(db, site, unwritten.late)
+                forecasts.keep(
+                    db, [forecasts.daily(site, day, model, memory.live_since) for day in unwritten.daily.values()]
+                )
+                forecasts.score_due(db, site, unwritten.late)
                 state.save_watch(db, self.name, kept.model_dump_json())
                 if unwritten.daily or unwritten.replayed:
-                    issued = ledger.daily_forecasts(db, site)
+                    issued = forecasts.daily_forecasts(db, site)
             self._publisher.committed()
             self._issued, self._unwritten, memory.watch.episodes = issued, _Unwritten(progress=progress), recent
             self._queued()
@@ -166,11 +183,19 @@ class LiveSite:
         situation = Situation(self._settings, site, episodes, issued, self._vigil.watch.warming_up)
         outlook = _outlook(situation) if renew or view is None else view.outlook
         self.view = SiteView(situation, outlook, self._tracker.live, ahead)
+        if view is None:
+            log.info("site %s: %s", printable(self.name), _in_brief(self.view))
         if renew:
             self._outlook_due = round.behind
             # One that is made while history is still loading has been issued to nobody.
             if outlook and not round.behind and site.grid.at(site.length) > round.wall - GRACE - MINUTE:
-                self._rolling.append(ledger.rolling(site, outlook, self._memory.live_since))
+                self._rolling.append(forecasts.rolling(site, outlook, self._memory.live_since))
+
+
+def _in_brief(view: SiteView) -> str:
+    alerts = phrases.count(int(view.situation.site.cells["count"].sum()), "alert")
+    end, waiting = phrases.when(datetime.fromisoformat(view.end)), phrases.count(view.open_warnings, "open warning")
+    return f"{alerts} up to {end}; risk {view.now['level']}, {waiting}"
 
 
 def _outlook(situation: Situation) -> dict[str, Any] | None:

@@ -1,13 +1,14 @@
 """A part of a site and a stretch of its time: what a drill-down looks at."""
 
+import re
 from dataclasses import asdict, dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
 
 from sitcast.core.errors import SitcastError
-from sitcast.core.grid import DAY, micros, parse_duration
+from sitcast.core.grid import DAY, from_micros, micros, parse_duration
 from sitcast.core.history import Floats
 from sitcast.core.settings import localised
 from sitcast.risk.assessment import Assessment, prepare
@@ -39,7 +40,8 @@ class Scope:
 
     def node(self, site: Assessment) -> Ids:
         """The node whose sensors watch this scope."""
-        return site.tree.numbers([(self.host, None)])
+        service = self.service if (self.host, self.service) in site.tree else None
+        return site.tree.numbers([(self.host, service)])
 
     def cells(self, site: Assessment, start: int, end: int) -> pl.DataFrame:
         """Its share of the cells."""
@@ -62,9 +64,8 @@ class Scope:
 
     def latest(self, site: Assessment, start: int, end: int, most: int) -> pl.DataFrame:
         """The newest alerts, as they were read."""
-        first, last = (site.moment(edge).astimezone(UTC) for edge in site.edges[[start, end]])
-        alerts = self._prefiltered(site).filter(pl.col("time").is_between(first, last, closed="left"))
-        prepared = prepare(alerts.collect().lazy(), site.site, site.home)[0].filter(self._chosen, self._from_source)
+        alerts = self._prefiltered(site, start, end).collect().lazy()
+        prepared = prepare(alerts, site.site, site.home)[0].filter(self._chosen, within(peer=self.source))
         shown = "time", "source", "source_port", "target", "target_port", "severity", "action", "muted", "count"
         newest = prepared.select(shown).top_k(most, by="time").sort("time", descending=True).collect()
         return newest.with_columns(pl.col("time").dt.convert_time_zone(site.site.zone))
@@ -80,31 +81,40 @@ class Scope:
         chosen = within(host=self.host, service=self.service, signature=self.signature, rule=self.rule or None)
         return chosen & pl.col("rule").is_null() if self.rule == NO_RULE else chosen
 
-    @property
-    def _from_source(self) -> pl.Expr:
-        return within(peer=self.source)
-
     def _alerts(self, site: Assessment, start: int, end: int) -> pl.LazyFrame:
-        first, last = (site.moment(edge).astimezone(UTC) for edge in site.edges[[start, end]])
-        few = self._prefiltered(site).filter(pl.col("time").is_between(first, last, closed="left"))
+        few = self._prefiltered(site, start, end)
         # Charging passes over its input several times, so a narrow scope is read from the store just once.
         narrowed = replace(site, source=few.collect().lazy() if self.given else few)
-        return narrowed.alerts(start, end).filter(self._chosen, self._from_source)
+        return narrowed.alerts(start, end).filter(self._chosen, within(peer=self.source))
 
-    def _prefiltered(self, site: Assessment) -> pl.LazyFrame:
+    def _prefiltered(self, site: Assessment, start: int, end: int) -> pl.LazyFrame:
         """Leaves out the alerts that cannot be charged to this scope."""
         renamed = self.host == UNASSIGNED or any(asset.name == self.host for asset in site.site.assets)
-        ends = [end for end in (None if renamed else self.host, self.source) if end is not None]
-        mentions = (pl.any_horizontal(pl.col("source", "target", "host") == end) for end in ends)
-        return site.source.filter(within(signature=self.signature), *mentions)
+        names = [name for name in (None if renamed else self.host, self.source) if name is not None]
+        mentions = (pl.any_horizontal(pl.col("source", "target", "host") == name) for name in names)
+        during = pl.col("time").is_between(from_micros(site.edges[start]), from_micros(site.edges[end]), closed="left")
+        return site.source.filter(during, within(signature=self.signature), *mentions)
+
+
+def host_called(site: Assessment, text: str) -> str:
+    """The name under which a host is charged, given that name in any letter case or its address. Else the text."""
+    if (text, None) in site.tree:
+        return text
+    hosts, wanted = _hosts(site), text.strip().lower()
+    named = [asset.name for asset in site.site.assets if asset.name and wanted in map(_bare, asset.addresses)]
+    return str(next(iter(hosts.filter((hosts.str.to_lowercase() == wanted) | hosts.is_in(named))), text))
 
 
 def hosts_matching(site: Assessment, text: str) -> list[str]:
     """The host of that name or address, or else those whose names hold the text."""
-    text, hosts = text.strip().lower(), site.tree.nodes["host"].drop_nulls().unique().cast(pl.String).sort()
-    named = [asset.name for asset in site.site.assets if text in map(_bare, asset.addresses)]
-    exact = hosts.filter((hosts.str.to_lowercase() == text) | hosts.is_in(list(filter(None, named))))
-    return (exact if len(exact) else hosts.filter(hosts.str.to_lowercase().str.contains(text, literal=True))).to_list()
+    if (host := host_called(site, text), None) in site.tree:
+        return [host]
+    hosts = _hosts(site)
+    return hosts.filter(hosts.str.to_lowercase().str.contains(text.strip().lower(), literal=True)).to_list()
+
+
+def _hosts(site: Assessment) -> pl.Series:
+    return site.tree.nodes["host"].drop_nulls().unique().cast(pl.String).sort()
 
 
 def _bare(address: str) -> str:
@@ -131,7 +141,9 @@ def buckets_asked(site: Assessment, last: str = "24h", start: str = "", end: str
 
 
 def _micros(site: Assessment, written: str) -> int:
+    # In a URL, an offset's plus sign arrives as a space.
+    restored = re.sub(r"(?<=\d\d:\d\d)((?::\d\d)?(?:\.\d+)?) (?=\d\d:?\d\d$)", r"\1+", written)
     try:
-        return micros(localised(datetime.fromisoformat(written), site.site.zone))
+        return micros(localised(datetime.fromisoformat(restored), site.site.zone))
     except (ValueError, OverflowError):
         raise SitcastError(f"{written!r} is not a time; write it like 2026-03-02T10:00") from None

@@ -9,6 +9,7 @@ from sitcast.app.situation import Situation
 from sitcast.app.views.drivers import drivers
 from sitcast.app.views.now import known, now
 from sitcast.app.views.scope import recent
+from sitcast.app.views.trust import silent_sensors
 from sitcast.risk.levels import LEVELS
 from sitcast.risk.tree import NETWORK
 
@@ -39,6 +40,6 @@ def _summary(situation: Situation, outlook: dict[str, Any] | None) -> dict[str, 
         "warning_level": max(levels, key=LEVELS.index, default=None),
         "chance_of_high": outlook["chances"][0]["high"] if outlook and outlook["chances"] else None,
         "riskiest_host": next((row["host"] for row in drivers(site, "host", *recent(site), 1)["rows"]), None),
-        "silent_sensors": sum(outage.end is None for outage in site.coverage.outages),
+        "silent_sensors": len(silent_sensors(site)),
         "recent_risk": list(map(known, site.values(np.array([NETWORK]), "risk", *recent(site))[0])),
     }

@@ -22,6 +22,25 @@ FEWEST_DAYS, MOST_DAYS = 3, 28
 ROUNDING = 0.5  # a count of 0 is not below a forecast of 0.1
 
 
+def silent_sensors(site: Assessment) -> set[str]:
+    return {outage.sensor for outage in site.coverage.outages if outage.end is None}
+
+
+def sensors(site: Assessment) -> list[dict[str, Any]]:
+    """The silent ones first."""
+    silent = silent_sensors(site)
+    return [
+        {
+            "sensor": name,
+            "first": site.iso(first),
+            "last": site.iso(last),
+            "silent": name in silent,
+            "watched": float(site.coverage.watching(name, site.edges).mean()),
+        }
+        for name, (first, last) in sorted(site.coverage.spans.items(), key=lambda pair: pair[0] not in silent)
+    ]
+
+
 def data_quality(site: Assessment) -> dict[str, Any]:
     count, outages = pl.col("count"), site.coverage.outages
     totals = site.cells.select(
@@ -31,23 +50,12 @@ def data_quality(site: Assessment) -> dict[str, Any]:
         blocked=count.filter(pl.col("action") == "blocked").sum(),
         unassigned=count.filter(pl.col("host") == UNASSIGNED).sum(),
     )
-    silent = {outage.sensor for outage in outages if outage.end is None}
-    sensors = [
-        {
-            "sensor": name,
-            "first": site.iso(first),
-            "last": site.iso(last),
-            "silent": name in silent,
-            "watched": float(site.coverage.watching(name, site.edges).mean()),
-        }
-        for name, (first, last) in site.coverage.spans.items()
-    ]
     return {
         **totals.row(0, named=True),
         "watched": float(site.watched(np.array([NETWORK]), 0, site.length).mean()),
         "home": list(site.home.inferred or site.site.home),
         "home_inferred": bool(site.home.inferred),
-        "sensors": sorted(sensors, key=lambda sensor: not sensor["silent"]),
+        "sensors": sensors(site),
         "outages": [
             {"sensor": outage.sensor, "start": site.iso(outage.start), "end": outage.end and site.iso(outage.end)}
             for outage in outages

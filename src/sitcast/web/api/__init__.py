@@ -4,6 +4,7 @@ from fastapi import APIRouter, Depends
 from fastapi.security import HTTPBearer
 
 from sitcast.web.api import ingest, risk, warnings
+from sitcast.web.api.asked import refuse_unknown_parameters
 from sitcast.web.api.schemas import Problem
 
 # The guard checks the token; this only puts it into the OpenAPI description.
@@ -11,7 +12,7 @@ _token = HTTPBearer(auto_error=False, scheme_name="token", description="Needed i
 
 router = APIRouter(
     prefix="/api/v1",
-    dependencies=[Depends(_token)],
+    dependencies=[Depends(_token), Depends(refuse_unknown_parameters)],
     responses={status: {"model": Problem, "description": "See `detail`."} for status in ("4XX", "503")},
 )
 for part in (risk, warnings, ingest):

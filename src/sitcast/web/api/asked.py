@@ -15,6 +15,15 @@ async def _service(request: Request) -> Service:
 TheService = Annotated[Service, Depends(_service)]
 
 
+async def refuse_unknown_parameters(request: Request) -> None:
+    """Or `?lst=7d` and `?level=high` would get an answer to another question."""
+    operations = (each for path in request.app.openapi()["paths"].values() for each in path.values())
+    own = next(each for each in operations if each["operationId"] == request.scope["route"].name)
+    known = [each["name"] for each in own.get("parameters", ()) if each["in"] == "query"]
+    if known and (unknown := request.query_params.keys() - known):
+        raise HTTPException(400, f"there is no parameter {min(unknown)!r}; choose from {', '.join(sorted(known))}")
+
+
 async def _views(service: TheService) -> dict[str, SiteView]:
     if service.snapshot is None:
         raise HTTPException(503, "the logs are still being loaded", {"Retry-After": "2"})

@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, HTTPException, Query, Request
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from sitcast.app.live import batches
 from sitcast.app.live.service import Service
-from sitcast.app.settings import SiteSettings, Year
+from sitcast.app.settings import Year
+from sitcast.app.sites import site_zone
 from sitcast.core.endpoints import Name
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
@@ -25,8 +26,6 @@ _KINDS = ("application/x-ndjson", "application/json", "text/plain")
 
 
 class Sender(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
     site: str | None = Field(None, description="One that the config or the store knows.")
     sensor: Name | None = Field(None, description="Replaces the name that the records give.")
     stream: Name | None = Field(None, description="Keeps one shipper's lines apart from another's.")
@@ -58,12 +57,13 @@ async def ingest(
 
 def _source(service: Service, sender: Sender) -> Source:
     settings, site = service.config.settings, sender.site or service.default_site
-    if site not in (service.default_site, *settings.site, *(source.site for source in settings.source)):
+    sources = [each.site for each in settings.source] + [each.site for each in settings.opensearch]
+    if site not in (service.default_site, *settings.site, *sources):
         if service.snapshot is None:
             raise HTTPException(503, "the logs are still being loaded", {"Retry-After": "2"})
         if site not in service.views:
             raise HTTPException(400, f"there is no site {site!r}; add it to the config as [site.NAME]")
-    zone = sender.tz or settings.site.get(site, SiteSettings()).tz or settings.tz
+    zone = sender.tz or site_zone(settings, site)
     stream = ":".join(["http", sender.sensor or "", sender.stream or ""]).rstrip(":")
     return Source(stream, zone, sender.year or settings.year, site=site, sensor=sender.sensor)
 

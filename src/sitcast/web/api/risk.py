@@ -5,13 +5,14 @@ from typing import Annotated, Any, Literal
 import polars as pl
 from fastapi import APIRouter, Depends, HTTPException, Query
 
-from sitcast.app.live import ledger
+from sitcast.app.live.forecasts import step_of
 from sitcast.app.live.site import SiteView
 from sitcast.app.views.drivers import drivers as drivers_of
 from sitcast.app.views.expected import Course
 from sitcast.app.views.now import LEAST_HORIZON
-from sitcast.app.views.scope import Scope, buckets_asked
-from sitcast.core.grid import format_duration, micros
+from sitcast.app.views.scope import Scope, buckets_asked, host_called
+from sitcast.app.views.trust import sensors
+from sitcast.core.grid import format_duration
 from sitcast.risk.contributions import Part
 from sitcast.store import state
 from sitcast.warn.baseline import MEASURES
@@ -34,6 +35,7 @@ async def _buckets(
 def _node(view: View, host: str | None = None, service: str | None = None) -> Scope:
     if service is not None and host is None:
         raise HTTPException(400, "a service needs its host")
+    host = host and host_called(view.situation.site, host)
     if host is not None and (host, service) not in view.situation.site.tree:
         raise HTTPException(404, f"no alert is charged to {'/'.join(filter(None, (host, service)))}")
     return Scope(host, service)
@@ -51,22 +53,18 @@ def sites(views: Views) -> Any:
 
 def _site(name: str, view: SiteView) -> dict[str, Any]:
     situation, site = view.situation, view.situation.site
-    silent = {outage.sensor for outage in site.coverage.outages if outage.end is None}
     return {
         "site": name,
         "zone": site.site.zone,
         "every": format_duration(site.grid.step),
         "start": site.iso(site.edges[0]),
-        "end": site.iso(micros(site.now) + 1),
+        "end": view.end,
         "live": view.live,
         "warming_up": situation.warming_up,
         "minutes_ahead": view.minutes_ahead,
         "level": view.now["level"],
-        "open_warnings": sum(episode.resolved is None for episode in situation.episodes),
-        "sensors": [
-            {"sensor": sensor, "first": site.iso(first), "last": site.iso(last), "silent": sensor in silent}
-            for sensor, (first, last) in site.coverage.spans.items()
-        ],
+        "open_warnings": view.open_warnings,
+        "sensors": sensors(site),
     }
 
 
@@ -96,7 +94,7 @@ def series(view: View, node: Node, buckets: Buckets) -> Any:
     return {"times": times.to_list(), "risk": risk.to_list(), "alerts": alerts.to_list()}
 
 
-@router.get("/drivers", response_model=schemas.Drivers)
+@router.get("/drivers", response_model=schemas.Drivers, response_model_exclude_unset=True)
 def drivers(
     view: View, node: Node, buckets: Buckets, by: Part = "host", signature: str | None = None, limit: Limit = 10
 ) -> Any:
@@ -118,4 +116,4 @@ def forecasts(
     """The network's forecasts as they were issued, newest first, each with its score once the truth is in."""
     site = view.situation.site
     with service.state.transaction() as db:
-        return state.forecasts(db, site.site.name, ledger.step_of(site), purpose, limit=limit, offset=offset)
+        return state.forecasts(db, site.site.name, step_of(site), purpose, limit=limit, offset=offset)

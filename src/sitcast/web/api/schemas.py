@@ -3,9 +3,12 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+LONGEST_NAME, LONGEST_NOTE = 100, 2000
 
 Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
+Moment = Annotated[Time, BeforeValidator(datetime.isoformat)]  # Pydantic's own spelling of UTC is Z
 Level = Literal["calm", "normal", "elevated", "high", "severe"]
 Verdict = Literal["usual", "above", "far above"] | None
 Quantiles = Annotated[dict[str, list[float]], Field(description='By level, such as "q0.5": a value for each time.')]
@@ -24,6 +27,8 @@ class Sensor(Reply):
     first: Time
     last: Time
     silent: bool
+    watched: float
+    """The share of the site's buckets."""
 
 
 class Site(Reply):
@@ -32,6 +37,7 @@ class Site(Reply):
     every: str
     start: Time
     end: Time
+    """The last minute that is known."""
     live: bool
     """False for old logs, which are shown as they ended."""
     warming_up: bool
@@ -75,31 +81,60 @@ class Chances(Reply):
     severe: float
 
 
+class Total(Reply):
+    """The 5%, 50% and 95% lines."""
+
+    low: float
+    median: float
+    high: float
+
+
 class Outlook(Reply):
+    """The fields from `simple` on are given for the whole network only."""
+
     model: str
     times: list[Time]
     risk: Quantiles
     alerts: Quantiles
+    simple: bool | None = None
+    """The history is too short for the configured model."""
+    seconds: float | None = None
+    peak: float | None = None
+    """The highest median of the risk."""
+    level: Level | None = None
+    """That of `peak`."""
+    likely_level: Level | None = None
+    """The highest that is more likely than not to be reached."""
+    total_alerts: Total | None = None
     chances: list[Chances] = []
-    """For the whole network only."""
 
 
 class Series(Reply):
     times: list[Time]
     """When each bucket starts. The last may be unfinished."""
     risk: list[float | None]
-    alerts: list[float | None]
+    alerts: list[int | None]
     """Without the muted ones."""
 
 
-class Share(Reply):
-    name: str | None
-    rule: str | None = None
-    severity: str | None = None
+class Amount(Reply):
     risk: float
     alerts: int
     muted: int
     share: float
+
+
+class Share(Amount):
+    """It has the field that `by` names, and the same again as `name`. A signature also has the last three."""
+
+    name: str | None
+    host: str | None = None
+    service: str | None = None
+    source: str | None = None
+    signature: str | None = None
+    rule: str | None = None
+    category: str | None = None
+    severity: str | None = None
 
 
 class Rest(Reply):
@@ -118,6 +153,8 @@ class Drivers(Reply):
     alerts: int
     rows: list[Share]
     rest: Rest
+    unassigned: Amount | None
+    """The part of `rest` that is charged to no host."""
 
 
 class Score(Reply):
@@ -153,14 +190,11 @@ class HostShare(Reply):
     alerts: int
 
 
-class SignatureShare(Reply):
+class SignatureShare(Amount):
     signature: str
     rule: str | None
     category: str | None
     severity: str
-    risk: float
-    alerts: int
-    share: float
 
 
 class SourceShare(Reply):
@@ -171,8 +205,8 @@ class SourceShare(Reply):
 class Acknowledgement(Reply):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
-    name: str = Field(min_length=1, max_length=100)
-    note: str = Field("", max_length=2000)
+    name: str = Field(min_length=1, max_length=LONGEST_NAME)
+    note: str = Field("", max_length=LONGEST_NOTE)
 
 
 class Acknowledged(Reply):
@@ -226,17 +260,17 @@ class Stored(Reply):
 class Part(Reply):
     name: str
     error: str | None
-    last_success: datetime | None
+    last_success: Moment | None
     behind: bool
 
 
 class Channel(Reply):
     name: str
     waiting: int
-    oldest: datetime | None
+    oldest: Moment | None
     delivered: int
     failures: int
-    last_delivered: datetime | None
+    last_delivered: Moment | None
     error: str | None
 
 
@@ -245,7 +279,7 @@ class Alive(Reply):
 
 
 class Status(Alive):
-    started: datetime
+    started: Moment
     alerts: int | None
     rejected: int | None
     skipped: dict[str, str]

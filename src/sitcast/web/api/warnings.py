@@ -7,7 +7,6 @@ from fastapi.responses import PlainTextResponse
 
 from sitcast.app.live.service import Service
 from sitcast.app.sites import never_blocked
-from sitcast.store import state
 from sitcast.warn import evidence
 from sitcast.web.api import schemas
 from sitcast.web.api.asked import Limit, Offset, TheService, Views
@@ -25,23 +24,20 @@ def warnings(
 ) -> Any:
     """Newest first."""
     _check_site(service, site)
-    with service.state.transaction() as db:
-        return state.warnings(db, site=site, is_open=is_open, limit=limit, offset=offset)
+    return service.warnings(site=site, is_open=is_open, limit=limit, offset=offset)
 
 
 @router.get("/warnings/{warning_id}", response_model=schemas.SiteWarning)
 def warning(service: TheService, warning_id: str) -> Any:
-    with service.state.transaction() as db:
-        for found in state.warnings(db, warning_id=warning_id):
-            return found
+    for found in service.warnings(warning_id=warning_id):
+        return found
     raise HTTPException(404, f"there is no warning {warning_id!r}")
 
 
 @router.post("/warnings/{warning_id}/acknowledge", response_model=schemas.SiteWarning)
 def acknowledge(service: TheService, warning_id: str, said: schemas.Acknowledgement) -> Any:
     """Says who is looking into it. The warning stays open until its cause has passed."""
-    with service.state.transaction() as db:
-        state.acknowledge(db, warning_id, said.name, said.note, service.clock())
+    service.acknowledge(warning_id, said.name, said.note)
     return warning(service, warning_id)
 
 

@@ -1,9 +1,9 @@
-"""The first page: one site's present and outlook, or several sites ranked. Also the sign-in form and the report."""
+"""The first page: one site's present and outlook, or several sites ranked. Also the report."""
 
 from typing import Any
 
 import polars as pl
-from fastapi import Request, Response
+from fastapi import Response
 
 from sitcast.app.inspect import account
 from sitcast.app.report import findings
@@ -17,7 +17,7 @@ from sitcast.render.answers import answers
 from sitcast.render.figures import history_figure
 from sitcast.render.report import render_report
 from sitcast.risk.levels import LEVELS
-from sitcast.web.dashboard.visit import Visited, pages, render
+from sitcast.web.dashboard.visit import Visited, pages
 
 ROWS = 5
 
@@ -33,6 +33,7 @@ def home(visit: Visited) -> Response:
 def sites(visit: Visited) -> Response:
     views = visit.views.values() or [visit.view]
     rows = ranked_sites((view.situation, view.outlook) for view in views)
+    rows.sort(key=lambda row: not visit.views[row["site"]].live)  # what old logs ended on needs nobody now
     if visit.wants_csv:
         return visit.csv("sites", pl.DataFrame(rows, infer_schema_length=None).drop("recent_risk"))
     visit.site_name = rows[0]["site"]  # where the tabs lead
@@ -49,7 +50,7 @@ def present(visit: Visited) -> Response:
     ahead = week or outlook if weekly else outlook
     if visit.wants_csv:
         return visit.csv("now", _table(history, ahead))
-    found: dict[str, Any] = {"now": now.now(situation), "outlook": outlook, "data": visit.data(visit.logs())}
+    found: dict[str, Any] = {"now": visit.view.now, "outlook": outlook, "data": visit.data(visit.logs())}
     warnings = visit.warnings(limit=100)
     return visit.page(
         "now.html",
@@ -79,9 +80,3 @@ def offline_report(visit: Visited) -> Response:
     situation, logs = visit.view.situation, visit.logs()
     found = findings(situation, account(logs), logs.notes([situation.site]))
     return visit.download("report.html", render_report(found), "text/html")
-
-
-@router.get("/sign-in")
-def sign_in_form(request: Request, next: str = "/", failed: str = "") -> Response:
-    """It is public, so it is drawn without the service."""
-    return render("sign_in.html", next=next, failed=failed)

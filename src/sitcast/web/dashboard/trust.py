@@ -4,7 +4,7 @@ import polars as pl
 from fastapi import Response
 
 from sitcast.app.aside import Aside
-from sitcast.app.live.ledger import DAILY, step_of
+from sitcast.app.live.forecasts import DAILY, step_of
 from sitcast.app.views import timeline
 from sitcast.app.views.leaderboard import leaderboard, network_series
 from sitcast.app.views.scope import Scope, recent

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Callable, Mapping
-from datetime import datetime
 from functools import cache
 from io import BytesIO
 from typing import Annotated, Any
-from urllib.parse import quote, urlencode
-from zoneinfo import ZoneInfo
+from urllib.parse import parse_qsl, quote, urlencode
 
 import polars as pl
 from fastapi import APIRouter, Depends, Request, Response
@@ -19,23 +17,16 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 from sitcast.app.inspect import account
 from sitcast.app.live.service import Service
 from sitcast.app.live.site import SiteView
+from sitcast.app.live.status import status
 from sitcast.app.logs import Logs
 from sitcast.app.views.trust import data_quality
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
-from sitcast.core.grid import micros
 from sitcast.render.csv import write_csv
 from sitcast.render.page import environment
 from sitcast.simulate.rules import SENSOR
-from sitcast.store import state
 from sitcast.store.alerts import Snapshot
 from sitcast.web.dashboard import assets
-
-# Plotly styles its charts inline. No style can send anything away, since nothing outside may be fetched.
-POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-)
 
 
 class Missing(SitcastError):
@@ -62,16 +53,6 @@ class Visit:
             raise Missing(f"there is no site {self.site_name!r}")
         return self.views[self.site_name]
 
-    @property
-    def present(self) -> str:
-        """The moment up to which the site is known."""
-        site = self.view.situation.site
-        return site.iso(micros(site.now.replace(second=0, microsecond=0)))
-
-    def on_site_clock(self, moment: str) -> str:
-        zone = self.service.config.site(self.service.config.settings, self.site_name).zone
-        return datetime.fromisoformat(moment).astimezone(ZoneInfo(zone)).isoformat()
-
     def logs(self) -> Logs:
         """With the account of this site alone."""
         reading = (self.snapshot or self.service.store.snapshot()).reading.accounting_for(self.site_name)
@@ -83,8 +64,7 @@ class Visit:
     def warnings(self, **which: Any) -> list[dict[str, Any]]:
         """Newest first, each with a `link`. By default they are this site's."""
         which.setdefault("site", self.site_name)
-        with self.service.state.transaction() as db:
-            found = state.warnings(db, **which)
+        found = self.service.warnings(**which)
         return [each | {"link": f"/warnings/{quote(each['id'], safe='')}"} for each in found]
 
     def url(self, path: str, **query: object) -> str:
@@ -114,25 +94,29 @@ class Visit:
         file = re.sub(r"[^A-Za-z0-9._-]", "_", f"sitcast-{site}{name}")
         return Response(content, headers={"Content-Disposition": f'attachment; filename="{file}"'}, media_type=kind)
 
-    def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
+    def page(self, template: str, code: int = 200, /, **values: Any) -> Response:
         view = self.views.get(self.site_name)
         frame = {
             "visit": self,
             "view": view,
             "simulated": view is not None and SENSOR in view.situation.site.coverage.spans,
-            "health": self.service.health,
+            "health": status(self.service),
             "waiting": sum(not each["acknowledged"] for each in self.warnings(is_open=True)),
-            "signed_in": getattr(self.request.state, "signed_in", False),
+            "signed_in": self.request.state.signed_in,
         }
-        return render(template, status, **frame | values)
+        return render(template, code, **frame | values)
+
+
+async def _form(request: Request) -> dict[str, str]:
+    return dict(parse_qsl((await request.body()).decode(errors="replace")))
 
 
 Visited = Annotated[Visit, Depends()]
+Form = Annotated[dict[str, str], Depends(_form)]
 
 
-def render(template: str, status: int = 200, **values: Any) -> Response:
-    page = _templates().get_template(template).render(asset=assets.address, **values)
-    return HTMLResponse(page, status, {"Content-Security-Policy": POLICY})
+def render(template: str, code: int = 200, **values: Any) -> Response:
+    return HTMLResponse(_templates().get_template(template).render(asset=assets.address, **values), code)
 
 
 @cache

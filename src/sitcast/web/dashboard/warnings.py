@@ -1,23 +1,22 @@
 """The list of warnings, each warning's own page, and acknowledging."""
 
-from typing import Annotated, Any
-from urllib.parse import parse_qsl
+from typing import Any
 
 import polars as pl
-from fastapi import Depends, Request, Response
+from fastapi import Response
 from fastapi.responses import RedirectResponse
+from pydantic import ValidationError
 
 from sitcast.app.views.scope import Scope, buckets_asked
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY
 from sitcast.render.figures import warnings_figure
-from sitcast.store import state
-from sitcast.web.dashboard.visit import Missing, Visit, Visited, pages
+from sitcast.web.api.schemas import LONGEST_NAME, LONGEST_NOTE, Acknowledgement
+from sitcast.web.dashboard.visit import Form, Missing, Visit, Visited, pages
 from sitcast.web.dashboard.why import filters, scope_figure
 
 A_PAGE, MOST_CHARTED = 50, 500
 LEADING_SHARE = 0.8  # of a warning's risk, for one host to stand for it
-LONGEST_NAME, LONGEST_NOTE = 100, 2000
 _COLUMNS = ("id", "kind", "level", "opened", "resolved", "title", "summary")
 _ACKNOWLEDGED = ("name", "time", "note")
 
@@ -47,7 +46,7 @@ def listing(visit: Visited) -> Response:
         show=show,
         number=number,
         last_page=last_page,
-        figure=warnings_figure(every[:MOST_CHARTED], visit.present) if every else None,
+        figure=warnings_figure(every[:MOST_CHARTED], visit.view.end) if every else None,
         warming_up=situation.warming_up,
         budget=situation.settings.warnings.pages_per_week,
     )
@@ -95,18 +94,15 @@ def _in_history(visit: Visit, warning: dict[str, Any], scope: Scope) -> dict[str
     return found | filters(visit, scope, start, end)
 
 
-async def _form(request: Request) -> dict[str, str]:
-    return dict(parse_qsl((await request.body()).decode(errors="replace")))
-
-
 @router.post("/warnings/{warning_id}")
-def acknowledge(visit: Visited, warning_id: str, form: Annotated[dict[str, str], Depends(_form)]) -> Response:
+def acknowledge(visit: Visited, warning_id: str, form: Form) -> Response:
     warning = _find(visit, warning_id)
-    name, note = (form.get(key, "").replace("\r\n", "\n").strip() for key in ("name", "note"))
-    if not 0 < len(name) <= LONGEST_NAME or len(note) > LONGEST_NOTE:
-        raise SitcastError(f"give a name of 1 to {LONGEST_NAME} characters, and a note of at most {LONGEST_NOTE:,}")
-    with visit.service.state.transaction() as db:
-        state.acknowledge(db, warning_id, name, note, visit.service.clock())
+    try:
+        said = Acknowledgement(name=form.get("name", ""), note=form.get("note", "").replace("\r\n", "\n"))
+    except ValidationError:
+        limits = f"a name of 1 to {LONGEST_NAME} characters, and a note of at most {LONGEST_NOTE:,}"
+        raise SitcastError(f"give {limits}") from None
+    visit.service.acknowledge(warning_id, said.name, said.note)
     return RedirectResponse(warning["link"], 303)
 
 

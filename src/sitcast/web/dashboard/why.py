@@ -1,7 +1,7 @@
 """The drill-down: network, host, service, signature, source."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from fastapi import Response
@@ -9,7 +9,7 @@ from fastapi.responses import RedirectResponse
 
 from sitcast.app.views import now, timeline
 from sitcast.app.views.drivers import drivers, parts_of
-from sitcast.app.views.scope import PARTS, Scope, buckets_asked, hosts_matching
+from sitcast.app.views.scope import PARTS, Scope, buckets_asked, host_called, hosts_matching
 from sitcast.app.views.unusual import unusual_hosts
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY, WEEK
@@ -29,6 +29,7 @@ def why(visit: Visited) -> Response:
     situation, query = visit.view.situation, visit.query
     site = situation.site
     scope = Scope(**{field.name: query.get(field.name) for field in fields(Scope)})
+    scope = replace(scope, host=scope.host and host_called(site, scope.host))
     time = {key: query[key] for key in ("last", "start", "end") if query.get(key)}
     start, end = buckets_asked(site, **time)
     if "find" in query:

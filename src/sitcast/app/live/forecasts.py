@@ -55,8 +55,8 @@ def _forecast(
     return Forecast(site.site.name, purpose, (micros(start), micros(end)), step_of(site), about | body)
 
 
-def keep(db: state.Db, forecasts: Iterable[Forecast]) -> None:
-    for forecast in forecasts:
+def keep(db: state.Db, made: Iterable[Forecast]) -> None:
+    for forecast in made:
         state.save_forecast(db, *forecast)
 
 
