@@ -1,6 +1,6 @@
 """One site's risk over time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
@@ -46,6 +46,8 @@ class Assessment:
     cells: pl.DataFrame  # sorted by bucket
     tree: Tree
     sightings: pl.DataFrame  # the first bucket in which each sensor reported each host's service
+    # `source` charged and weighed. Finding its addresses reads all of it, so a copy, whose source may differ, has none.
+    _whole: pl.LazyFrame | None = field(default=None, init=False)
 
     @classmethod
     def of(
@@ -56,7 +58,9 @@ class Assessment:
         prepared, home = prepare(alerts, site)
         grid, nothing = Grid.containing(first, step, site.zone), pl.DataFrame()
         now = now or last + MINUTE - MICROSECOND
-        return cls(site, home, grid, now, alerts, activity, nothing, Tree(), nothing)._with(prepared)
+        assessed = cls(site, home, grid, now, alerts, activity, nothing, Tree(), nothing)._with(prepared)
+        object.__setattr__(assessed, "_whole", prepared)
+        return assessed
 
     def extended(
         self, new: pl.LazyFrame | None, activity: pl.DataFrame, source: pl.LazyFrame, now: datetime
@@ -127,7 +131,10 @@ class Assessment:
 
     def _prepared(self, start: int, end: int) -> pl.LazyFrame:
         first, last = map(from_micros, self.edges.take([start, end], mode="clip"))
-        return prepare(self.source.filter(pl.col("time") >= first, pl.col("time") < last), self.site, self.home)[0]
+        during = pl.col("time").is_between(first, last, closed="left")
+        if self._whole is not None:
+            return self._whole.filter(during)
+        return prepare(self.source.filter(during), self.site, self.home)[0]
 
     @cached_property
     def _watching(self) -> dict[bool, Mask]:
@@ -138,26 +145,27 @@ class Assessment:
         }
 
     @cached_property
-    def _reporters(self) -> pl.DataFrame:
-        """For each node, the numbers of the sensors that have reported it, and the first bucket in which they did."""
+    def _reporters(self) -> Ids:
+        """Three rows: a node, in order; the number of a sensor that has reported it; and the first bucket of that."""
         place, sensors = ["host", "service"], list(self.coverage.spans)
         levels = (self.sightings.group_by("sensor", *place[:depth]).agg(pl.col("bucket").min()) for depth in (2, 1, 0))
         pairs = self.tree.nodes.join(pl.concat(levels, how="diagonal"), on=place, nulls_equal=True)
         number = pl.col("sensor").cast(pl.String).replace_strict(sensors, range(len(sensors)))
-        return pairs.select("node", number, "bucket")
+        return np.ascontiguousarray(pairs.select("node", number, "bucket").sort("node").cast(pl.Int64).to_numpy().T)
 
     def watched(self, nodes: Ids, start: int, end: int, *, throughout: bool = False) -> Mask:
         """Shaped (node, bucket). A node is watched by the sensors that have reported it, and until then by all."""
         sensors = self._watching[throughout][:, start:end]
         watched = np.tile(sensors.any(axis=0), (len(nodes), 1))
         if len(sensors) > 1 and not sensors.all():
-            pairs = self.tree.nodes[nodes].with_row_index("row").join(self._reporters, on="node")
-            rows, sensor, first = pairs.select("row", "sensor", "bucket").cast(pl.Int64).to_numpy().T
+            first_pair, end_pair = self._reporters[0].searchsorted([nodes, nodes + 1])
+            counts = end_pair - first_pair
+            rows = np.repeat(np.arange(len(nodes)), counts)
+            _, sensor, first = self._reporters[:, np.arange(len(rows)) + (end_pair - counts.cumsum())[rows]]
             since = np.arange(start, end) >= first[:, None]
-            seen, by_own = np.zeros_like(watched), np.zeros_like(watched)
-            np.logical_or.at(seen, rows, since)
-            np.logical_or.at(by_own, rows, since & sensors[sensor])
-            watched = np.where(seen, by_own, watched)
+            sighted, starts = np.unique(rows, return_index=True)
+            seen, by_own = (np.logical_or.reduceat(each, starts) for each in (since, since & sensors[sensor]))
+            watched[sighted] = np.where(seen, by_own, watched[sighted])
         return np.asarray(watched)
 
     def values(self, nodes: Ids, measure: Measure, start: int = 0, end: int | None = None) -> Floats:
@@ -197,5 +205,11 @@ class Assessment:
         if self.site.risk.levels:
             return np.array(self.site.risk.levels)
         origin = self.day_start(bucket)
-        earlier = self.history(np.array([NETWORK]), "risk", origin, max(self.buckets(LEVEL_HISTORY), 56))
-        return thresholds_from(earlier.values[0])
+        if origin not in self._daily_thresholds:
+            earlier = self.history(np.array([NETWORK]), "risk", origin, max(self.buckets(LEVEL_HISTORY), 56))
+            self._daily_thresholds[origin] = thresholds_from(earlier.values[0])
+        return self._daily_thresholds[origin]
+
+    @cached_property
+    def _daily_thresholds(self) -> dict[int, Floats]:
+        return {}

@@ -13,12 +13,7 @@ def contributions(cells: pl.DataFrame, by: Part) -> pl.DataFrame:
     columns = [pl.col("risk").sum(), count.sum().alias("alerts"), (count * pl.col("muted")).sum().alias("muted")]
     keys = [by]
     if by == "signature":
-        cells = (
-            cells.lazy()
-            .group_by(by, "rule", "category", "severity", "muted")
-            .agg(pl.col("risk", "count").sum())
-            .collect()
-        )
+        cells = cells.group_by(by, "rule", "category", "severity", "muted").agg(pl.col("risk", "count").sum())
         columns += [pl.col("category").cast(pl.String).min(), pl.col("severity").max().cast(pl.String)]
         keys.append("rule")  # type: ignore[arg-type]
     parts = cells.group_by(keys).agg(columns).with_columns(pl.col(keys).cast(pl.String))

@@ -1,7 +1,7 @@
 """The network, its hosts and their services, each with a sparse series."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -16,14 +16,25 @@ Measure = Literal["risk", "alerts", "volume"]  # volume leaves out the muted ale
 Ids = NDArray[np.int64]
 Node = tuple[str | None, str | None]  # host and service; neither for the network
 NETWORK = 0
+IS_SERIOUS = (pl.col("severity") >= "high") & (pl.col("weight") > 0)
 
 _NODES = pl.Schema({"node": pl.Int32(), "host": pl.Categorical(), "service": pl.Categorical(), "parent": pl.Int32()})
-_POINTS = pl.Schema({"bucket": pl.Int32, "node": pl.Int32, "risk": pl.Float64, "alerts": pl.Int64, "volume": pl.Int64})
+_POINTS = pl.Schema(
+    {
+        "bucket": pl.Int32,
+        "node": pl.Int32,
+        "risk": pl.Float64,
+        "alerts": pl.Int64,
+        "volume": pl.Int64,
+        "serious": pl.Boolean,
+    }
+)
 
 
 def between(table: pl.DataFrame, start: int, end: int | None = None) -> pl.DataFrame:
     """The rows from bucket `start` up to `end`, of a table sorted by bucket."""
-    buckets = table["bucket"]
+    column = table["bucket"]
+    buckets = column.to_numpy() if column.n_chunks() == 1 else column  # a view, and far quicker to search
     first, last = bisect_left(buckets, start), table.height if end is None else bisect_left(buckets, end)
     return table.slice(first, max(last - first, 0))
 
@@ -45,12 +56,13 @@ def node_name(host: str | None, service: str | None = None) -> str:
 @dataclass(frozen=True)
 class Tree:
     nodes: pl.DataFrame = field(default_factory=lambda: pl.DataFrame([(NETWORK, None, None, -1)], _NODES, orient="row"))
-    points: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=_POINTS))  # sorted by bucket
+    points: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=_POINTS))  # sorted by bucket and node
 
     def revised(self, cells: pl.DataFrame, start: int) -> "Tree":
         """The tree with its buckets from `start` on replaced by the sums of `cells`."""
-        sums = pl.col("risk", "alerts", "volume").sum()
-        counted = cells.lazy().with_columns(alerts="count", volume=pl.when("muted").then(0).otherwise("count"))
+        sums = pl.col("risk", "alerts", "volume").sum(), pl.col("serious").any()
+        volume = pl.when("muted").then(0).otherwise("count")
+        counted = cells.lazy().with_columns(alerts="count", volume=volume, serious=IS_SERIOUS)
         services = counted.group_by("bucket", "host", "service").agg(sums).collect()
         hosts = services.group_by("bucket", "host").agg(sums)
         network = hosts.group_by("bucket").agg(sums).with_columns(node=NETWORK)
@@ -59,8 +71,12 @@ class Tree:
         children = services.select("host", "service").unique().join(host_nodes.rename({"node": "parent"}), on="host")
         nodes = _with_new(nodes, children)
         levels = network, hosts.join(host_nodes, on="host"), services.join(nodes, on=["host", "service"])
-        points = pl.concat([level.select(_POINTS.names()).cast(_POINTS) for level in levels]).sort("bucket")
-        return Tree(nodes, spliced(self.points, start, points))
+        points = pl.concat([level.select(_POINTS.names()).cast(_POINTS) for level in levels])
+        return Tree(nodes, spliced(self.points, start, points.sort("bucket", "node")))
+
+    @cached_property
+    def parents(self) -> Ids:
+        return self.nodes["parent"].to_numpy()
 
     @cached_property
     def _keys(self) -> list[Node]:
@@ -85,13 +101,19 @@ class Tree:
 
     def dense(self, nodes: Ids, measure: Measure, start: int, end: int) -> Floats:
         """Shaped (node, bucket), with zero wherever there was no alert."""
+        return np.asarray(self.stacked(nodes, [measure], start, end)[0])
+
+    def stacked(self, nodes: Ids, measures: Sequence[Measure], start: int, end: int) -> Floats:
+        """`dense` for several measures at once."""
         points = between(self.points, start, end)
-        row_of = np.full(self.nodes.height, -1)
+        row_of = np.full(self.nodes.height, -1, np.int32)
         row_of[nodes] = np.arange(len(nodes))
-        rows = row_of[points["node"].to_numpy()]
+        rows = row_of.take(points["node"].to_numpy())
         wanted = np.flatnonzero(rows >= 0)
-        values = np.zeros((len(nodes), end - start))
-        values[rows[wanted], points["bucket"].to_numpy()[wanted] - start] = points[measure].to_numpy()[wanted]
+        at = rows[wanted].astype(np.int64) * (end - start) + points["bucket"].to_numpy()[wanted] - start
+        values = np.zeros((len(measures), len(nodes), end - start))
+        for each, measure in zip(values, measures, strict=True):
+            each.ravel()[at] = points[measure].to_numpy()[wanted]
         return values
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property, reduce
 
 import numpy as np
 import polars as pl
@@ -14,14 +15,14 @@ from sitcast.models.base import Fitted, Model
 from sitcast.models.learner import Learner
 from sitcast.models.tree import cap_by_parents
 from sitcast.risk.assessment import Assessment
-from sitcast.risk.coverage import Mask
 from sitcast.risk.tree import NETWORK, Ids, Measure, between
+from sitcast.warn.exclusions import Exclusion, excluded, excluded_points
 
 MEASURES: tuple[Measure, ...] = ("risk", "volume")
 QUANTILES = np.array([0.1, 0.5, 0.9, 0.99])
 MEDIAN, UPPER, TOP = 1, 2, 3
 NORMAL_SCORES = {UPPER: 1.282, TOP: 2.326}
-UNITS = np.array([10.0, 1.0])[:, None, None]  # one low alert, by measure: keeps ratios near zero finite
+UNITS = np.array([[10.0], [1.0]])  # one low alert, by measure: keeps ratios near zero finite
 LEAST_SPREAD = 0.12  # on the log scale
 QUIET_SPREAD = 0.5
 TAIL_SHARE = 0.7  # the far tail sets the spread only of a series that is mostly flat
@@ -33,33 +34,16 @@ BUSY_SHARE = 0.1  # of recent buckets with an alert
 
 
 @dataclass(frozen=True)
-class Exclusion:
-    """Buckets not to learn from."""
-
-    nodes: Ids | None  # None: all
-    start: int
-    end: int
-    planned: bool = False  # a known event, not a surge
-
-
-def excluded(exclusions: Sequence[Exclusion], nodes: Ids, start: int, end: int) -> Mask:
-    """Shaped (node, bucket)."""
-    mask = np.zeros((len(nodes), end - start), dtype=bool)
-    for each in exclusions:
-        if each.start < end and each.end > start:
-            rows = slice(None) if each.nodes is None else np.isin(nodes, each.nodes)
-            mask[rows, max(each.start - start, 0) : each.end - start] = True
-    return mask
-
-
-@dataclass(frozen=True)
 class Expected:
-    """Arrays shaped (measure, node, bucket)."""
+    """Arrays shaped (measure, point)."""
 
     median: Floats
     spread: Floats  # the standard deviation of the logarithm, above the median
 
-    def surprise(self, values: Floats) -> Floats:
+    def at(self, points: Ids) -> "Expected":
+        return Expected(self.median[:, points], self.spread[:, points])
+
+    def surprise(self, values: Floats | float) -> Floats:
         """In standard deviations."""
         return np.asarray(np.log((values + UNITS) / (self.median + UNITS)) / self.spread)
 
@@ -80,19 +64,46 @@ class Baseline:
     hosts: int  # with a recent alert
     exclusions: Sequence[Exclusion]
 
-    def expected(self, nodes: Ids, buckets: int) -> Expected:
-        known = np.minimum(nodes, self.typical.shape[1] - 1)  # the last column stands for nodes that are new today
-        median = np.repeat(self.typical[:, known, None], buckets, axis=2)
-        spread = (np.log((self.highest[:, known, None] + UNITS) / (median + UNITS)) / 3).clip(QUIET_SPREAD)
-        _, rows, own = np.intersect1d(nodes, self.modelled, return_indices=True)
-        quantiles = self.quantiles[:, own, :buckets]
-        logs = np.log(quantiles + UNITS[..., None])
-        upper, top = ((logs[..., level] - logs[..., MEDIAN]) / score for level, score in NORMAL_SCORES.items())
-        median[:, rows] = quantiles[..., MEDIAN]
-        # Small counts are never surer than Poisson's.
-        counting = np.sqrt(UNITS / (quantiles[..., MEDIAN] + UNITS)).clip(LEAST_SPREAD, QUIET_SPREAD)
-        spread[:, rows] = np.max([upper, TAIL_SHARE * top, counting], axis=0)
+    @property
+    def planned(self) -> list[Exclusion]:
+        return [each for each in self.exclusions if each.planned]
+
+    def rows(self, nodes: Ids) -> Ids:
+        """Positions among the modelled nodes, or -1."""
+        return self._rows.take(nodes, mode="clip")
+
+    def expected(self, nodes: Ids, columns: Ids) -> Expected:
+        """Of each node, in the bucket that is so many after the origin."""
+        # The last column stands for nodes that are new today.
+        median, highest = (each.take(nodes, axis=1, mode="clip") for each in (self.typical, self.highest))
+        spread = (np.log((highest + UNITS) / (median + UNITS)) / 3).clip(QUIET_SPREAD)
+        rows = self.rows(nodes)
+        own = np.flatnonzero(rows >= 0)
+        forecast = self._forecast.at(rows[own] * self.quantiles.shape[2] + columns[own])
+        median[:, own], spread[:, own] = forecast.median, forecast.spread
         return Expected(median, spread)
+
+    def throughout(self, modelled: Ids, buckets: int) -> Expected:
+        """Of one node after another, in each of the first so many buckets."""
+        return self._forecast.at((self.rows(modelled)[:, None] * self.quantiles.shape[2] + np.arange(buckets)).ravel())
+
+    @cached_property
+    def _rows(self) -> Ids:
+        rows = np.full(self.typical.shape[1], -1)
+        rows[self.modelled] = np.arange(len(self.modelled))
+        return rows
+
+    @cached_property
+    def _forecast(self) -> Expected:
+        quantiles = self.quantiles.reshape(len(MEASURES), -1, len(QUANTILES))
+        median = quantiles[..., MEDIAN]
+        upper, top = (
+            (np.log(quantiles[..., level] + UNITS) - np.log(median + UNITS)) / score
+            for level, score in NORMAL_SCORES.items()
+        )
+        # Small counts are never surer than Poisson's.
+        counting = np.sqrt(UNITS / (median + UNITS)).clip(LEAST_SPREAD, QUIET_SPREAD)
+        return Expected(median, np.max([upper, TAIL_SHARE * top, counting], axis=0))
 
     def routine(self, site: Assessment, nodes: Ids, buckets: int) -> Floats:
         """What every recent day, or week, saw within an hour of each bucket: nightly jobs, Monday mornings."""
@@ -101,7 +112,7 @@ class Baseline:
         for cycle, repeats in (each for each in ((DAY, 7), (WEEK, 3)) if not each[0] % site.grid.step):
             starts = [self.origin - back * (cycle // site.grid.step) - reach for back in range(1, repeats + 1)]
             earlier = np.stack([self._past(site, nodes, start, start + buckets + 2 * reach) for start in starts])
-            nearby = np.fmax.reduce([earlier[..., shift : shift + buckets] for shift in range(2 * reach + 1)])
+            nearby = reduce(np.fmax, (earlier[..., shift : shift + buckets] for shift in range(2 * reach + 1)))
             routine = np.fmax(routine, np.fmin.reduce(nearby))
         return routine
 
@@ -110,10 +121,8 @@ class Baseline:
         first, last = max(start, 0), min(end, self.origin)
         if first < last:
             known = site.watched(nodes, first, last) & ~excluded(self.exclusions, nodes, first, last)
-            for row, measure in zip(values, MEASURES, strict=True):
-                row[:, first - start : last - start] = np.where(
-                    known, site.tree.dense(nodes, measure, first, last), np.nan
-                )
+            seen = site.tree.stacked(nodes, MEASURES, first, last)
+            np.copyto(values[..., first - start : last - start], seen, where=known)
         return values
 
 
@@ -143,10 +152,10 @@ class Forecaster:
         history.values[lost] = 0
         quantiles = fitted.quantiles(history, horizon, QUANTILES).reshape(len(MEASURES), len(nodes), horizon, -1)
         row_of = {node: row for row, node in enumerate(nodes)}
-        parents = np.array([row_of.get(parent, -1) for parent in site.tree.nodes["parent"].gather(nodes)])
+        parents = np.array([row_of.get(parent, -1) for parent in site.tree.parents[nodes]])
         capped = np.stack([cap_by_parents(each, parents) for each in quantiles])
         typical, highest = _recent_range(site, origin, exclusions)
-        hosts = np.count_nonzero(highest[1, :-1][site.tree.nodes["parent"].to_numpy() == NETWORK])
+        hosts = np.count_nonzero(highest[1, :-1][site.tree.parents == NETWORK])
         return Baseline(origin, nodes, capped, typical, highest, int(hosts), exclusions)
 
     def _fit_origin(self, site: Assessment, origin: int) -> int:
@@ -162,9 +171,12 @@ def _span(site: Assessment, memory: timedelta) -> int:
 
 
 def _history(site: Assessment, nodes: Ids, origin: int, exclusions: Sequence[Exclusion]) -> History:
-    parts = [site.history(nodes, measure, origin, _span(site, MODEL_MEMORY)) for measure in MEASURES]
-    hidden = excluded(exclusions, nodes, origin - parts[0].length, origin)
-    return History(np.concatenate([np.where(hidden, np.nan, part.values) for part in parts]), parts[0].grid)
+    """Each measure of each node, in the buckets that were watched throughout."""
+    start = max(0, origin - _span(site, MODEL_MEMORY))
+    values = site.tree.stacked(nodes, MEASURES, start, origin)
+    hidden = ~site.watched(nodes, start, origin, throughout=True) | excluded(exclusions, nodes, start, origin)
+    np.copyto(values, np.nan, where=hidden)
+    return History(values.reshape(len(MEASURES) * len(nodes), -1), site.grid.shifted(start))
 
 
 def _busiest(site: Assessment, origin: int, exclusions: Sequence[Exclusion]) -> Ids:
@@ -183,11 +195,8 @@ def _recent_range(site: Assessment, origin: int, exclusions: Sequence[Exclusion]
     """Every node's geometric mean and maximum, shaped (measure, node + 1)."""
     start = max(0, origin - _span(site, MEMORY))
     points = between(site.tree.points, start, origin)
-    nodes, buckets = points["node"].to_numpy(), points["bucket"].to_numpy()
-    kept = np.ones(len(nodes), dtype=bool)
-    for each in exclusions:
-        span = slice(*np.searchsorted(buckets, [each.start, each.end]))
-        kept[span] &= each.nodes is not None and ~np.isin(nodes[span], each.nodes)
+    nodes = points["node"].to_numpy()
+    kept = ~excluded_points(exclusions, nodes, points["bucket"].to_numpy())
     typical, highest = np.zeros((2, len(MEASURES), site.tree.nodes.height + 1))
     watched = max(1, site.watched(np.array([NETWORK]), start, origin).sum())
     for row, (measure, unit) in enumerate(zip(MEASURES, UNITS.ravel(), strict=True)):

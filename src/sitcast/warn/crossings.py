@@ -9,8 +9,8 @@ from sitcast.core.grid import WEEK
 from sitcast.core.history import Floats
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.index import arrivals, tally
-from sitcast.risk.tree import Ids, Node, between
-from sitcast.warn.signals import FIRST_SERIOUS, IS_SERIOUS, SURGE_SIGNALS, Signals
+from sitcast.risk.tree import IS_SERIOUS, Ids, Node, between
+from sitcast.warn.signals import FIRST_SERIOUS, SURGE_SIGNALS, Signals
 
 LOWEST_LEVEL = 2  # a warning is at least elevated
 
@@ -32,14 +32,13 @@ def warning_levels(risk: Floats, level_thresholds: Floats) -> Ids:
     return np.searchsorted(level_thresholds, risk, side="right").clip(LOWEST_LEVEL)
 
 
-def find_crossings(
-    site: Assessment, origin: int, signals: Signals, rows: Ids, columns: Ids, thresholds: Floats
-) -> list[Crossing]:
+def find_crossings(site: Assessment, origin: int, signals: Signals, points: Ids, thresholds: Floats) -> list[Crossing]:
     """Walks through the alerts of the buckets whose totals are over a threshold."""
-    wanted = site.tree.nodes[signals.nodes[rows]].with_columns(
-        row=rows, bucket=pl.Series(origin + columns, dtype=pl.Int32)
+    buckets = signals.buckets[points]
+    wanted = site.tree.nodes[signals.nodes[points]].with_columns(
+        row=signals.nodes[points], point=points, bucket=pl.Series(buckets, dtype=pl.Int32)
     )
-    alerts = site.alerts(origin + int(columns.min()), origin + int(columns.max()) + 1).filter(~pl.col("muted"))
+    alerts = site.alerts(int(buckets[0]), int(buckets[-1]) + 1).filter(~pl.col("muted"))
     alerts = alerts.filter(pl.col("bucket").is_in(wanted["bucket"].unique().implode()))
     if not wanted["host"].has_nulls():
         alerts = alerts.filter(pl.col("host").is_in(wanted["host"].unique().implode()))
@@ -49,9 +48,9 @@ def find_crossings(
     steps = steps.with_columns(pl.col("risk", "count", "serious").cum_sum().over(cell))
 
     totals = steps.select("risk", "count").to_numpy().T
-    at = steps["row"].to_numpy(), steps["bucket"].to_numpy() - origin
-    so_far = signals.part_way(*at, totals, steps["serious"].to_numpy() > 0)
-    over, surprises = so_far.scores()[..., 0] > thresholds[:, None], so_far.surprises()[..., 0]
+    at = steps.join(wanted, on=cell, maintain_order="left")["point"].to_numpy()
+    so_far = signals.part_way(at, totals, steps["serious"].to_numpy() > 0)
+    over, surprises = so_far.scores() > thresholds[:, None], so_far.surprises()
     levels = warning_levels(totals[0], site.thresholds(origin))
     by_risk = (surprises[0] >= surprises[1]) | (levels > LOWEST_LEVEL) | over[SURGE_SIGNALS.index(FIRST_SERIOUS)]
     steps = steps.with_columns(signal=over.argmax(axis=0), level=levels, by_risk=by_risk, over=over.max(axis=0))

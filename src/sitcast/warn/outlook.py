@@ -14,7 +14,8 @@ from sitcast.core.history import Floats
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.coverage import Mask
 from sitcast.risk.tree import NETWORK, Ids
-from sitcast.warn.baseline import MEMORY, UNITS, Baseline, excluded
+from sitcast.warn.baseline import MEMORY, UNITS, Baseline
+from sitcast.warn.exclusions import excluded
 from sitcast.warn.state import Calibration
 
 # For a constant, the base rate, the same time of earlier weeks, the forecast, the last bucket and the recent peak.
@@ -56,18 +57,20 @@ def chances(
     start = max(0, origin - max(site.buckets(MEMORY), 4 * window))
     distinct, row = np.unique(nodes, return_inverse=True)
     values = site.values(distinct, "risk", start, end)
-    values[excluded([each for each in baseline.exclusions if each.planned], distinct, start, end)] = np.nan
+    values[excluded(baseline.planned, distinct, start, end)] = np.nan
     values, past = values[row], values[row, : origin - start]
     usual, weekly = _base_rates(past, threshold, window, site.buckets(WEEK), buckets)
 
-    expected = baseline.expected(distinct, buckets + ahead)
-    distance = np.log((threshold + UNITS[0]) / (expected.median[0, row] + UNITS[0])) / expected.spread[0, row]
+    expected = baseline.throughout(nodes, buckets + ahead)
+    median, spread = (each[0].reshape(len(nodes), -1) for each in (expected.median, expected.spread))
+    distance = np.log((threshold + UNITS[0]) / (median + UNITS[0])) / spread
     each_bucket = _logistic(-1.7 * distance)  # close to the normal tail, and heavier far out
     forecast = _trailing_count(each_bucket, ahead)[:, ahead - 1 : ahead - 1 + buckets] / ahead
     seen = ((past >= threshold).sum(axis=1, keepdims=True) + 0.5) / (np.isfinite(past).sum(axis=1, keepdims=True) + 1)
     outlook = (_logit(forecast) - _logit(seen)).clip(-3, 3)
 
-    before = np.pad(np.nan_to_num(values), ((0, 0), (ahead, 0)))[:, origin - start : -1]
+    before, lately = np.zeros((len(nodes), ahead + buckets - 1)), values[:, -ahead - buckets : -1]
+    before[:, before.shape[1] - lately.shape[1] :] = np.fmax(lately, 0)
     recent = sliding_window_view(before, ahead, axis=1)
     last, peak = (np.log(((each + UNITS[0]) / threshold).clip(0.25, 4)) for each in (recent[..., -1], recent.max(-1)))
     features = np.stack([np.ones_like(usual), _logit(usual), weekly, outlook, last + np.log(4), peak], axis=-1)
@@ -128,7 +131,7 @@ def _base_rates(past: Floats, threshold: Floats, window: int, week: int, buckets
 
 
 def _trailing_count(values: Floats | Mask, window: int) -> Floats:
-    totals = values.cumsum(axis=1, dtype=float)
+    totals = values.cumsum(axis=1, dtype=np.result_type(values, np.int32))
     totals[:, window:] -= totals[:, :-window].copy()
     return totals
 

@@ -1,12 +1,15 @@
 """What the watch remembers. All of it is plain data, so a service can store it and go on after a restart."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
 
+from sitcast.core.history import Floats
 from sitcast.risk.tree import Node
 
 Kind = Literal["surge", "outlook", "silence"]
+Table = Annotated[Floats, PlainValidator(lambda rows: np.array(rows, float)), PlainSerializer(np.ndarray.tolist)]
 
 
 class Plain(BaseModel):
@@ -64,7 +67,7 @@ class Calibration(Plain):
 
 class WatchState(Plain):
     day: int | None = None  # the start of the day being watched; everything below but `episodes` is as of then
-    scores: list[list[float]] = Field(default_factory=list)  # the site's highest, by recent bucket and signal
+    scores: Table = Field(default_factory=lambda: np.zeros(0))  # the site's highest, by recent bucket and signal
     alarms: list[tuple[int, int]] = Field(default_factory=list)  # by recent day: clusters of crossings, and pages
     climbs: list[tuple[Node, float, float]] = Field(default_factory=list)
     calibrations: list[Calibration] = Field(default_factory=lambda: [Calibration(), Calibration()])

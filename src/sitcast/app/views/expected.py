@@ -12,7 +12,7 @@ from sitcast.app.views.scope import Scope
 from sitcast.core.history import Floats, History
 from sitcast.models import BASELINES, get_model
 from sitcast.warn.baseline import LEAST_HISTORY, MODEL_MEMORY, QUANTILES
-from sitcast.warn.course import NOT_YET_NORMAL
+from sitcast.warn.exclusions import NOT_YET_NORMAL
 
 MOST_DAYS, MOST_REMEMBERED = 92, 4000
 _remembered: dict[object, Floats] = {}

@@ -1,6 +1,7 @@
 """Simple guesses at each target bucket, with their track records. The network learns how far to trust each."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -35,15 +36,20 @@ class Lags:
         known = gapped == gapped
         return cls(gapped, known.sum(axis=0, dtype=np.float32), np.where(known, gapped, 0).sum(axis=0))
 
+    @classmethod
+    def at(cls, gapped: Array, positions: Ints) -> "Lags":
+        return cls.of(gapped.take(positions, axis=0))
+
     def mean(self) -> Array:
         return self.total / np.maximum(self.count, 1)
 
+    @cached_property
     def extremes(self) -> tuple[Array, Array]:
         return _or(np.fmin.reduce(self.gapped), 0), _or(np.fmax.reduce(self.gapped), 0)
 
     def trimmed_mean(self) -> Array:
         """Without the lowest and the highest, so that one burst or holiday leaves no mark."""
-        low, high = self.extremes()
+        low, high = self.extremes
         return np.where(self.count > 2, (self.total - low - high) / np.maximum(self.count - 2, 1), self.mean())
 
 
@@ -121,18 +127,18 @@ def guess(context: Context, calendar: Calendar) -> Guesses:
         moved = (own_positions + calendar.lead[positions] - calendar.lead[own_positions]).clip(-1, calendar.context - 1)
         own_positions = np.where((period % calendar.cycle == 0) & (own_positions >= 0), moved, own_positions)
     own = Lags.of(gapped.ravel().take(own_positions * len(series) + series))
-    short, few = Lags.of(gapped[calendar.short]), Lags.of(gapped[calendar.short[:5]])
-    long, kind = Lags.of(gapped[calendar.long]), Lags.of(gapped[calendar.same_kind])
+    short, few = Lags.at(gapped, calendar.short), Lags.at(gapped, calendar.short[:5])
+    long, kind = Lags.at(gapped, calendar.long), Lags.at(gapped, calendar.same_kind)
     smooth = _smoothed(context, max(calendar.cycle // 24, 1))
 
     short_mean, kind_mean = short.mean(), kind.trimmed_mean()
     long_mean = np.where(long.count > 0, long.trimmed_mean(), kind_mean)
-    smooth_long = Lags.of(smooth[calendar.long[:4]])
+    smooth_long = Lags.at(smooth, calendar.long[:4])
     scored = np.stack([
         short_mean,
         few.trimmed_mean(),
         _or(short.gapped[0], short_mean),
-        Lags.of(smooth[calendar.short[:14]]).mean(),
+        Lags.at(smooth, calendar.short[:14]).mean(),
         kind_mean,
         long_mean,
         _or(long.gapped[0], long_mean),
@@ -159,14 +165,14 @@ def guess(context: Context, calendar: Calendar) -> Guesses:
         scored[targets],
         trends,
         scale.bounded(repeated + lines[-1][1] * distance[PROBES:].astype(np.float32))[None],
-        _or(np.take_along_axis(ordered, ranks, axis=0), 0),
+        _or(ordered.take(ranks * last_rank.size + np.arange(last_rank.size).reshape(last_rank.shape)), 0),
         _or(short.gapped[1:4][targets], short_mean[targets]),
         _or(long.gapped[1:3][targets], long_mean[targets]),
         _or(kind.gapped[:1][targets], kind_mean[targets]),
     ]
     notes = [
         _or(gapped[np.stack([np.maximum(yesterday - 1, -1), yesterday + (yesterday >= 0)])], short_mean[targets]),
-        np.stack([extreme[targets] for lags in (long, kind, own) for extreme in lags.extremes()]),
+        np.stack([extreme[targets] for lags in (long, kind, own) for extreme in lags.extremes]),
         np.log1p(np.stack([lags.count[targets] for lags in (short, long, kind)])) - 1,
     ]
     return Guesses([*correlations, *records], values, notes, period)

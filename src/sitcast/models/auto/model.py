@@ -11,7 +11,8 @@ from sitcast.models.auto.exact import patterns
 from sitcast.models.auto.features import describe
 from sitcast.models.auto.network import forward, readout, shipped_weights
 
-MOST_SERIES, MOST_TARGETS = 128, 256  # at once, so that the work stays in the processor's cache
+MOST_SERIES, MOST_TARGETS, MOST_PAIRS = 128, 1024, 12_000  # described at once; a pair is a series and a target
+PAIRS_IN_CACHE = 512
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def _forecast(history: History, ahead: Ints, window: int, levels: Floats) -> Flo
 
     clock = _clock(history, length, int(ahead[-1]))
     active, to_quantiles = np.flatnonzero(peaks > 0), readout(np.asarray(levels, float))
-    at_once = MOST_SERIES if len(ahead) <= 48 else MOST_SERIES // 3
+    at_once = min(MOST_SERIES, MOST_PAIRS // min(len(ahead), MOST_TARGETS))
     for start in range(0, len(ahead), MOST_TARGETS):
         targets = slice(start, start + MOST_TARGETS)
         calendar = Calendar.of(clock, step, ahead[targets])
@@ -52,7 +53,7 @@ def _forecast(history: History, ahead: Ints, window: int, levels: Floats) -> Flo
             padded = np.full((len(rows), length), np.nan)
             padded[:, length - values.shape[1] :] = values[rows]
             features = describe(padded, calendar, window)
-            output = forward(shipped_weights(), features.series, features.targets)
+            output = forward(shipped_weights(), features.series, features.targets, at_once=PAIRS_IN_CACHE)
             quantiles = features.scale.restore(np.tensordot(to_quantiles, output, 1))
             forecast[rows, targets] = np.maximum.accumulate(quantiles).T
             for row, pattern in patterns(padded, _periods(features.period, calendar)):

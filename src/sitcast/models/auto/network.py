@@ -26,8 +26,13 @@ def shipped_weights() -> dict[str, Array]:
         return {name: stored[name].astype(np.float32) for name in stored.files}
 
 
-def forward(weights: Mapping[str, Any], series: Any, targets: Any, library: ModuleType = np) -> Any:
-    """The median and the gaps between neighbouring knots, shaped (knot, target, series). See `readout`."""
+def forward(
+    weights: Mapping[str, Any], series: Any, targets: Any, library: ModuleType = np, at_once: int | None = None
+) -> Any:
+    """The median and the gaps between neighbouring knots, shaped (knot, target, series). See `readout`.
+
+    `at_once` limits the pairs of series and target in each step, to keep the work in the processor's cache.
+    """
 
     def layer(name: str, inputs: Any) -> Any:
         outputs = weights[name] @ inputs.reshape(len(inputs), -1)
@@ -36,23 +41,35 @@ def forward(weights: Mapping[str, Any], series: Any, targets: Any, library: Modu
 
     def residual_blocks(prefix: str, state: Any) -> Any:
         for block in range(sum(name.startswith(prefix) and name.endswith("_in") for name in weights)):
-            state = state + layer(f"{prefix}{block}_out", layer(f"{prefix}{block}_in", state).clip(0, None))
+            state = state + layer(f"{prefix}{block}_out", _rectified(layer(f"{prefix}{block}_in", state)))
         return state
 
     # The series is read once, and then sets how each target's inputs are read.
     state = residual_blocks("series_block", layer("series", series))
-    hidden = layer("target", targets) * layer("gain", state)[:, None]
-    hidden += layer("shift", state)[:, None]
-    hidden = residual_blocks("target_block", hidden.clip(0, None))
-
-    trust = layer("trust", hidden)
-    median = layer("median", hidden) + (trust * targets[: len(trust)]).sum(0)
-    own = library.concatenate([median, library.exp(layer("gaps", hidden).clip(-12, 5))])
-
+    gain, shift = layer("gain", state)[:, None], layer("shift", state)[:, None]
     # Past values show lumps and steps that no smooth curve would, so their shape can be borrowed.
     samples = series[: SAMPLES * len(KNOTS)].reshape(SAMPLES, len(KNOTS), 1, -1)
-    borrowed = 0.6 + 0.6 * library.tanh(layer("borrow", hidden))
-    return own + (borrowed[:, None] * samples).sum(0)
+
+    def read(targets: Any) -> Any:
+        hidden = layer("target", targets) * gain
+        hidden += shift
+        hidden = residual_blocks("target_block", _rectified(hidden))
+        trust = layer("trust", hidden)
+        median = layer("median", hidden) + (trust * targets[: len(trust)]).sum(0)
+        own = library.concatenate([median, library.exp(layer("gaps", hidden).clip(-12, 5))])
+        borrowed = 0.6 + 0.6 * library.tanh(layer("borrow", hidden))
+        return own + (borrowed[:, None] * samples).sum(0)
+
+    if at_once is None:
+        return read(targets)
+    step = max(1, at_once // series.shape[1])
+    return library.concatenate(
+        [read(targets[:, first : first + step]) for first in range(0, targets.shape[1], step)], 1
+    )
+
+
+def _rectified(values: Any) -> Any:
+    return values.clip(0, np.inf)  # NumPy is three times quicker with both bounds
 
 
 def readout(levels: NDArray[np.float64]) -> Array:

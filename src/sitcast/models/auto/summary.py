@@ -77,10 +77,12 @@ def course(context: Context, cycle: int) -> list[Array]:
 
 def recency(context: Context) -> list[Array]:
     """Buckets since the last known, non-zero, high, very high and low value."""
-    standard = context.standard[::-1]
+    known, active, standard = (
+        np.ascontiguousarray(each[::-1].T) for each in (context.known > 0, context.shares > 0, context.standard)
+    )
     rows = []
-    for happened in (context.known[::-1] > 0, context.shares[::-1] > 0, standard > 1, standard > 2.5, standard < -1):
-        age = np.where(happened.any(axis=0), happened.argmax(axis=0), 2 * len(standard))
+    for happened in (known, active, standard > 1, standard > 2.5, standard < -1):
+        age = np.where(happened.any(axis=1), happened.argmax(axis=1), 2 * standard.shape[1])
         rows.append(np.log1p(age, dtype=np.float32) / 3)
     return rows
 
