@@ -2,12 +2,13 @@
 
 import re
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime
 from functools import lru_cache
 
 import polars as pl
 
 from sitcast.core.alerts import TIME
+from sitcast.core.grid import micros
 from sitcast.readers.fields import per_distinct
 
 STAND_IN_YEAR = 2000  # a leap year, so that 29 February can be held
@@ -32,7 +33,6 @@ _DATES = [
 MONTH_FIRST = re.compile(r"(?P<month>\d\d)/(?P<day>\d\d)/(?P<year>\d\d)-" + _HOUR)
 YEAR_FIRST = re.compile(r"(?P<year>\d\d)/(?P<month>\d\d)/(?P<day>\d\d)-" + _HOUR)
 ShortYears = tuple[re.Pattern[str], ...]  # the orders to try for a date with a two-digit year
-_EPOCH = datetime(1970, 1, 1)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -44,7 +44,7 @@ def _hour(text: str | None, short_years: ShortYears) -> tuple[int | None, bool]:
             with suppress(ValueError):
                 full_year = int(year) if len(year) == 4 else 1990 + (int(year) - 90) % 100
                 start = datetime(full_year, _MONTHS.get(month) or int(month), int(found["day"]), int(found["hour"]))
-                return (start - _EPOCH) // timedelta(microseconds=1), not found["year"]
+                return micros(start.replace(tzinfo=UTC)), not found["year"]
     return None, False
 
 
@@ -66,7 +66,7 @@ def from_pieces(frame: pl.DataFrame, short_years: ShortYears = ()) -> pl.DataFra
     """Replaces the groups of STAMP with the clock columns."""
     hours = per_distinct(frame["hour"], lambda distinct: _hours(distinct, short_years))
     rest = frame["rest"].str
-    minute, second = rest.head(2).cast(pl.Int64), rest.slice(3, 2).cast(pl.Int64)
+    minute, second = (rest.slice(start, 2).cast(pl.Int64, strict=False) for start in (0, 3))
     wall = hours["hour"].cast(pl.Int64) + (minute * 60 + second) * 1_000_000
     if (rest.len_bytes() > 5).any():
         fraction = rest.slice(6, 6)
@@ -85,8 +85,8 @@ def from_epoch(number: pl.Series) -> pl.Series:
     """Seconds, milliseconds, microseconds or nanoseconds since 1970, told apart by their size."""
     value = pl.col("time")
     unit = pl.when(value < 1e11).then(1e6).when(value < 1e14).then(1e3).when(value < 1e17).then(1.0).otherwise(1e-3)
-    micros = pl.when(value.is_between(0, 1e20)).then(value * unit + 0.5).cast(pl.Int64).cast(TIME)
-    return number.cast(pl.Float64, strict=False).to_frame("time").select(micros).to_series()
+    time = pl.when(value.is_between(0, 1e20)).then(value * unit + 0.5).cast(pl.Int64).cast(TIME)
+    return number.cast(pl.Float64, strict=False).to_frame("time").select(time).to_series()
 
 
 def from_text(text: pl.Series, short_years: ShortYears = ()) -> pl.DataFrame:

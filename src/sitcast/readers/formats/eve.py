@@ -57,15 +57,17 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         events = _FLATTENED_FIELDS.read(others)
     events = events.drop_nulls("type")
     parsed = claim(others, records(events).with_columns(format=label("suricata-eve")))
-    return Parsed([*parsed.parts, _minutes(lines.filter(routine))], parsed.rest) if routine.any() else parsed
+    return Parsed([*parsed.parts, _minutes(lines)], parsed.rest) if routine.any() else parsed
 
 
 def _minutes(lines: pl.DataFrame) -> pl.DataFrame:
-    """One row for each run of records that share a minute and a sensor."""
-    sizes = lines["minute"].rle().struct["len"]
+    """One row for each run of routine records that share a minute and a sensor."""
+    run = pl.col("minute").rle_id()
     if lines["named"].any():  # several sensors may share the file
-        sizes = lines.select(pl.struct(pl.col("minute").rle_id(), _TEXT.str.extract(_HOST)).rle().struct["len"])[:, 0]
-    runs = lines[sizes.cum_sum() - sizes].with_columns(records=sizes, stamp=_TEXT.str.slice(len(_START), 40))
+        run = pl.struct(run, _TEXT.str.extract(_HOST))
+    sizes = lines.select(run).to_series().filter(lines["routine"]).rle().struct["len"]
+    firsts = lines["routine"].arg_true().gather(sizes.cum_sum() - sizes)
+    runs = lines.select("row", "text")[firsts].with_columns(records=sizes, stamp=_TEXT.str.slice(len(_START), 40))
     named = runs.select("row", "text").filter(_TEXT.str.contains('"host":"', literal=True))
     if named.height:
         runs = runs.join(_HOST_FIELD.read(named), on="row", how="left")

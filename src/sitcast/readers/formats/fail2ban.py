@@ -1,48 +1,55 @@
-"""fail2ban's own log, and its messages in a system log."""
+"""fail2ban's own log, and its messages in a system log.
+
+2026-03-02 10:00:02,000 fail2ban.filter [7]: INFO [sshd] Found 192.0.2.1 - 2026-03-02 10:00:01
+"""
 
 import polars as pl
 
 from sitcast.core.alerts import ACTION, SEVERITY
 from sitcast.readers import fields, stamps
-from sitcast.readers.formats import FAIL2BAN_START
 from sitcast.readers.records import Context, Parsed, Read, claim, divide, label
 
 _MESSAGE = pl.col("message")
-_EVENT = r"\[[^\[\] ]+\] (?:Found|Ban) [0-9a-fA-F:.]+(?: - [0-9-]{10} [0-9:]{8})?$"
+_STAMP = len("2026-03-02 10:00:02,000")
+_EVENT_TIME = len(" - 2026-03-02 10:00:01")
 
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
-    text = pl.col("text")
-    own, _ = divide(lines, text.str.contains(FAIL2BAN_START))
-    pieces = own.select("row", message=text, hour=text.str.head(13), rest=text.str.slice(14, 9), zone=None)
-    messages = stamps.from_pieces(pieces)
-    parts, others = read(messages.with_columns(sensor=label("fail2ban"), format=label("fail2ban")))
+    text = pl.col("text").str
+    messages = lines.select("row", message=text.slice(_STAMP), hour=text.head(13), rest=text.slice(14, 9), zone=None)
+    messages, _ = divide(messages, _MESSAGE.str.starts_with(" fail2ban."))
+    parts, others = read(stamps.from_pieces(messages).with_columns(sensor=label("fail2ban"), format=label("fail2ban")))
     return claim(lines, *parts, others)
 
 
 def read(messages: pl.DataFrame) -> Read:
-    messages = messages.with_columns(event=_MESSAGE.str.extract(_EVENT, 0))
-    # The recidive jail reads fail2ban's own log: what it "finds" are the bans above.
-    events, others = divide(messages, ~pl.col("event").str.starts_with("[recidive] Found"))
-    words = pl.col("event").str.split_exact(" ", 2).struct.rename_fields(["jail", "verb", "source"])
-    events = events.with_columns(words.struct.unnest()).with_columns(ban=pl.col("verb") == "Ban")
-    ban = pl.col("ban")
-    records = events.with_columns(fields.per_distinct(events["jail"], _jails)).with_columns(
-        alert=True,
-        format=label("fail2ban"),
-        host="sensor",
-        signature=pl.when(ban).then("banned").otherwise("found"),
+    # Searches count bytes, so the cuts do too.
+    written, cut = _MESSAGE.cast(pl.Binary).bin, pl.col("cut")
+    verbs = (_MESSAGE.str.find(verb, literal=True) + len(verb) for verb in ("] Found ", "] Ban "))
+    time = pl.when(written.slice(-_EVENT_TIME, 3) == b" - ").then(_EVENT_TIME).otherwise(0)
+    pieces = messages.select(_MESSAGE, cut=pl.coalesce(verbs).cast(pl.Int64)).select(
+        opening=written.head(cut), source=written.slice(cut, (written.size() - time - cut).clip(0))
+    )
+    pieces = pieces.cast(pl.String)
+    messages = messages.with_columns(
+        fields.canonical_hosts(pieces["source"], names=False), *fields.per_distinct(pieces["opening"], _openings)
+    )
+    events, others = divide(messages, pl.col("alert") & pl.col("source").is_not_null())
+    records = events.with_columns(format=label("fail2ban"), host="sensor")
+    return [records], others.select("row", *stamps.CLOCK, "sensor", "format")
+
+
+def _openings(distinct: pl.DataFrame) -> pl.DataFrame:
+    words = pl.col("value").str.extract_groups(r"\[(?<jail>[^\[\] ]+)\] (?<verb>Found|Ban) $").struct.unnest()
+    jail, ban = pl.col("jail"), pl.col("verb") == "Ban"
+    service = pl.when(jail.str.contains("ssh")).then(pl.lit("ssh")).when(jail != "recidive").then(jail)
+    signature = pl.when(ban).then("fail2ban: ban in " + jail).otherwise("fail2ban: failure in " + jail)
+    return distinct.select(words).select(
+        # The recidive jail reads fail2ban's own log: what it "finds" are the bans above.
+        alert=ban | (jail != "recidive"),
+        service=service.cast(pl.Categorical),
+        signature=signature.cast(pl.Categorical),
         category=pl.when(ban).then(label("Ban")).otherwise(label(fields.FAILED_LOGIN)),
         severity=pl.when(ban).then(pl.lit("medium", SEVERITY)).otherwise(pl.lit("low", SEVERITY)),
         action=pl.when(ban).then(pl.lit("blocked", ACTION)),
     )
-    return [records], others
-
-
-def _jails(distinct: pl.DataFrame) -> pl.DataFrame:
-    jail = pl.col("value").str.strip_chars("[]")
-    return distinct.select(
-        service=pl.when(jail.str.contains("ssh")).then(pl.lit("ssh")).when(jail != "recidive").then(jail),
-        found="fail2ban: failure in " + jail,
-        banned="fail2ban: ban in " + jail,
-    ).cast(pl.Categorical)

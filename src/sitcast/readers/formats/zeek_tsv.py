@@ -26,7 +26,7 @@ def _records(rows: pl.DataFrame, header: str) -> list[pl.DataFrame]:
     names = header.split("\t")[1:]
     if "ts" not in names:
         return []
-    rows = rows.filter(_TEXT.str.contains("\t", literal=True))
+    rows, _ = divide(rows, _TEXT.str.contains("\t", literal=True))
     if rows.is_empty():
         return []
     # The last column is empty in a row that is too short, and the one after it in every row but those too long.
