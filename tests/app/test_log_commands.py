@@ -129,6 +129,9 @@ def test_replay_compares_two_configs_and_writes_a_block_list(log, cli, tmp_path)
     [
         ("[risk]\nfromula = 'linear'", [], "unknown key risk.fromula (did you mean formula?)"),
         ("[[mute]]\nreason = 'x'", [], "mute[1]: this would mute everything"),
+        ("[[mute]]\nsignature = 9", [], "mute[1].reason: it is missing"),
+        ("[mute]\nsignature = 9", [], "takes [[double brackets]]"),
+        ("[[risk]]", [], "takes [single brackets]"),
         ("home = [", [], "sitcast.toml: "),
         ("", ["--every", "0h"], "whole number of minutes"),
         ("", ["-o", "other.json"], "-o takes a name that ends in .html"),
@@ -176,6 +179,13 @@ def test_the_mute_that_replay_prints_can_be_saved_as_it_is(log, cli, tmp_path):
     (tmp_path / "mute.toml").write_text(out[out.index("[[mute]]") :])
     found = sitcast.inspect(path, config=tmp_path / "mute.toml")
     assert found["muted"] == found["alerts"] > 0
+
+
+@pytest.mark.parametrize(("signature", "noted"), [("pro", True), ("pro*", False)])
+def test_a_mute_that_matches_nothing_is_noted(log, tmp_path, signature, noted):
+    (tmp_path / "mute.toml").write_text(f'[[mute]]\nsignature = "{signature}"\nreason = "test"')
+    notes = sitcast.replay(log([alert()]), config=tmp_path / "mute.toml")["notes"]
+    assert any("[[mute]]" in note for note in notes) == noted
 
 
 def test_each_host_shows_the_signature_behind_its_risk(log):

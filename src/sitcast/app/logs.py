@@ -88,7 +88,11 @@ class Logs:
         """What was assumed or left out."""
         rejected = sum(file.rejected for file in self.own_reading.files)
         damage = [f"Rejected records: {rejected:,}. `sitcast inspect` shows where and why."] if rejected else []
-        return [*self.reading_notes(), *damage, *filter(None, (each.home.note for each in assessments))]
+        notes = [*self.reading_notes(), *damage, *filter(None, (each.home.note for each in assessments))]
+        muting = [each for each in assessments if each.site.mutes]
+        if muting and not any(each.cells["muted"].any() for each in muting):
+            notes.append("No alert matches a [[mute]]. A signature's text must match whole, with * for any part.")
+        return notes
 
     def _why_empty(self) -> str:
         if not self.site_names:

@@ -34,6 +34,11 @@ from sitcast.risk.settings import Mute, RiskSettings
 from sitcast.warn.settings import KnownEvent, WarningSettings
 
 AnySection = TypeVar("AnySection", bound=Section)
+IN_TOML_TERMS = {
+    "missing": "it is missing",
+    "tuple_type": "it should be a list; a section that can be repeated takes [[double brackets]]",
+    "model_type": "it should be a section; one that cannot be repeated takes [single brackets]",
+}
 
 
 def _file_path(path: object, info: ValidationInfo) -> str:
@@ -166,7 +171,8 @@ def _explain(fault: ErrorDetails) -> str:
 
 
 def _reason(fault: ErrorDetails) -> str:
-    return fault["msg"].removeprefix("Value error, ").replace("Input should", "it should", 1)
+    words = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should", 1)
+    return IN_TOML_TERMS.get(fault["type"], words)
 
 
 def _keys(kind: Any) -> set[str]:

@@ -23,7 +23,8 @@ def ingest(
     """
     from sitcast.app.ingest import ingest
 
-    added = ingest(**logs | {"store": store}, cluster=cluster)
+    logs |= {"store": store, "cluster": cluster}
+    added = ingest(**logs)
     note(*(f"Skipped {name}: {reason}" for name, reason in added["skipped"].items()))
     note(*(f"Not read: {name}: {reason}" for name, reason in added["problems"].items()))
     if as_json:

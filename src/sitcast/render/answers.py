@@ -50,7 +50,7 @@ def _range(ends: dict[str, float]) -> str:
 
 def _next(outlook: dict[str, Any] | None) -> Answer:
     if outlook is None:
-        return Answer("What comes next?", "No forecast", "unknown", ["There is too little history for one."])
+        return Answer("What comes next?", "No forecast", "unknown", ["There is too little recent data for one."])
     question = f"What comes in the next {lasting(timedelta(seconds=outlook['seconds']))}?"
     total = [f"Expect {_range(outlook['total_alerts'])} alerts."] if outlook["total_alerts"] else []
     if not outlook["chances"]:  # the median's peak is no guide to the worst bucket, so it names no level
@@ -83,7 +83,7 @@ def _trust(data: dict[str, Any]) -> Answer:
 
 def warnings_in_words(found: dict[str, Any]) -> str:
     words = f"{count(found['pages'], 'warning')} in this period, on a budget of {found['budget']:g} a week."
-    return words + " The history is still too short to tell a surge from the usual." * found["warming_up"]
+    return f"{words} The history is still too short to tell a surge from the usual." if found["warming_up"] else words
 
 
 def track_record_in_words(record: dict[str, Any] | None) -> str:
