@@ -25,7 +25,7 @@ from sitcast.simulate.rules import SENSOR
 from sitcast.warn.describe import describe
 from sitcast.warn.review import noisy_rules
 
-RECENT_ROWS, HEAT_MAP_ROWS, MOST_WARNINGS = 5, 20, 100
+RECENT_ROWS, RECENT_SIGNATURES, HEAT_MAP_ROWS, MOST_WARNINGS = 5, 6, 20, 100
 FEW_BUCKETS = 12
 
 
@@ -74,7 +74,7 @@ def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]
         "recent": {
             "seconds": (max(site.length - 1 - lately[0], 1) * site.grid.step).total_seconds(),
             "hosts": _hosts(site, *lately, RECENT_ROWS),
-            "signatures": drivers(site, "signature", *lately, RECENT_ROWS),
+            "signatures": drivers(site, "signature", *lately, RECENT_SIGNATURES),
             "unusual_hosts": unusual_hosts(site, *lately, RECENT_ROWS),
         },
         "hosts": hosts,
