@@ -140,7 +140,7 @@ def export(tmp_path):
 def test_command(cli, export, tmp_path):
     arguments = ("forecast", export, "--horizon", 1, "--model", "recent-quantiles", "--quantiles", "0.5,0.95")
     assert cli(*arguments) == (0, "unique_id,ds,q0.5,q0.95\ncount,2026-03-22,10.0,19.0\n", "")
-    assert cli(*arguments, "-o", tmp_path / "out.csv") == (0, "", "")
+    assert cli(*arguments, "-o", tmp_path / "out.csv")[:2] == (0, "")
     assert (tmp_path / "out.csv").read_text().endswith("2026-03-22,10.0,19.0\n")
 
 

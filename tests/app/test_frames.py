@@ -49,6 +49,21 @@ def test_order_does_not_matter_and_missing_rows_are_unknown(order, missing):
     np.testing.assert_array_equal(panel.groups[0].history.values, expected)
 
 
+@pytest.mark.parametrize("kind", [pl.String, pl.Categorical, pl.Int64])
+def test_many_shuffled_rows(kind):
+    rows = np.arange(3000)
+    frame = pl.DataFrame({"unique_id": rows // 10 + 100, "ds": steps((rows % 10).tolist()), "y": rows})
+    frame = frame.cast({"unique_id": pl.String}).cast({"unique_id": kind})
+    panel = load_panel(frame.sample(fraction=1, shuffle=True, seed=0))
+    assert panel.ids.equals(frame["unique_id"].gather_every(10), check_dtypes=True)
+    np.testing.assert_array_equal(panel.groups[0].history.values, rows.reshape(300, 10))
+
+
+def test_times_too_close_for_the_quick_sort_are_still_put_in_order():
+    frame = pl.concat([series([2**62 + 2, 2**62, 2**62 + 1]), series([2, 0, 1], name="b")])[[0, 3, 1, 4, 2, 5]]
+    assert [group.history.values.tolist() for group in load_panel(frame).groups] == [[[1, 2, 0]]] * 2
+
+
 def test_empty_values_are_unknown_and_keep_their_place():
     group = only(series(steps(range(4)), [1.0, None, float("nan"), None]))
     np.testing.assert_array_equal(group.history.values, [[1, np.nan, np.nan, np.nan]])

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import pytest
@@ -26,7 +26,10 @@ def read(*texts, zone="UTC", **options):
         *("Sat Mar 14 15:04:00 2026", "Sat Mar 14 15:04:00 UTC 2026", "Saturday, March 14, 2026 at 3:04 PM"),
         *("2026年3月14日 15:04", "1773500640", "1773500640.0", "1773500640000", "1773500640000000000"),
         *("20260314150400", "202603141504", "46095.627778", "46095,627778", "14/Mar/2026:16:04:00 +0100"),
-        "20260314T150400Z",
+        *("20260314T150400Z", "14.3.2026 15.04", "14.3.2026 klo 15.04.00", "14/03/2026 15h04", "14 mrt 2026 15:04"),
+        *("14/03/2026 3:04 p. m.", "2026-03-14 오후 3:04", "2026/3/14 下午 03:04:00", "/Date(1773500640000)/"),
+        *("samedi 14 mars 2026 15:04", "Samstag, 14. März 2026 15:04", "2026-03-14T16:04:00+01:00[Europe/Berlin]"),
+        "Sat Mar 14 2026 16:04:00 GMT+0100 (Central European Standard Time)",
     ],
 )
 def test_spellings(text):
@@ -98,6 +101,19 @@ def test_dates_without_a_year_need_one():
     assert [time.year for time in read(*texts[::-1], year=2026)] == [2026, 2026, 2025, 2025]
     with pytest.raises(SitcastError, match="no year"):
         read(*texts)
+
+
+@pytest.mark.parametrize("layout", ["%Y-%m-%dT%H:%M:%S.%fZ", "%b %-d, %Y @ %H:%M:%S", "%d.%m.%Y %-I:%M %p"])
+def test_long_runs_of_times_are_read_like_single_ones(layout):
+    moments = [datetime(2026, 3, 9, 20) + number * timedelta(seconds=13.000257) for number in range(5000)]
+    texts = [moment.strftime(layout) for moment in moments]
+    expected = [datetime.strptime(text, layout.replace("%-", "%")) for text in texts]
+    for row, minutes in enumerate(["61", "x1", "1:", "1"], 2000):
+        hour, _, rest = texts[row].partition(":")
+        texts[row], expected[row] = f"{hour}:{minutes}{rest[2:]}", read(f"{hour}:{minutes}{rest[2:]}")[0]
+    texts[3000] = expected[3000] = None
+    assert read(*texts) == expected
+    assert expected[2000:2002] == [None, None]
 
 
 @given(st.datetimes(datetime(1990, 1, 1), datetime(2090, 1, 1)), st.text("0123456789:-+/. TZe", max_size=30))

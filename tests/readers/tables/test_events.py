@@ -81,6 +81,19 @@ SAVED = {
     "port in address": "ts,source,destination,msg,priority,act\n1773482400,203.0.113.5:4000,10.0.0.7:8080,Probe,1,deny",
     "units": HEADER + ",,,-,,,\n(UTC),,,,,,\n" + ROW,
     "spaces": HEADER.replace(",", ", ") + ROW.replace("Probe", '"Probe"').replace(",", ", "),
+    "german": "Zeitstempel;Quell-IP;Zieladresse;Zielport;Signatur;Schweregrad;Aktion\n"
+    "14.03.2026 10:00;203.0.113.5;10.0.0.7;8080;Probe;Hoch;Blockiert\n",
+    "french": "Date;Heure;IP source;IP destination;Port destination;Signature;Gravité;Action\n"
+    "14/03/2026;10:00:00;203.0.113.5;10.0.0.7;8080;Probe;Élevée;Bloqué\n",
+    "ends in brackets": "Log Date,Log Time,IP Address (Origin),IP Address (Impacted),Port (Origin),Port (Impacted),"
+    "Protection Name,AlertSeverity,Blocked\n3/14/2026,10:00 AM,203.0.113.5,10.0.0.7,4000,8080,Probe,High,TRUE\n",
+    "data model": "_time,IDS.nat_src,IDS.src,IDS.dest,IDS.dest_port,IDS.signature,IDS.severity,IDS.action\n"
+    + ROW.replace("Z,", "Z,198.51.100.1,"),
+    "cells with labels": HEADER + ROW.replace("10.0.0.7,8080", "web (10.0.0.7),8080 (http-alt) / tcp"),
+    "defanged and padded": HEADER + ROW.replace(".5,10.0.0.7", "[.]5,010.000.000.007/32"),
+    "numbered addresses": HEADER + ROW.replace("203.0.113.5,10.0.0.7", "3405803781,167772167"),
+    "kept as text": HEADER + ROW.replace("203.0.113.5,10.0.0.7,8080", '="203.0.113.5",\'10.0.0.7,="8080"'),
+    "powershell": json.dumps([NESTED | {"@timestamp": "/Date(1773482400000)/"}], indent=4),
     "json lines": json.dumps(NESTED) + "\n",
     "json array": json.dumps([NESTED], indent=2),
     "splunk json": json.dumps({"result": dict(zip(HEADER.strip().split(","), ROW.strip().split(","), strict=True))}),
@@ -103,9 +116,62 @@ def test_the_sources_settings_apply():
     assert found.alerts.select("site", "sensor", "time").rows() == found.activity.rows() == expected
 
 
-def test_a_header_that_says_utc_is_believed():
-    text = HEADER.replace("time", "Time (UTC)") + ROW.replace("Z", "")
-    assert read(text, zone="Asia/Tokyo").alerts["time"].item() == TIME
+@pytest.mark.parametrize(
+    ("names", "cells"),
+    [
+        *((name, "2026-03-14 10:00") for name in ("Time (UTC)", "timestamp_utc", "TimeGenerated [UTC]")),
+        *((name, "2026-03-14 11:00") for name in ("Time (UTC+1)", "Time (CET)", "Time [Europe/Berlin]")),
+        ("Time (GMT+05:30)", "2026-03-14 15:30"),
+        ("Time (CET)", "2026-03-14T10:00:00Z"),
+        ("Date,Time (UTC)", "2026-03-14,10:00"),
+        ("Date,Time,Time zone", "2026-03-14,06:00,-0400"),
+        ("Event Date,Event Time,Response Time", "2026-03-14 00:00:00,19:00:00,00:05"),
+        ("Date,Hour", "2026-03-14,19"),
+    ],
+)
+def test_a_time_in_several_columns_or_a_stated_zone(names, cells):
+    assert read(f"{names},src\n{cells},10.0.0.1\n", zone="Asia/Tokyo").alerts["time"].item() == TIME
+
+
+def test_the_sources_own_zones_are_not_the_times():
+    rows = "".join(f"2026-03-14 10:00,10.0.0.1,{zone}\n" for zone in ("Asia/Tokyo", "Europe/Rome", "Africa/Cairo"))
+    assert read("time,src,timezone\n" + rows).alerts["time"].to_list() == [TIME] * 3
+
+
+def test_addresses_under_names_that_say_nothing_are_noted():
+    (note,) = read("time,A,B,signature\n2026-03-14,203.0.113.5,10.0.0.7,Probe\n").notes
+    assert "'A', 'B' are not used" in note
+
+
+def test_a_site_named_na():
+    assert read("time,src,site\n2026-03-14,10.0.0.1,NA\n").alerts["site"].item() == "NA"
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        (["a, b", "c"], "a, b"),
+        (['say "a"', "c"], 'say "a"'),
+        (["C:\\new"], "C:\\new"),
+        ([7, 8], "7"),
+        ([], "unnamed alert"),
+        ("[1:2:3] Probe [x]", "[1:2:3] Probe [x]"),
+    ],
+)
+def test_a_json_lists_first_item_counts(value, expected):
+    line = json.dumps({"time": "2026-03-14", "signature": value}) + "\n"
+    assert read(line * 300).alerts["signature"].to_list() == [expected] * 300
+
+
+def test_json_lines_keep_their_numbers_across_blocks(small_blocks):
+    line = json.dumps({"time": "2026-03-14", "src": "10.0.0.1"}) + "\n"
+    assert read(line * 30 + "\n" + line * 30 + line.strip()).lines == [*range(1, 31), *range(32, 63)]
+
+
+def test_parquet_past_its_first_rows():
+    names = pl.Series(["Probe"] * 25_000, dtype=pl.Categorical("own"))
+    found = read(parquet(pl.DataFrame({"time": TIME, "signature": names})))
+    assert (found.lines, set(found.alerts["signature"])) == (list(range(1, 25_001)), {"Probe"})
 
 
 def test_flags_name_unusual_columns():
@@ -119,6 +185,8 @@ def test_flags_name_unusual_columns():
     [
         (HEADER + ROW.replace("2026-03-14T", "03/04/2026 "), {}, r"t.csv, line 2: '03/04/2026 .*--date-format"),
         (HEADER + ROW.replace("2026-03-14T", "day 4 "), {}, r"t.csv, line 2: .* is not a time"),
+        ("ts,src\n1.7735E+12,10.0.0.1\n", {}, "line 2: .* lost its last digits"),
+        ("ts,src\n14. März 2026,10.0.0.1\n".encode("cp1252"), {}, "line 2: .* not UTF-8"),
         (HEADER + ROW, {"columns": {"victim": "x"}}, "no field 'victim'"),
         (HEADER + ROW, {"columns": {"time": "time", "target": "x"}}, "no column 'x'"),
     ],
@@ -138,7 +206,7 @@ def severities(column, cells, flag=None):
 @pytest.mark.parametrize(
     ("column", "cells", "flag", "expected"),
     [
-        ("severity", ["Info", "MEDIUM", "Very-High", "odd", ""], None, "low medium critical unrated unrated"),
+        ("severity", ["Info", "MEDIUM", "Very-High", "unknown", ""], None, "low medium critical unrated unrated"),
         ("priority", [0, 1, 2, 3, "P1"], None, "unrated high medium low high"),
         ("rule.level", [3, 7, 12, 15], None, "low medium high critical"),
         ("x", [1, 2, 3, 4, 5, 6], "x:1..5", "low low medium high critical unrated"),
@@ -157,6 +225,11 @@ def test_numbers_of_unknown_direction_are_unrated_and_noted(column, cells):
     found, (note,) = severities(column, cells)
     assert found == "unrated unrated"
     assert f"--column 'severity={column}:LEAST..WORST'" in note
+
+
+def test_unknown_words_are_unrated_and_noted():
+    found, (note,) = severities("severity", ["Red", "high"])
+    assert (found, "'Red'" in note) == ("unrated high", True)
 
 
 def test_counts():
@@ -209,6 +282,7 @@ def test_an_export_of_raw_lines_is_read_as_their_log():
         *("unique_id,ds,y\na,2026-03-14,1\n", "date,count\n2026-03-14,1\n", "date,host,count\n2026-03-14,web,1\n"),
         *("date,ip,name,importance\n2026-03-14,10.0.0.1,web,high\n", "time,level,message\n2026-03-14,INFO,Started\n"),
         *('{"name": "package"}', "PAR1 and no more", "date,category,count\n2026-03-14,scan,1\n"),
+        *("date,host,blocked\n2026-03-14,web,1\n", "name,ip,date added\nweb,10.0.0.1,2026-03-14\n"),
         "date,low,medium,high\n2026-03-14,1,2,3\n",
     ],
 )  # fmt: skip

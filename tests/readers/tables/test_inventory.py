@@ -36,6 +36,11 @@ def read(tmp_path):
         'host\tname\tweight\tports\n10.0.0.7/24\tweb\t2\t"https: 4; 22 (ssh)"\n10.0.1.0 - 10.0.1.255\t\tLow\t\n',
         "ip,name,importance,port,service importance\n"
         "10.0.0.7,web,high,443,critical\n10.0.0.7,web,,22,\n10.0.1.0/255.255.255.0,,low,,\n",
+        "IP-Adresse;Hostname;Kritikalität;Ports\n010.000.000.007;web;hoch;443=4 22\n10.0.1.0/24;;niedrig;\n",
+        "Name,Management IP,Subnet Mask,Gateway,Asset Criticality Rating,Ports\n"
+        "web,10.0.0.7,255.255.255.0,10.0.0.1,2 - High,443=4 22\n,10.0.1.0,24,,4 - not critical,\n",
+        "hostname,fqdn,Start IP,End IP,importance,ports\n,web,10.0.0.7,,high,443=4 22\n,,10.0.1.0,10.0.1.255,low,\n",
+        '[{"name":"web","ip":["10.0.0.7"],"weight":2,"ports":["443=4",22]},{"ip":["10.0.1.0/24"],"weight":0.5}]',
         "ip,subnet,name,importance,services\n10.0.0.7,10.0.0.0/24,web,high,443=4|22\n,10.0.1.0/24,,low,\n",
     ],
 )  # fmt: skip
@@ -56,6 +61,15 @@ def test_a_bare_list_of_addresses(read):
     assert read("10.0.0.7\n10.0.0.8\n") == [Asset(("10.0.0.7",)), Asset(("10.0.0.8",))]
 
 
+def test_a_host_without_a_fixed_address(read):
+    assert read("name,ip,site\npc,DHCP,NA\n") == [Asset((), "pc", site="NA")]
+
+
+def test_a_vulnerability_scans_findings_are_no_host_names(read):
+    text = "Plugin ID,Host,Protocol,Port,Name\n1,10.0.0.7,udp,53,DNS Server\n2,10.0.0.7,tcp,0,OS\n"
+    assert read(text) == [Asset(("10.0.0.7",), services={"udp/53": None})]
+
+
 def test_services(read):
     (asset,) = read('ip;services\n10.0.0.7;"80,443,dns,udp/5060-5061=1,5"\n')
     assert asset.services == {"tcp/80": None, "tcp/443": None, "udp/53": None, "udp/5060": 1.5, "udp/5061": 1.5}
@@ -71,6 +85,8 @@ def test_services(read):
         (CLEAN + "10.0.0.7,web,low,\n", "line 4: an earlier row"),
         (CLEAN + ",,low,\n", "line 4: the row has neither"),
         ("ip,priority\n10.0.0.7,1\n", "highest or the lowest"),
+        ("name,where\nweb,10.0.0.7\n", "'where' holds addresses"),
+        ("ip,name\n10.0.0.7,b\ufffdro\n", "line 2: .* not UTF-8"),
         ("10.0.0.7,web,high\n", "no header"),
         ("<html></html>", "not nmap"),
         (SCAN.replace("<!DOCTYPE nmaprun>", '<!DOCTYPE a [<!ENTITY b "c">]>'), "entities"),

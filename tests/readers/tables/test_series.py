@@ -54,6 +54,8 @@ SAVED = {
     "pandas index": ",date,n\n0,2026-03-12,5\n1,2026-03-13,1200.5\n2,2026-03-14,7\n",
     "unnamed dates": CLEAN.replace("date,count", ",n"),
     "remarks": 'date,n,note,\n2026-03-12,5,,\n2026-03-13,1200.5,"a\nscan",\n2026-03-14,7,5" disk,\n',
+    "date in parts": "year,month,day,n\n2026,3,12,5\n2026,3,13,1200.5\n2026,3,14,7\n",
+    "subtotal": CLEAN + "March Total,1212.5\n",
     "json": '[{"date":"2026-03-12","n":5},{"date":"2026-03-13","n":1200.5},{"date":"2026-03-14","n":7}]',
     **{module.__name__: module.compress(CLEAN.encode()) for module in (gzip, bz2, lzma)},
 }
@@ -80,6 +82,7 @@ def test_parquet_keeps_its_types(read, tmp_path):
         "day,door,n\n2026-03-12,ssh,1\n2026-03-13,ssh,2\n2026-03-14,ssh,3\n"
         "2026-03-12,web,4\n2026-03-13,web,n/a\n2026-03-14,web,6",
         "date,ssh,web\n2026-03-12,1,4\n2026-03-13,2\n2026-03-14,3,6\n",
+        "Time, ssh, web\n2026-03-12, 1, 4\n2026-03-13, 2, undefined\n2026-03-14, 3, 6\n",
         "_time,ssh,web,_span\n2026-03-12,1,4,86400\n2026-03-13,2,,86400\n2026-03-14,3,6,86400\n",
         "service,2026-03-12,2026-03-13,2026-03-14,Total\nssh,1,2,3,6\nweb,4,-,6,10\n",
     ],
@@ -99,6 +102,25 @@ def test_a_wide_table_keeps_columns_with_any_name(read):
 def test_several_columns_name_a_series(read):
     text = "date,host,port,count\n" + "".join(f"{d},{h},{p},1\n" for d in DAYS for h in "ab" for p in (22, 80))
     assert read(text).frame["unique_id"].unique().sort().to_list() == ["a/22", "a/80", "b/22", "b/80"]
+
+
+def test_numbers_name_series_only_where_times_repeat(read):
+    text = "date,Top values of destination.port,n\n" + "".join(f"{day},{port},1\n" for day in DAYS for port in (22, 80))
+    assert set(read(text).frame["unique_id"]) == {"22", "80"}
+    text = "date,tcp,ip\n" + "".join(f"{day},1,{day.day}\n" for day in DAYS)
+    assert set(read(text).frame["unique_id"]) == {"tcp", "ip"}
+
+
+def test_a_zone_in_the_header_beats_the_clock_that_series_follow(read):
+    found = read("Time (UTC),n\n2026-03-12 09:00,1\n", tz="Europe/Berlin")
+    assert found.frame["ds"].item() == datetime(2026, 3, 12, 9, tzinfo=UTC)
+
+
+def test_a_file_over_the_limit_is_refused_packed_or_not(read, monkeypatch):
+    monkeypatch.setattr("sitcast.readers.tables.series.MAX_BYTES", 20)
+    for content in (CLEAN, gzip.compress(CLEAN.encode())):
+        with pytest.raises(SitcastError, match="over the limit"):
+            read(content)
 
 
 def test_addresses_are_names_and_not_numbers(read):

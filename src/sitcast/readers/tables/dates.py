@@ -15,7 +15,8 @@ from sitcast.core.alerts import TIME
 from sitcast.core.errors import SitcastError
 from sitcast.readers.stamps import from_epoch
 from sitcast.readers.tables.minutes import split_minutes
-from sitcast.readers.tables.spellings import Spelling, read_spelling
+from sitcast.readers.tables.spellings import CLOCK_REWRITES, Spelling, read_spelling
+from sitcast.readers.tables.zones import stated_zone
 from sitcast.readers.wall_clock import in_zone
 
 NAIVE = pl.Datetime("us")
@@ -52,9 +53,13 @@ class DateStyle:
             return cls()
         text = values.cast(pl.String).str.strip_chars()
         numbers = _number_kind(text)
+        if numbers and 2 * (rounded := text.str.contains(r"^\d[.,]\d{1,5}[eE]\+?\d+$")).sum() > text.count():
+            problem = f"{text.filter(rounded)[0]!r} has lost its last digits, as long numbers do in a spreadsheet"
+            raise SitcastError(f"{problem}; use the file as it was exported", file, lines.filter(rounded)[0])
         if numbers and not pattern:
             return cls(numbers=numbers, zone=zone)
-        stems, _ = split_minutes(text)
+        top = text.drop_nulls().head(100)
+        stems, _ = split_minutes(text if _with_usual_colons(top).equals(top) else _with_usual_colons(text))
         rows = zip(stems.values, text[stems.rows], lines[stems.rows], strict=True)
         spelled = [(spelling, text, line) for stem, text, line in rows if (spelling := read_spelling(stem or ""))]
         if not pattern:
@@ -113,15 +118,16 @@ def instants(times: pl.DataFrame, zone: str) -> pl.Series:
     return stated.scatter(places, in_zone(times["clock"].gather(places), zone, {}))
 
 
-def with_hours(dates: pl.Series, hours: pl.Series) -> pl.Series:
-    """Joins a column of dates and one of times of day or of hours."""
-    hours = hours.cast(pl.String).str.strip_chars().str.replace(r"^(\d\d?)(?:\.0)?$", "${1}:00")
-    return dates.cast(pl.String).str.strip_chars() + " " + hours
-
-
-def are_hours(values: pl.Series) -> bool:
-    text = values.head(1000).cast(pl.String).drop_nulls()
-    return 2 * text.str.contains(r"^\s*[012]?\d(?:\.0|:\d\d.*)?\s*$").sum() > len(text)
+def in_stated_zones(times: pl.DataFrame, labels: pl.Series | str) -> pl.DataFrame:
+    """Gives times without an offset that of the zone which their column's name, or a cell beside each, states."""
+    for label in [labels] if isinstance(labels, str) else labels.drop_nulls().unique():
+        if (zone := stated_zone(label)) is None:
+            continue
+        rows = (times["offset"].is_null() & (isinstance(labels, str) or labels == label)).arg_true()
+        own = times[rows]
+        ahead = zone if isinstance(zone, int) else (own["clock"].dt.epoch("s") - instants(own, zone).dt.epoch("s"))
+        times = times.with_columns(times["offset"].scatter(rows, ahead))
+    return times
 
 
 def _order(spelled: list[tuple[Spelling, str, int]], file: str | None) -> str | None:
@@ -159,6 +165,7 @@ def _first_day(spelled: list[tuple[Spelling, str, int]], year: int | None, file:
 
 
 def _numbers(text: pl.Series) -> pl.Series:
+    text = text.str.strip_prefix("/Date(").str.strip_suffix(")/")  # as PowerShell writes epochs in JSON
     return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
@@ -174,6 +181,7 @@ def _number_kind(text: pl.Series) -> str | None:
 
 
 def _numbered(text: pl.Series, kind: str) -> pl.DataFrame:
+    numbers = _numbers(text)
     number, offset, timed = pl.col("number"), pl.lit(None, pl.Int64), pl.lit(True)
     if kind == "compact":
         digits = number.cast(pl.Int64, strict=False).cast(pl.String)
@@ -183,11 +191,9 @@ def _numbered(text: pl.Series, kind: str) -> pl.DataFrame:
         seconds = ((pl.when(number.is_between(*SERIALS)).then(number) - SERIAL_OF_1970) * 86_400).round()
         clock, timed = (seconds.cast(pl.Int64) * 1_000_000).cast(NAIVE), number % 1 > 0
     else:
-        clock, offset = (
-            pl.when(number >= 1e8).then(from_epoch(_numbers(text)).cast(pl.Int64).cast(NAIVE)),
-            pl.lit(0, pl.Int64),
-        )
-    return _numbers(text).to_frame("number").with_columns(clock=clock, offset=offset, timed=timed).drop("number")
+        clock = pl.when(number >= 1e8).then(from_epoch(numbers).cast(pl.Int64).cast(NAIVE))
+        offset = pl.lit(0, pl.Int64)
+    return numbers.to_frame("number").with_columns(clock=clock, offset=offset, timed=timed).drop("number")
 
 
 def _patterned(text: pl.Series, pattern: str) -> pl.DataFrame:
@@ -209,7 +215,6 @@ def _typed(values: pl.Series) -> pl.DataFrame:
 
 
 def _with_usual_colons(text: pl.Series) -> pl.Series:
-    """For a web server's 14/Mar/2026:15:04:00, and for 20260314T150400."""
-    return text.str.replace(r"/(\d{4}):", "/${1} ").str.replace(
-        r"^(\d{8})[T _-](\d\d)(\d\d)(\d\d)", "${1} ${2}:${3}:${4}"
-    )
+    for written, usual in CLOCK_REWRITES.items():
+        text = text.str.replace(written, usual)
+    return text

@@ -165,4 +165,5 @@ def _requoted(row: bytes, separator: str) -> bytes:
         return b""
     if cells[-1].endswith("\n"):
         return b""
+    cells = [re.sub(r'^="(.*)"$', r"\1", cell) for cell in cells]  # keeps a spreadsheet from converting the text
     return (separator.join('"' + cell.replace('"', '""') + '"' for cell in cells) + "\n").encode()

@@ -8,6 +8,7 @@ from sitcast.core.errors import SitcastError
 from sitcast.readers import fields
 from sitcast.readers.tables.distinct import Distinct, per_distinct
 from sitcast.readers.tables.names import key, keys, named
+from sitcast.readers.tables.words import BLANKS, english
 
 Scale = dict[str, float]  # the number at which each severity starts, in rising order
 
@@ -57,10 +58,15 @@ def severity_columns(
     for name, scale in columns:
         rated |= severities(sample[name], scale).is_not_null()
     for name, scale in columns:
-        if not scale and (unread := _number(Distinct(sample[name].filter(~rated)).values).drop_nulls()).len():
+        unread = Distinct(sample[name].filter(~rated)).values.cast(pl.String).str.strip_chars()
+        if not scale and len(numbers := _number(unread).drop_nulls()):
             flag = f"--column 'severity={name}:LEAST..WORST', such as 1..5 or 3..1"
-            why = f"{name!r} holds numbers such as {unread[0]:g}, and nothing shows which end is worst"
+            why = f"{name!r} holds numbers such as {numbers[0]:g}, and nothing shows which end is worst"
             return columns, (f"{file}: {why}, so those alerts are unrated; give {flag}.",)
+        words = unread.filter(_number(unread).is_null() & ~unread.str.to_lowercase().is_in([*BLANKS, "unknown"]))
+        if len(words):
+            why = f"{name!r} holds words such as {words[0][:40]!r}, other than low, medium, high and critical"
+            return columns, (f"{file}: {why}, so those alerts are unrated.",)
     return columns, ()
 
 
@@ -69,7 +75,8 @@ def severities(cells: pl.Series, scale: Scale | None) -> pl.Series:
 
     def rate(distinct: pl.Series) -> pl.Series:
         # "3 - High" and "High." are words too.
-        word = pl.lit(distinct).str.normalize("NFKC").str.replace_all(r"^[\W\d]+|[\W\d]+$", "")
+        texts = distinct.str.head(40).str.to_lowercase().str.replace_all(r"^[\W\d]+|[\W\d]+$", "")
+        word = pl.lit(pl.Series([text and english(text) for text in texts], dtype=pl.String))
         by_number = fields.severity_from_scale(pl.lit(_number(distinct)).fill_nan(None), **scale or {})
         return pl.select(fields.severity_from_word(word).fill_null(by_number)).to_series()
 

@@ -4,19 +4,20 @@ import polars as pl
 
 from sitcast.core.alerts import END
 from sitcast.readers import fields
+from sitcast.readers.tables.addresses import read_hosts, worded_ports
 from sitcast.readers.tables.distinct import per_distinct
 from sitcast.readers.tables.event_columns import Plan
 from sitcast.readers.tables.event_severity import severities
 from sitcast.readers.tables.names import key
+from sitcast.readers.tables.words import BLANKS, blanks
 
 MAX_COUNT = 1_000_000_000
 _VALUE = pl.col("value")
 _PLAIN = _VALUE.str.normalize("NFKC").str.strip_chars()
 _TIDY = _VALUE.str.normalize("NFC").str.replace_all("[\0\xa0]", " ").str.strip_chars()
-_EMPTY = ["", "-", "--", "n/a", "#n/a", "nan", "none", "null", "(null)", "(empty)"]
 _OTHER_KINDS = "event|metric|state|flow|netflow|dns|http|tls|fileinfo|stats|anomaly|quic|dhcp"
 _LOGIN = r"\b(?:log(?:ged)?[ -]?(?:in|on|off|out)|sign[ -]?in|authenticat|accepted (?:password|publickey))"
-_LISTED = r"""^(?:\[?["'])?([0-9a-fA-F]*[.:][0-9a-fA-F.:]{5,})["']?(?:[,;\s][-0-9a-fA-F.:,;\s"']*)?\]?$"""
+_BLOCKED_ABROAD = "bloqu|verworfen|abgelehnt|refus|rejet|deneg"
 _NUMBERS = ("source_port", "target_port", "bytes")
 
 
@@ -65,17 +66,20 @@ def _field(cells: pl.Series, field: str, plan: Plan) -> pl.DataFrame:
     if field == "count":
         return _numbers(cells).to_frame(field)
     if field in _NUMBERS:
-        whole = pl.lit(_numbers(cells)).cast(pl.Int64, strict=False)
+        whole = pl.lit(_numbers(cells, ports=field != "bytes")).cast(pl.Int64, strict=False)
         return pl.select((pl.when(whole >= 0).then(whole) if field == "bytes" else fields.port(whole)).alias(field))
-    text = pl.when(~_PLAIN.str.to_lowercase().is_in(_EMPTY)).then(_TIDY)
+    text = pl.when(~_PLAIN.str.to_lowercase().is_in(blanks(field))).then(_TIDY)
     word = text.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
     outcome = {
         "succeeded": word.str.contains("^(?:audit )?succe(?:ss|ssful|eded)$"),
         "failed": word.str.contains("^(?:audit )?fail(?:ure|ed)?$"),
     }
+    deed = word.str.replace_all(r"^(?:nicht|non?) ", "not ").str.replace(_BLOCKED_ABROAD, "blocked")
+    if key(cells.name).endswith("blocked"):
+        deed = deed.replace(dict.fromkeys(["true", "yes", "1"], "blocked"))
     described: dict[str, pl.Expr] = {field: text, "about_login": pl.when(word.str.contains(_LOGIN)).then(True)}
     special: dict[str, dict[str, pl.Expr]] = {
-        "action": {field: pl.when(text.is_not_null()).then(fields.action(word)), **outcome},
+        "action": {field: pl.when(text.is_not_null()).then(fields.action(deed)), **outcome},
         "outcome": outcome,
         "kind": {"other_kind": word.str.contains(f"^(?:{_OTHER_KINDS})$")},
         "protocol": {field: fields.protocol(word.str.strip_suffix(".0"))},
@@ -101,27 +105,14 @@ def _rule(text: pl.Expr, name: str, plan: Plan) -> pl.Expr:
 
 
 def _hosts(cells: pl.Series, field: str) -> pl.DataFrame:
-    """An address may come with its port, and a cell may list several, of which the first counts."""
-    unusual = (~cells.str.contains(fields.IPV4)).arg_true()
-    first = _PLAIN.str.replace(_LISTED, "${1}").str.strip_suffix(".")
-    parts = first.str.extract_groups(r"^(?<host>[\d.]{7,15}|\[[0-9a-fA-F:]+\]):(?<port>\d{1,5})$")
-    host = pl.when(~first.str.to_lowercase().is_in(_EMPTY)).then(parts.struct["host"].fill_null(first))
-    ports, is_own = pl.Series(dtype=pl.UInt16).clear(len(cells)), pl.Series(dtype=pl.Boolean).clear(len(cells))
-    if len(unusual):
-        found = cells[unusual].to_frame("value").select(host=host, port=fields.port(parts.struct["port"]))
-        cells = cells.clone().scatter(unusual, fields.canonical_hosts(found["host"]).cast(pl.String))
-        ports = ports.scatter(unusual, found["port"])
-        # A name without a domain is one of the site's own machines.
-        is_own = is_own.scatter(unusual, ~found["host"].str.contains("[.:]"))
-    hosts = cells.cast(pl.Categorical).to_frame(field)
-    return (
-        hosts
-        if field == "host"
-        else hosts.with_columns(**{f"{field}_port": ports, f"{field}_is_own": is_own.fill_null(False)})
-    )
+    hosts, ports = read_hosts(cells)
+    found = {field: hosts.cast(pl.Categorical)}
+    if field != "host":  # a name without a domain is one of the site's own machines
+        found |= {f"{field}_port": ports, f"{field}_is_own": ~hosts.str.contains("[.:]").fill_null(True)}
+    return pl.DataFrame(found)
 
 
-def _numbers(cells: pl.Series) -> pl.Series:
+def _numbers(cells: pl.Series, *, ports: bool = False) -> pl.Series:
     """These are whole numbers, so a mark before three digits is a thousands mark. NaN for what is no number."""
     if cells.dtype.is_numeric():
         return cells.cast(pl.Float64).fill_nan(None)
@@ -130,7 +121,6 @@ def _numbers(cells: pl.Series) -> pl.Series:
         return plain.cast(pl.Float64)
     grouped = _PLAIN.str.contains(r"^\d{1,3}(?:[,.' ]\d{3})+$")
     digits = pl.when(grouped).then(_PLAIN.str.replace_all(r"\D", "")).otherwise(_PLAIN.str.replace(",", "."))
-    number = pl.when(~_PLAIN.str.to_lowercase().is_in(_EMPTY)).then(
-        digits.cast(pl.Float64, strict=False).fill_null(float("nan"))
-    )
+    number = digits.cast(pl.Float64, strict=False).fill_null(worded_ports(_PLAIN) if ports else float("nan"))
+    number = pl.when(~_PLAIN.str.to_lowercase().is_in(BLANKS)).then(number)
     return per_distinct(cells.cast(pl.String), lambda distinct: distinct.to_frame("value").select(number).to_series())

@@ -1,8 +1,7 @@
 """Any CSV, JSON Lines or Parquet table of events, read by its column names."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import IO
 
 import polars as pl
@@ -13,13 +12,14 @@ from sitcast.core.reading import Reject, Source
 from sitcast.readers import blocks, fields, streams
 from sitcast.readers.blocks import EARLIEST, LATEST, REJECTS_SHOWN
 from sitcast.readers.lines import Lines
-from sitcast.readers.tables.dates import DateStyle, instants, with_hours
+from sitcast.readers.tables.dates import DateStyle, in_stated_zones, instants
 from sitcast.readers.tables.event_columns import USUAL, Plan, known_names, make_plan
 from sitcast.readers.tables.event_values import MAX_COUNT, read_values
 from sitcast.readers.tables.names import listed, named
 from sitcast.readers.tables.opening import open_table
 from sitcast.readers.tables.table import LINE, PROBLEM, NotATable, Table
 from sitcast.readers.tables.whole import is_total
+from sitcast.readers.tables.words import shown
 
 
 class NotAnEventTable(SitcastError):
@@ -64,11 +64,9 @@ def read_event_table(path: str, stream: IO[bytes], source: Source) -> EventTable
     holds_logs = _holds_logs(table, sample, plan, source)
     if not (plan.describes_alerts or holds_logs or plan.format != "table"):
         raise NotAnEventTable(_no_alert_columns(table))
-    if re.search(r"(?i)(?<![a-z])(?:utc|gmt)(?![a-z+-])|^utc", plan.time):
-        source = replace(source, zone="UTC")
     reader = _Reader(path, source, plan, _date_style(sample, plan, path, source))
     if holds_logs and plan.raw:
-        columns = dict.fromkeys(filter(None, [plan.time, plan.hour, plan.raw]))
+        columns = dict.fromkeys([*plan.time.names, plan.raw])
         return EventTable(plan.format, table.map(reader.log_lines, sample.select(*columns, LINE, PROBLEM)), ())
     notes = plan.notes if plan.describes_alerts else (f"{path}: {_no_alert_columns(table)}, so its rows are ignored.",)
     return EventTable(plan.format, table.map(reader.rows, sample.select(*plan.columns, LINE, PROBLEM)), notes)
@@ -95,16 +93,12 @@ def _completed(alerts: pl.DataFrame) -> pl.DataFrame:
     return fields.with_defaults(alerts.select(columns).cast(ALERT_SCHEMA))
 
 
-def _when(rows: pl.DataFrame, plan: Plan) -> pl.Series:
-    return with_hours(rows[plan.time], rows[plan.hour]) if plan.hour else rows[plan.time]
-
-
 def _date_style(sample: pl.DataFrame, plan: Plan, path: str, source: Source) -> DateStyle:
-    when = _when(sample, plan)
+    when = plan.time.written(sample)
     style = DateStyle.of(when, sample[LINE], path, pattern=source.date_format, zone=source.zone, year=source.year)
     written = when.is_not_null().arg_true().head(1000)
     if len(written) and not style.read(when.gather(written))["clock"].count():
-        problem = f"{str(when[written[0]])[:60]!r} is not a time; give its pattern with --date-format"
+        problem = f"{shown(when[written[0]])} is not a time; give its pattern with --date-format"
         if not plan.describes_alerts:
             raise NotAnEventTable(problem)
         raise SitcastError(f"{problem}, or another column with --column time=NAME", path, sample[LINE][written[0]])
@@ -119,8 +113,8 @@ class _Reader:
     style: DateStyle
 
     def rows(self, rows: pl.DataFrame) -> EventBatch:
-        source, when = self.source, _when(rows, self.plan)
-        values = read_values(rows, self.plan).with_columns(rows[LINE], rows[PROBLEM], time=self._times(when))
+        source, when = self.source, self.plan.time.written(rows)
+        values = read_values(rows, self.plan).with_columns(rows[LINE], rows[PROBLEM], time=self._times(when, rows))
         time = pl.col("time") + source.clock_offset if source.clock_offset else pl.col("time")
 
         def own_or(name: str, usual: str, *, own: bool) -> pl.Expr:
@@ -149,7 +143,7 @@ class _Reader:
     def log_lines(self, rows: pl.DataFrame) -> EventBatch:
         text = rows[str(self.plan.raw)].cast(pl.String).str.strip_chars().str.replace_all("[\r\n]", " ").fill_null("")
         frame = pl.DataFrame(
-            {"line": rows[LINE].cast(pl.UInt32), "text": text, "time": self._times(_when(rows, self.plan))}
+            {"line": rows[LINE].cast(pl.UInt32), "text": text, "time": self._times(self.plan.time.written(rows), rows)}
         )
         # Exports come newest first, and a login is only understood after the failures before it.
         frame = frame.filter(rows[PROBLEM].is_null()).reverse().sort("time", maintain_order=True)
@@ -165,8 +159,8 @@ class _Reader:
             rejects=tuple(Reject(self.path, line, reason) for line, reason in rejects),
         )
 
-    def _times(self, when: pl.Series) -> pl.Series:
-        return instants(self.style.read(when), self.source.zone)
+    def _times(self, when: pl.Series, rows: pl.DataFrame) -> pl.Series:
+        return instants(in_stated_zones(self.style.read(when), self.plan.time.zones(rows)), self.source.zone)
 
     def _problems(self, values: pl.DataFrame, when: pl.Series, rows: pl.DataFrame) -> pl.DataFrame:
         """The line and reason of each doubtful row, other than totals, units and repeats of the header."""
@@ -174,7 +168,7 @@ class _Reader:
             return values.select(LINE, PROBLEM)
         text = pl.lit(when.cast(pl.String).str.strip_chars().str.head(60).fill_null(""))
         is_remark = text.str.contains(r"(?i)^(?:[(\[]\D*|#.*|units?)$") | (
-            text.str.strip_chars("\ufeff") == self.plan.time
+            text.str.strip_chars("\ufeff") == self.plan.time.date
         )
         says_nothing = ~pl.any_horizontal(
             pl.col(self.plan.columns).cast(pl.String).str.contains(r"\w").fill_null(False)

@@ -15,11 +15,12 @@ import polars as pl
 from sitcast.core.errors import SitcastError
 from sitcast.core.inventory import IMPORTANCE_WORDS, Asset
 from sitcast.readers.fields import canonical_address
-from sitcast.readers.tables.names import keys, known_keys, listed, named
+from sitcast.readers.tables.addresses import SERVICE_PORTS
+from sitcast.readers.tables.names import keys, known_keys, listed, named, worded
 from sitcast.readers.tables.nmap import read_nmap
-from sitcast.readers.tables.numbers import BLANKS
 from sitcast.readers.tables.table import LINE
 from sitcast.readers.tables.whole import TOTAL, file_name, open_named, read_rows
+from sitcast.readers.tables.words import blanks, english, shown
 
 MAX_BYTES = 512 << 20
 MAX_CELLS = 20_000_000
@@ -38,13 +39,19 @@ ALIASES = {
     "service_importance": keys("service_importance port_importance service_weight"),
     "protocol": keys("protocol proto transport"),
     "site": keys("site"),
+    "mask": keys("subnet_mask netmask mask prefix_length prefix cidr subnet"),
 }
 RANGES = keys("cidr range ip_range address_range subnet prefix network")
-SERVICE_PORTS = {
-    **{"ftp": 21, "ssh": 22, "telnet": 23, "smtp": 25, "dns": 53, "http": 80, "kerberos": 88, "pop3": 110, "ntp": 123},
-    **{"imap": 143, "snmp": 161, "ldap": 389, "https": 443, "smb": 445, "ldaps": 636, "imaps": 993, "mssql": 1433},
-    **{"nfs": 2049, "mysql": 3306, "rdp": 3389, "postgres": 5432, "postgresql": 5432, "vnc": 5900, "redis": 6379},
+NO_ADDRESS = ("dhcp", "dynamic", "unknown", "tbd")
+IMPORTANCE_SYNONYMS = {
+    **dict.fromkeys(["very low", "not critical"], "low"),
+    **dict.fromkeys(["med", "moderate", "less critical"], "medium"),
+    **dict.fromkeys(["somewhat critical"], "high"),
+    **dict.fromkeys(["crit", "very high", "most critical"], "critical"),
 }
+OWN_ADDRESS = r"^(?!.*\bdns\b).*\b(?:ip|ipv4|ipv6|addr|address)\b"
+_ADDRESS = r"^\W*(?:\d{1,3}\.\d{1,3}\.[\d*]|[0-9a-fA-F]*:[0-9a-fA-F:]*:)"
+_MASK, _MAC = r"^\s*(?:255\.[\d.]+|/?\d{1,3})\s*$", r"^(?:[0-9a-fA-F]{2}:){5}[0-9a-fA-F]{2}$"
 UDP_SERVICES = {"dns", "ntp", "snmp"}
 _LIST = re.compile(r"[\s,;|]+")
 _SERVICE = re.compile(
@@ -59,17 +66,14 @@ def read_inventory(path: str | os.PathLike[str]) -> list[Asset]:
         file, data = file_name(os.fspath(path)), stream.read()
     if re.match(rb"(?:\xef\xbb\xbf)?\s*(?:```\w*\s*)?<", data):
         return read_nmap(data, file)
-    rows, _ = read_rows(io.BytesIO(data), file, known_keys(ALIASES, {}), MAX_CELLS)
+    rows, _ = read_rows(io.BytesIO(data), file, known_keys(ALIASES, {}), MAX_CELLS, whole_lists=True)
     columns = _columns(rows, file)
     # Of spellings such as HQ and hq, the commonest stands for all.
-    spelled = Counter(_tidy(cell) for name in columns["site"] for cell in rows[name]).most_common()
+    spelled = Counter(_tidy(cell, "site") for name in columns["site"] for cell in rows[name]).most_common()
     sites = {site.casefold().rstrip("."): site for site, _ in reversed(spelled)}
     assets: dict[tuple[object, ...], Asset] = {}
     for place, cells in enumerate(rows.iter_rows(named=True)):
-        row = {
-            field: " ".join(filter(None, (_tidy(cells[name]) for name in names))) for field, names in columns.items()
-        }
-        row["address"] = row["address"] or row["range"]  # beside a host's address, its subnet only describes it
+        row = _row(cells, columns)
         if _is_remark(row, first=place == 0):
             continue
         row["site"] = sites.get(row["site"].casefold().rstrip("."), row["site"])
@@ -84,6 +88,20 @@ def read_inventory(path: str | os.PathLike[str]) -> list[Asset]:
     return list(assets.values())
 
 
+def _row(cells: dict[str, object], columns: dict[str, list[str]]) -> Row:
+    filled = {
+        field: [text for name in names if (text := _tidy(cells[name], field))] for field, names in columns.items()
+    }
+    filled["address"] = [text for text in filled["address"] if text.lower() not in NO_ADDRESS]
+    row = {field: " ".join(texts if field in ("address", "services") else texts[:1]) for field, texts in filled.items()}
+    row["address"] = row["address"] or row["range"]  # beside a host's address, its subnet only describes it
+    if row["last"]:
+        row["address"] += "-" + row["last"]
+    elif row["mask"] and re.fullmatch(r"[\d.]+", row["address"]):
+        row["address"] += "/" + row["mask"].lstrip("/")
+    return row
+
+
 def _columns(rows: pl.DataFrame, file: str) -> dict[str, list[str]]:
     names = rows.columns[:-1]
     found = {field: named(names, usual) for field, usual in ALIASES.items()}
@@ -93,29 +111,46 @@ def _columns(rows: pl.DataFrame, file: str) -> dict[str, list[str]]:
         return int(cells.str.contains(pattern).sum()) / max(len(cells), 1)
 
     # A `host` column may hold addresses, and `network` or `address` may hold something else.
-    holding = [
-        name for name in names if share(name, r"^\W*(?:\d{1,3}\.\d{1,3}\.[\d*]|[0-9a-fA-F]*:[0-9a-fA-F:]*:)") >= 0.5
-    ]
+    found["mask"] = [name for name in found["mask"] if share(name, _MASK) >= 0.5]
+    holding = [name for name in names if share(name, _ADDRESS) >= 0.5 > max(share(name, _MAC), share(name, _MASK))]
+    holding = [name for name in holding if not worded([name], r"\b(?:gateway|gw|router|dhcp|broadcast)\b")]
+    firsts, lasts = worded(holding, r"\b(?:start|first|from)\b"), worded(holding, r"\b(?:end|last|to)\b")
+    found["last"] = lasts[:1] if firsts else []
+    if found["last"]:
+        found["address"] = firsts[:1]
+    found["address"] = [name for name in found["address"] if name not in found["mask"]]
     addresses = [name for name in found["address"] if name in holding]
     found["range"] = named(addresses, RANGES)
     addresses = [name for name in addresses if name not in found["range"]]
     headless = all(re.fullmatch(r"column \d+", name) for name in names)
-    by_content = [name for name in holding if name in found["name"] or headless][:1]
+    by_content = ([name for name in holding if name in found["name"] or headless] or worded(holding, OWN_ADDRESS))[:1]
+    by_content = [name for name in by_content if name not in found["range"]]
     found["address"] = addresses or by_content or ([] if found["range"] else found["address"][:1])
     found["name"] = [name for name in found["name"] if name not in found["address"]]
+    if named(names, ("pluginid",)):  # in a vulnerability scan's export, `name` is the finding's
+        found["name"] = [name for name in found["name"] if not named([name], ("name",))]
+    found["importance"] = found["importance"] or worded(names, r"^(?!service|port).*\b(?:criticality|importance)\b")
     if headless and len(names) > 1:
         raise SitcastError("the table has no header; put a line such as address,name,importance above it", file)
     if not (found["address"] or found["range"] or found["name"]):
         raise SitcastError(f"no column is named address or name, among {listed(names)}", file)
-    if found["importance"] and named(found["importance"][:1], ("priority",)) and share(found["importance"][0], r"\d"):
+    if holding and not (found["address"] or found["range"]):
+        raise SitcastError(f"{listed(holding)} holds addresses; name the column of the hosts' own `address`", file)
+    if (
+        found["importance"]
+        and named(found["importance"][:1], ("priority",))
+        and share(found["importance"][0], r"^[\W\dpP]*\d\W*$")
+    ):
         problem = "a priority of 1 may be the highest or the lowest"
         raise SitcastError(f"{problem}; use words, or name the column importance if larger numbers matter more", file)
-    return {field: columns if field in ("address", "services") else columns[:1] for field, columns in found.items()}
+    return {
+        field: columns if field in ("address", "services", "name") else columns[:1] for field, columns in found.items()
+    }
 
 
-def _tidy(cell: object) -> str:
+def _tidy(cell: object, field: str) -> str:
     text = "" if cell is None else unicodedata.normalize("NFKC", str(cell)).strip()
-    return "" if text.lower() in BLANKS else text
+    return "" if text.lower() in blanks(field) else text
 
 
 def _is_remark(row: Row, *, first: bool) -> bool:
@@ -131,6 +166,9 @@ def _asset(row: Row) -> Asset:
     written = _LIST.split(re.sub(r"\s*([-/\u2013])\s*", r"\1", row["address"]).replace("\u2013", "-"))
     addresses = [address for text in written if text for address in _addresses(text)]
     name = row["name"] or None
+    for text in (row["name"], row["site"]):
+        if "\ufffd" in text:
+            raise SitcastError(f"no log will match {shown(text)}")
     if name and not addresses and (address := canonical_address(name)):
         addresses, name = [address], None
     if not addresses and not name:
@@ -149,6 +187,7 @@ def _merged(earlier: Asset, later: Asset) -> Asset:
 
 
 def _addresses(text: str) -> list[str]:
+    text = text if ":" in text else re.sub(r"\b0+(?=\d)", "", text)  # padded, so as to sort
     if address := canonical_address(text):
         return [address]
     with suppress(ValueError, TypeError):
@@ -166,14 +205,12 @@ def _addresses(text: str) -> list[str]:
 
 
 def _importance(text: str) -> float | None:
-    word = text.lower().strip(". ")
-    if word in ("", "unknown"):
+    if text.lower().strip(". ") in ("", "unknown"):
         return None
-    if (
-        word := {"med": "medium", "moderate": "medium", "crit": "critical", "very high": "critical"}.get(word, word)
-    ) in IMPORTANCE_WORDS:
+    word = english(text.lower()).strip("0123456789 ")  # in "2 - High", the word counts
+    if (word := IMPORTANCE_SYNONYMS.get(word, word)) in IMPORTANCE_WORDS:
         return IMPORTANCE_WORDS[word]
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", word):
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         raise SitcastError(f"the importance {text!r} may have a decimal comma or a thousands mark; write it without")
     with suppress(ValueError):
         if 0 <= (number := float(text.replace(",", "."))) < math.inf:
@@ -186,7 +223,7 @@ def _importance(text: str) -> float | None:
 def _services(text: str, protocol: str, importance: float | None) -> Iterator[tuple[str, float | None]]:
     text = re.sub(r"\s*\(([^()]*)\)", lambda match: f"={match[1]}" if _is_importance(match[1]) else "", text.lower())
     text = re.sub(r"\b(tcp|udp|sctp) (?=\d)", r"\1/", re.sub(r"\s*([=:/])\s*", r"\1", text))
-    items = [item for item in re.split(r"[\s;|]+|,(?!(?<=[=:]\d,)\d(?:[\s;|]|$))", text) if item]
+    items = [item for item in re.split(r"[\s;|]+|,(?!(?<=[=:]\d,)\d(?:[\s;|]|$))", text) if item not in ("", "0")]
     matches = [_SERVICE.fullmatch(item.rstrip(".")) for item in items]
     for item, match in zip(items, matches, strict=True):
         if (

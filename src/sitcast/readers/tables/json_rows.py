@@ -34,7 +34,7 @@ Path = tuple[str, ...]
 Block = tuple[bytes | Lines, int]  # with the number of its first line
 
 
-def open_json(head: bytes, stream: IO[bytes]) -> Table:
+def open_json(head: bytes, stream: IO[bytes], whole_lists: bool) -> Table:
     spread = documents.is_document(head.decode(errors="replace"))
     blocks = _numbered(documents.records(stream) if spread else line_blocks(stream))
     for first in blocks:
@@ -46,11 +46,14 @@ def open_json(head: bytes, stream: IO[bytes]) -> Table:
     for line in _differing(lines["line"]):
         paths.update(dict.fromkeys(_paths(_object(line) or {}, ())))
     if not 0 < len(paths) <= MAX_COLUMNS:
-        raise NotATable(f"it has over {MAX_COLUMNS:,} keys, which is the limit" if paths else "it is not JSON Lines")
+        neither = "it is neither a JSON object a line nor, from its first line on, a JSON array"
+        raise NotATable(f"it has over {MAX_COLUMNS:,} keys, which is the limit" if paths else neither)
     by_name = dict(zip(distinct_names([".".join(path) for path in paths]), paths, strict=True))
 
     def read(block: Block, columns: Sequence[str]) -> pl.DataFrame:
         wanted, (text, start) = {name: by_name[name] for name in columns}, block
+        if whole_lists:
+            return _one_by_one(_lines(block), wanted, items=None)
         # Cutting a block into lines also tidies their no-break spaces.
         if isinstance(text, bytes) and b"\xa0" not in text and (cells := _decoded(text, wanted)) is not None:
             return _sound(cells, pl.int_range(start, start + len(cells), eager=True))
@@ -107,11 +110,15 @@ def _read(lines: pl.DataFrame, paths: dict[str, Path]) -> pl.DataFrame:
         if (cells := _decoded(lines["line"].str.join("\n").cast(pl.Binary).item(), paths)) is not None:
             return _sound(cells, lines[LINE])
         return pl.concat(_read(part, paths) for part in lines.iter_slices(max(256, len(lines) // 16)))
+    return _one_by_one(lines, paths, items=1)
+
+
+def _one_by_one(lines: pl.DataFrame, paths: dict[str, Path], items: int | None) -> pl.DataFrame:
     rows = []
     for line in lines["line"]:
         row = _object(line)
         problem = TOO_LONG if len(line) > LONGEST_LINE else "the line is not a JSON object" if row is None else None
-        rows.append([*(_value(row, path) for path in paths.values()), problem])
+        rows.append([*(_value(row, path, items) for path in paths.values()), problem])
     cells = pl.DataFrame(rows, schema=dict.fromkeys([*paths, PROBLEM], pl.String), orient="row")
     return cells.with_columns(lines[LINE]).select(*paths, LINE, PROBLEM)
 
@@ -170,11 +177,9 @@ def _field(rows: pl.DataFrame, path: Path) -> pl.Series:
     return values
 
 
-def _value(value: Any, path: Path) -> str | None:
+def _value(value: Any, path: Path, items: int | None) -> str | None:
     for name in path:
         value = value.get(name) if isinstance(value, dict) else None
-    if isinstance(value, list):  # Elasticsearch wraps single values too
-        value = value[0] if value else None
-    if isinstance(value, bool):
-        return str(value).lower()
-    return value.encode(errors="replace").decode() if isinstance(value, str) else None
+    listed = value[:items] if isinstance(value, list) else [value]  # Elasticsearch wraps single values too
+    texts = [str(item).lower() if isinstance(item, bool) else item for item in listed if isinstance(item, bool | str)]
+    return " ".join(texts).encode(errors="replace").decode() if texts else None

@@ -5,8 +5,8 @@ import polars as pl
 from sitcast.core.errors import SitcastError
 from sitcast.readers.fields import IPV4
 from sitcast.readers.tables.distinct import Distinct, is_text
+from sitcast.readers.tables.words import BLANKS, shown
 
-BLANKS = ("", "-", "\u2013", "\u2014", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>")
 MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
 _EITHER = r"^[1-9]\d{0,2}[.,]\d{3}$"
 
@@ -33,7 +33,7 @@ def read_numbers(
     mark = MARKS[decimal.lower()] if decimal else _decimal_mark(plain, lines, file, separator, counts)
     numbers = _convert(plain, mark)
     for row in (numbers.is_null() & ~blank(plain)).arg_true():
-        problem = f"{values[row][:60]!r} is not a number; leave the cell empty if it is unknown"
+        problem = f"{shown(values[row])} is not a number; leave the cell empty if it is unknown"
         raise SitcastError(problem, file, lines[row])
     return distinct.spread(numbers)
 

@@ -10,13 +10,14 @@ import polars as pl
 
 from sitcast.core.errors import SitcastError
 from sitcast.core.zones import check_zone
-from sitcast.readers.tables.dates import DateStyle, instants, with_hours
+from sitcast.readers.tables.dates import DateStyle, in_stated_zones, instants
 from sitcast.readers.tables.distinct import Distinct, is_text, new_categorical
 from sitcast.readers.tables.names import known_keys
 from sitcast.readers.tables.numbers import read_numbers
-from sitcast.readers.tables.series_layout import ALIASES, Layout, counts, dates_down, find_layout
+from sitcast.readers.tables.series_layout import ALIASES, Layout, counts, dates_down, find_layout, with_whole_dates
 from sitcast.readers.tables.table import LINE
 from sitcast.readers.tables.whole import file_name, is_total, open_named, read_rows
+from sitcast.readers.tables.words import shown
 from sitcast.readers.tables.zones import zone_of_offsets
 
 MAX_BYTES = 2 << 30
@@ -44,10 +45,17 @@ def read_series(
         rows, separator = read_rows(stream, file, known_keys(ALIASES, columns), MAX_CELLS)
     if rows.is_empty():
         raise SitcastError("the table has no rows, which is too little history for a forecast", file)
-    rows = dates_down(rows)
+    rows = with_whole_dates(dates_down(rows))
     layout = find_layout(rows, columns, file)
-    when = rows[layout.time] if layout.hour is None else with_hours(rows[layout.time], rows[layout.hour])
-    times, notes = series_times(when, tz=tz, date_format=date_format, lines=rows[LINE], file=file, strict=False)
+    when = layout.time.written(rows)
+    distinct = Distinct(
+        when
+        if layout.time.zone is None
+        else when.cast(pl.String) + rows[layout.time.zone].cast(pl.String).fill_null("")
+    )
+    firsts = rows[distinct.rows]
+    times, notes = _times(when[distinct.rows], firsts[LINE], layout.time.zones(firsts), file, tz, date_format)
+    times = distinct.spread(times)
     whole = all(map(counts, layout.values))
     numbers = partial(read_numbers, file=file, decimal=decimal, separator=separator, counts=whole)
     if times.has_nulls():
@@ -63,23 +71,24 @@ def read_series(
     return SeriesFile(file, frame, notes + layout.notes)
 
 
-def series_times(
-    values: pl.Series,
-    *,
-    tz: str | None,
-    date_format: str | None,
-    lines: pl.Series | None = None,
-    file: str | None = None,
-    strict: bool = True,
+def series_times(cells: pl.Series, *, tz: str | None, date_format: str | None) -> tuple[pl.Series, Notes]:
+    """For a frame whose times are text."""
+    distinct = Distinct(cells)
+    times, notes = _times(distinct.values, distinct.rows, "", None, tz, date_format)
+    for text in distinct.values.filter(times.is_null()).drop_nulls():
+        raise SitcastError(_unreadable(text))
+    return distinct.spread(times), notes
+
+
+def _times(
+    cells: pl.Series, lines: pl.Series, zones: pl.Series | str, file: str | None, tz: str | None, pattern: str | None
 ) -> tuple[pl.Series, Notes]:
-    """Dates, times with or without a zone, or integers, whichever is written. Null for the rest unless `strict`."""
-    if values.dtype.is_temporal():
-        return values, ()
-    distinct, zone = Distinct(values), tz and check_zone(tz)
-    text = distinct.values.cast(pl.String)
-    lines = distinct.rows if lines is None else lines[distinct.rows]
-    style = DateStyle.of(text, lines, file, pattern=date_format, zone=zone or "UTC")
-    read = style.read(text)
+    """Dates, times with or without a zone, or integers, whichever is written; null for the rest."""
+    if cells.dtype.is_temporal():
+        return cells, ()
+    text, zone = cells.cast(pl.String), tz and check_zone(tz)
+    style = DateStyle.of(text, lines, file, pattern=pattern, zone=zone or "UTC")
+    read = in_stated_zones(style.read(text), zones)
     notes: Notes = ("the times are read as a spreadsheet's day numbers",) if style.numbers == "serial" else ()
     dated = read.drop_nulls("clock")
     if dated.is_empty():
@@ -96,15 +105,13 @@ def series_times(
             which = f"fit {fitting}, whose clock is used" if fitting else "fit no one zone, so UTC is used"
             notes += (f"the times' offsets {which}; --tz chooses another",)
         times = instants(read, fitting or "UTC").dt.convert_time_zone(fitting or "UTC")
-    if strict and (unread := text.filter(times.is_null()).drop_nulls()).len():
-        raise SitcastError(_unreadable(unread[0]))
-    return distinct.spread(times).alias("ds"), notes
+    return times, notes
 
 
 def _unreadable(text: object) -> str:
     if not str(text or "").strip():
         return "the row has no date"
-    return f"{str(text)[:60]!r} is not a date or time; correct it, or give its pattern with --date-format"
+    return f"{shown(text)} is not a date or time; correct it, or give its pattern with --date-format"
 
 
 def _check_undated(

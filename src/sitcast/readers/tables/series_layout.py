@@ -6,30 +6,27 @@ from dataclasses import dataclass
 import polars as pl
 
 from sitcast.core.errors import SitcastError
-from sitcast.readers.tables.dates import are_hours
-from sitcast.readers.tables.names import chosen_column, key, keys, listed, named
+from sitcast.readers.tables.names import chosen_column, key, keys, listed, named, worded
 from sitcast.readers.tables.numbers import share_of_numbers
 from sitcast.readers.tables.spellings import looks_like_date
 from sitcast.readers.tables.table import LINE
+from sitcast.readers.tables.time_columns import TimeColumns, time_columns
 
 ALIASES = {
-    "ds": keys("ds timestamp datetime date datum fecha time day week bucket period hour zeit ts dt month t step index"),
-    "y": keys("y count value counts doc_count count_of_records anzahl"),
+    "ds": keys("ds timestamp datetime date time day week bucket period hour ts dt month t step index"),
+    "y": keys("y count value counts doc_count count_of_records"),
     "unique_id": keys(
         "unique_id series series_id item_id id name host hostname ip "
         "service category sensor site port dest_port dst_port sid signature_id rule_id"
     ),
     "parent": keys("parent"),
-    "counts": keys(
-        "count counts doc_count count_of_records anzahl alerts events attacks hits attempts incidents total"
-    ),
+    "counts": keys("count counts doc_count count_of_records alerts events attacks hits attempts incidents total"),
 }
 
 
 @dataclass(frozen=True)
 class Layout:
-    time: str
-    hour: str | None  # where the time of day has its own column
+    time: TimeColumns
     values: list[str]
     ids: list[str]
     parent: str | None
@@ -51,21 +48,30 @@ def dates_down(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def with_whole_dates(rows: pl.DataFrame) -> pl.DataFrame:
+    """Joins columns of years, months and days, unless another column has the date."""
+    parts = [named(rows.columns, usual)[:1] for usual in (("year",), ("month",), ("day", "tag"))]
+    if not all(parts) or any(looks_like_date(str(cell)) for cell in rows.row(len(rows) // 2)):
+        return rows
+    names = [name for (name,) in parts]
+    date = pl.concat_str((pl.col(name).cast(pl.String).str.strip_chars() for name in names), separator="-")
+    return rows.select(date.alias("ds"), pl.exclude(*names, "ds"))
+
+
 def find_layout(rows: pl.DataFrame, columns: Mapping[str, str], file: str) -> Layout:
     names = [name for name in rows.columns if name != LINE]
     chosen = {field: chosen_column(names, typed, file) for field, typed in columns.items()}
     free = [name for name in names if name not in chosen.values()]
-    time = chosen.get("ds") or _time_column(rows, free, file)
-    free = [name for name in free if name != time and not _is_bookkeeping(rows[name])]
-    hour = next((name for name in named(free, keys("time hour zeit uhrzeit")) if are_hours(rows[name])), None)
-    if hour and (len(free) < 2 or rows[time].head(20).cast(pl.String).str.contains(":").any()):
-        hour = None
+    date = chosen.get("ds") or _time_column(rows, free, file)
+    free = [name for name in free if name != date and not _is_bookkeeping(rows[name])]
+    time = time_columns(date, free if len(free) > 1 or "y" in chosen else [], rows)
     parent = chosen.get("parent") or next(iter(named(free, ALIASES["parent"])), None)
-    free = [name for name in free if name not in (hour, parent)]
+    free = [name for name in free if name not in (*time, parent)]
 
     # Beside a column of dates, others such as `week` and `year` describe the date and are no series.
-    labels = named(free, (*ALIASES["unique_id"], *ALIASES["ds"], "year", "weekday"))
-    numeric = [name for name in free if name not in labels and share_of_numbers(rows[name]) > 0.5]
+    of_date = named(free, (*ALIASES["ds"], "year", "weekday"))
+    numeric = [name for name in free if name not in of_date and share_of_numbers(rows[name]) > 0.5]
+    numeric = [name for name in numeric if not _labels_rows(rows[name], rows, time)]
     values = [chosen["y"]] if "y" in chosen else named(free, ALIASES["y"])[:1] or numeric
     if not values:
         problem = f"no column holds numbers, among {listed(names)}; name it with --column y=NAME"
@@ -74,8 +80,8 @@ def find_layout(rows: pl.DataFrame, columns: Mapping[str, str], file: str) -> La
     notes = (f"the values are {values[0]!r}; --column y=NAME chooses among {listed(unused)}",) if unused else ()
 
     others = [name for name in free if name not in values and name not in numeric]
-    ids = [chosen["unique_id"]] if "unique_id" in chosen else _id_columns(rows, others, [time, hour or time])
-    return Layout(time, hour, values, ids, parent, notes)
+    ids = [chosen["unique_id"]] if "unique_id" in chosen else _id_columns(rows, others, time.names)
+    return Layout(time, values, ids, parent, notes)
 
 
 def _time_column(rows: pl.DataFrame, names: list[str], file: str) -> str:
@@ -104,11 +110,18 @@ def _is_bookkeeping(cells: pl.Series) -> bool:
     return not numbers.has_nulls() and bool((numbers.diff() == 1).all())
 
 
+def _labels_rows(numbers: pl.Series, rows: pl.DataFrame, time: TimeColumns) -> bool:
+    """A column such as `port` names series, unless each time has one row and it varies: then it is a series itself."""
+    if not (key(numbers.name) in ALIASES["unique_id"] or worded([numbers.name], r"\b(?:port|id|code)$")):
+        return False
+    return key(numbers.name) == "uniqueid" or numbers.n_unique() == 1 or rows.n_unique(time.names) < 0.9 * len(rows)
+
+
 def _id_columns(rows: pl.DataFrame, others: list[str], when: list[str]) -> list[str]:
     """Columns that tell rows of one time apart. Where there is one series, only a column that names it."""
     if usual := named(others, ("uniqueid",)):
         return usual
-    usual, when = named(others, ALIASES["unique_id"]), list(set(when))
+    usual = named(others, ALIASES["unique_id"])
     if not others:
         return []
     apart = rows.select(when).n_unique()

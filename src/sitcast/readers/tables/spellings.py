@@ -8,26 +8,47 @@ from typing import NamedTuple
 
 CLOCK = "\x01"  # stands for the minutes and seconds
 
+# Other ways to write a time of day, each with the usual one.
+CLOCK_REWRITES = {
+    r"/(\d{4}):": "/${1} ",  # a web server's 14/Mar/2026:15:04:00
+    r"^(\d{8})[T _-](\d\d)(\d\d)(\d\d)": "${1} ${2}:${3}:${4}",
+    r"(\d\.?) (?:klo? |kl\. )?(\d\d?)\.(\d\d)\.(\d\d)$": "${1} ${2}:${3}:${4}",
+    r"(\d\.?) (?:klo? |kl\. )?(\d\d?)[.h](\d\d)$": "${1} ${2}:${3}",
+    r"^(\d{4}-\d\d-\d\d[T ]\d\d)(Z?)$": "${1}:00${2}",
+    r"(?:오전|上午|午前) ?([\d:]+)$": "${1} am",
+    r"(?:오후|下午|午後) ?([\d:]+)$": "${1} pm",
+}
 _MONTHS = (
-    *("january januar janvier enero", "february februar février febrero", "march märz mrz mars marzo"),
-    *("april avril abril", "may mai mayo", "june juni juin junio", "july juli juillet julio", "august août agosto"),
-    *("september septembre septiembre", "october oktober octobre octubre", "november novembre noviembre"),
-    "december dezember décembre diciembre",
+    "january januar janvier enero gennaio janeiro januari",
+    "february februar février febrero febbraio fevereiro februari",
+    "march märz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei maj",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dicembre dezembro",
 )
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |^(?:mo|di|mi|do|fr|sa|so)\.?, ")
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?|(?:mo|di|mi|do|fr|sa|so)[a-z]*\.?,|[a-z]+di|dimanche"
+_WEEKDAY += "|(?:lunes|martes|miércoles|jueves|viernes|sábado|domingo),?"
+# A weekday before the date, and a zone's name behind its offset, add nothing.
+_NEEDLESS = re.compile(rf"^(?:{_WEEKDAY}) |(?<=[+-]\d{{4}}) \(.*|(?<=[+-]\d\d:\d\d)\[.*")
 # Abbreviations with one meaning. CST, IST and the like have several.
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2}
 _ZONE_HOURS |= {"eest": 3, "msk": 3, "sgt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13}
 _ZONE_HOURS |= {"est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _TIMED = re.compile(
     rf"""(?P<date>.+?) (?:t|[ _:,@-]+(?:at\ )?) (?P<hour>\d\d?) (?:{CLOCK}|(?=\ ?[ap]\.?m))
-    \ ?(?:(?P<half>[ap])\.?m\.?|uhr)?
+    \ ?(?:(?P<half>[ap])(?:\.\ ?)?m\.?|uhr)?
     \ ?(?P<zone>[a-z]{{1,4}})?
     \ ?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?:\ [a-z]{{3,4}})?)?
     (?:\ (?P<year>\d{{4}}))?""",
     re.VERBOSE | re.ASCII,
 )
-_NUMERIC = re.compile(r"(\d{1,4})([-/.年 ]) ?(\d\d?)[-/.月 ] ?(\d{1,4})[.日]?", re.ASCII)
+_NUMERIC = re.compile(r"(\d{1,4})([-/.年년 ]) ?(\d\d?)[-/.月월 ] ?(\d{1,4})[.日일]?", re.ASCII)
 
 
 class Spelling(NamedTuple):
@@ -55,7 +76,7 @@ class Spelling(NamedTuple):
 
 @lru_cache(maxsize=1 << 16)
 def read_spelling(stem: str) -> Spelling | None:
-    text = _WEEKDAY.sub("", " ".join(unicodedata.normalize("NFKC", stem[:80]).lower().split()).strip("[]'"))
+    text = _NEEDLESS.sub("", " ".join(unicodedata.normalize("NFKC", stem[:80]).lower().split()).strip("[]'"))
     if not (timed := _TIMED.fullmatch(text)):
         return _date(text)
     if not (day := _date(f"{timed['date']} {timed['year'] or ''}".strip())):
@@ -71,7 +92,10 @@ def read_spelling(stem: str) -> Spelling | None:
     return day._replace(hour=hour, offset=offset, zone=zone if offset is None else None)
 
 
+@lru_cache(maxsize=1 << 12)
 def looks_like_date(text: str) -> bool:
+    for written, usual in CLOCK_REWRITES.items():
+        text = re.sub(written, usual.replace("${", r"\g<").replace("}", ">"), text[:80])
     epoch = re.fullmatch(r"1\d{9}(?:\d{3}){0,3}(?:\.\d+)?|20\d\d[01]\d[0-3]\d", text)
     return bool(epoch or read_spelling(re.sub(r":\d\d(?::\d\d(?:[.,]\d+)?)?", CLOCK, text[:80], count=1)))
 

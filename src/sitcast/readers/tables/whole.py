@@ -16,7 +16,7 @@ from sitcast.readers.tables.distinct import is_text, new_categorical, per_distin
 from sitcast.readers.tables.opening import open_table
 from sitcast.readers.tables.table import CUT_SHORT, LINE, PROBLEM, NotATable, Table
 
-TOTAL = r"(?i)^\W*(?:grand |sub-?)?(?:totals?|sum|summe|gesamt\w*|average|mean|合计|合計|总计|итого)\b\W*$"
+TOTAL = r"(?i)^\W*(?:grand |sub-?)?(?:.* total|totals?|sum|summe|gesamt\w*|average|mean|合计|合計|总计|итого)\b\W*$"
 
 
 def file_name(path: str) -> str:
@@ -50,13 +50,15 @@ def open_named(path: str, max_bytes: int) -> Iterator[IO[bytes]]:
         raise unopened(error, file) from None
 
 
-def read_rows(stream: IO[bytes], file: str, known: Set[str], max_cells: int) -> tuple[pl.DataFrame, str | None]:
+def read_rows(
+    stream: IO[bytes], file: str, known: Set[str], max_cells: int, *, whole_lists: bool = False
+) -> tuple[pl.DataFrame, str | None]:
     """The rows with their LINE, without repeats of the header; and the separator, if the table is a CSV.
 
     Columns of text other than plain numbers are categorical, which takes a fraction of the memory.
     """
     try:
-        table = open_table(stream, known)
+        table = open_table(stream, known, whole_lists=whole_lists)
     except NotATable as error:
         raise SitcastError(f"not a table: {error}", file) from None
     first = table.first(table.names)

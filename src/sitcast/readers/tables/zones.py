@@ -1,17 +1,42 @@
-"""Time zones, from the offsets that a file's times carry."""
+"""Time zones, from what a table says or from the offsets that its times carry."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from zoneinfo import ZoneInfo, available_timezones
 
 import polars as pl
 from tzlocal import get_localzone_name
+
+from sitcast.readers.tables.words import english
 
 # One well-known zone for each common set of clock rules, tried before the rest.
 LIKELY_ZONES = (
     *("Europe/Berlin", "Europe/London", "Europe/Helsinki", "Australia/Sydney", "Pacific/Auckland", "Asia/Kolkata"),
     *("America/New_York", "America/Chicago", "America/Denver", "America/Los_Angeles", "America/Santiago"),
 )
+# Above a column, people write these all year round, so they stand for a clock and not for one offset.
+_ZONE_WORDS: dict[str, str | int] = {
+    **dict.fromkeys(["utc", "gmt", "zulu"], 0),
+    **dict.fromkeys(["cet", "cest", "mez", "mesz"], "Europe/Berlin"),
+    **dict.fromkeys(["eet", "eest"], "Europe/Helsinki"),
+    **dict.fromkeys(["est", "edt"], "America/New_York"),
+    **dict.fromkeys(["pst", "pdt"], "America/Los_Angeles"),
+    "jst": "Asia/Tokyo",
+}
+
+
+@lru_cache(maxsize=1024)
+def stated_zone(label: str) -> str | int | None:
+    """The zone, or the seconds ahead of UTC, that a label such as `Time (UTC+1)` or `Europe/Berlin` names."""
+    if re.search(r"(?i)standard|\) \w", label):  # Windows names a zone after its offset in winter
+        return None
+    if offset := re.search(r"(?i)(?:^|utc|gmt|\() ?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?(?!\d)", label):
+        return int(offset[1] + "1") * (3600 * int(offset[2]) + 60 * int(offset[3] or 0))
+    if (name := re.search(r"[A-Z][a-z]+(?:/[A-Z][\w-]+)+", label)) and name[0] in available_timezones():
+        return name[0]
+    return next((_ZONE_WORDS[word] for word in english(label).split() if word in _ZONE_WORDS), None)
 
 
 def zone_of_offsets(instants: pl.Series, offsets: pl.Series) -> str | None:
