@@ -28,6 +28,7 @@ CASES = [
     case("eve to client", s.eve(direction="to_client"), server="source"),
     case("eve target keyword", s.eve(alert=ALERT | {"target": {"ip": ATTACKER}}), victim="source"),
     case("eve flow", s.eve(flow={"bytes_toserver": 5, "bytes_toclient": 6}), bytes=11, flow=77),
+    case("ecs icmp", s.ecs(network={"transport": "icmp"}), source_port=None, target_port=None),
     case("eve sensor", s.eve(host="ids1"), sensor="ids1"),
     case("eve ICMP", s.eve(proto="ICMP"), protocol="icmp", target_port=None),
     case(

@@ -22,6 +22,7 @@ _SEVERITY_WORDS = {
 _PROTOCOLS = {"1": "icmp", "2": "igmp", "6": "tcp", "17": "udp", "47": "gre", "50": "esp", "132": "sctp"}
 _PROTOCOLS |= dict.fromkeys(["58", "icmp6", "icmpv6"], "ipv6-icmp")
 PORT_PROTOCOLS = ["tcp", "udp", "sctp"]
+_ICMP = ["icmp", "ipv6-icmp"]  # logs put its type and code, or the ports of a packet that it quotes, in place of ports
 MOST_REPEATS = 1_000_000  # that one record may stand for
 FAILED_LOGIN = "Failed login"  # the category
 
@@ -118,10 +119,21 @@ def severity_from_priority(number: pl.Expr) -> pl.Expr:
     return severity_from_scale(number, high=1, medium=2, low=3)
 
 
+def with_sound_ends(rows: pl.DataFrame) -> pl.DataFrame:
+    """Addresses in canonical form and ports as numbers, in whichever of their columns there are."""
+    names = set(rows.columns)
+    hosts = [canonical_hosts(rows[name]) for name in names & {"source", "target", "host"}]
+    portless = pl.col("protocol").is_in(_ICMP) if "protocol" in names else pl.lit(False)
+    ports = (
+        pl.when(portless).then(None).otherwise(port(pl.col(name))).alias(name)
+        for name in names & {"source_port", "target_port"}
+    )
+    return rows.with_columns(*hosts, *ports)
+
+
 def complete(alerts: pl.DataFrame) -> pl.DataFrame:
-    """The columns of ALERT_SCHEMA, with defaults for what is missing and addresses in canonical form."""
-    ends = [canonical_hosts(alerts[name]) for name in ("source", "target", "host") if name in alerts.columns]
-    alerts = alerts.with_columns(ends)
+    """The columns of ALERT_SCHEMA, with sound ends and defaults for what is missing."""
+    alerts = with_sound_ends(alerts)
     absent = [pl.lit(None, dtype).alias(name) for name, dtype in ALERT_SCHEMA.items() if name not in alerts.columns]
     return with_defaults(alerts.with_columns(absent).select(ALERT_SCHEMA.names()).cast(ALERT_SCHEMA))
 

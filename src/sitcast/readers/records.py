@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from sitcast.core.alerts import ALERT_SCHEMA, TIME
-from sitcast.readers.fields import canonical_hosts
+from sitcast.readers.fields import with_sound_ends
 
 Context = dict[str, Any]  # what a format must remember of earlier lines, under its module's name, as JSON values
 Read = tuple[list[pl.DataFrame], pl.DataFrame]  # records from a program's messages, and the messages of no interest
@@ -61,9 +61,9 @@ def unite(parts: list[pl.DataFrame]) -> pl.DataFrame:
 
 def _conform(part: pl.DataFrame) -> pl.DataFrame:
     names = set(part.columns)
-    ends = [canonical_hosts(part[name]) for name in ("source", "target", "host") if name in names]
-    kept = {name: dtype for name, dtype in RECORD_SCHEMA.items() if name in names}
-    return part.with_columns(ends).select(pl.col(name).cast(dtype) for name, dtype in kept.items())
+    return with_sound_ends(part).select(
+        pl.col(name).cast(kind) for name, kind in RECORD_SCHEMA.items() if name in names
+    )
 
 
 def restamp(part: pl.DataFrame, times: pl.DataFrame) -> pl.DataFrame:

@@ -32,9 +32,9 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     )
     frame = frame.with_columns(
         source=_value("src"),
-        source_port=fields.port(_value("spt", "[0-9]+")),
+        source_port=_value("spt", "[0-9]+"),
         target=_value("dst"),
-        target_port=fields.port(_value("dpt", "[0-9]+")),
+        target_port=_value("dpt", "[0-9]+"),
         protocol=_value("proto"),
         action=_value("act"),
         category=_value("cat", r"(?:[^ =]+ )*[^ =]+(?: |$)").str.strip_chars_end(),
@@ -44,9 +44,7 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     frame = _or_else(frame, "source", _value("c6a2"), _value("shost"))
     frame = _or_else(frame, "target", _value("c6a3"), _value("dhost"), _value("dvchost"))
     frame = frame.with_columns(protocol=fields.protocols(frame["protocol"]), action=fields.actions(frame["action"]))
-    has_ports = pl.col("protocol").is_in(fields.PORT_PROTOCOLS) | pl.col("protocol").is_null()
     records = stamps.with_clock(frame, pl.lit(_stamps(frame))).with_columns(
-        pl.when(has_ports).then(pl.col("source_port", "target_port")),
         alert=True,
         # Some devices put flags in "cnt".
         count=pl.when(pl.col("count").is_between(1, fields.MOST_REPEATS)).then("count"),

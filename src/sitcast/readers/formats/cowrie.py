@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from sitcast.readers import fields, stamps
+from sitcast.readers import stamps
 from sitcast.readers.json_fields import JsonFields
 from sitcast.readers.records import Context, Parsed, claim, label
 
@@ -42,6 +42,5 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         category=label("Honeypot"),
         severity=pl.when(success).then(pl.lit("medium")).otherwise(pl.lit("low")),
         protocol=label("tcp"),
-        source_port=fields.port(pl.col("source_port")),
     )
     return claim(lines, records)

@@ -80,8 +80,6 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         severity=pl.coalesce(worded, scaled),
         action=fields.actions(frame["done"]),
         protocol=fields.protocols(frame["protocol"]),
-        source_port=fields.port(pl.col("source_port")),
-        target_port=fields.port(pl.col("target_port")),
         # Where an alert has both ends of a packet, "host" is only the sensor.
         host=pl.when(pl.col("target").is_null(), ids.is_null()).then("machine"),
     )

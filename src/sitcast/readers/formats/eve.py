@@ -82,8 +82,6 @@ def _sensor() -> pl.Expr:
 
 def records(events: pl.DataFrame) -> pl.DataFrame:
     """From the columns named in PATHS."""
-    protocol = fields.protocols(events["protocol"])
-    has_ports = protocol.is_in(fields.PORT_PROTOCOLS) | protocol.is_null()
     rule = pl.concat_str(pl.col("gid").fill_null(1), "sid", separator=":")
     blocked = (pl.col("action") == "blocked") | (pl.col("verdict") == "drop")
     direction, attacked = pl.col("direction"), pl.col("attacked")
@@ -95,9 +93,7 @@ def records(events: pl.DataFrame) -> pl.DataFrame:
         category=fields.present(pl.col("category")),
         severity=fields.severity_from_priority(pl.col("priority")),
         action=pl.when(blocked).then(pl.lit("blocked", ACTION)),
-        protocol=protocol,
-        source_port=pl.when(has_ports).then(fields.port(pl.col("source_port"))),
-        target_port=pl.when(has_ports).then(fields.port(pl.col("target_port"))),
+        protocol=fields.protocols(events["protocol"]),
         server=fields.end(source=direction == "to_client", target=direction == "to_server"),
         victim=fields.end(source=attacked == pl.col("source"), target=attacked == pl.col("target")),
         bytes=pl.col("sent") + pl.col("received").fill_null(0),

@@ -83,5 +83,5 @@ def with_ports(frame: pl.DataFrame, end: str, always: pl.Expr) -> pl.DataFrame:
     )
     return frame.with_columns(
         pl.when("numbered").then(stem.str.head(-1)).otherwise(text).alias(end),
-        pl.when("numbered", "has_ports").then(fields.port(pl.col("number"))).alias(f"{end}_port"),
+        pl.when("numbered", "has_ports").then("number").alias(f"{end}_port"),
     )

@@ -18,27 +18,25 @@ def read(messages: pl.DataFrame) -> Read:
     messages = messages.with_columns(start=_MESSAGE.str.find("IN=", literal=True))
     packets, others = divide(messages, pl.col("start").is_not_null() & _MESSAGE.str.contains(" OUT=", literal=True))
     prefix = _MESSAGE.str.head(pl.col("start")).str.strip_chars_start("[] .0123456789")
+    ports = _value("SPT", "[0-9]+ DPT=[0-9]+").str.split_exact(" DPT=", 1)
     packets = packets.with_columns(
         prefix=prefix,
         source=_value("SRC", "[0-9a-fA-F:.]*[0-9a-f:]"),
         target=_value("DST", "[0-9a-fA-F:.]+"),
         protocol=_value("PROTO", "[0-9A-Za-z-]+"),
-        ports=_value("SPT", "[0-9]+ DPT=[0-9]+").str.split_exact(" DPT=", 1),
-    )
+        ports=ports.struct.rename_fields(["source_port", "target_port"]),
+    ).unnest("ports")
     packets = packets.with_columns(
         *fields.per_distinct(packets["prefix"], _prefixes),
         *(fields.canonical_hosts(packets[end], names=False) for end in ("source", "target")),
         protocol=fields.protocols(packets["protocol"]),
     )
-    has_ports = pl.col("protocol").is_in(fields.PORT_PROTOCOLS)
     damaged = pl.any_horizontal(pl.col("source", "target", "protocol").is_null())
     records = packets.drop("session").with_columns(
         format=label("iptables"),
         problem=pl.when(damaged).then(label("the packet's addresses are cut short or damaged")),
         category=label("Firewall"),
         severity=pl.lit("low", SEVERITY),
-        source_port=pl.when(has_ports).then(fields.port(pl.col("ports").struct.field("field_0"))),
-        target_port=pl.when(has_ports).then(fields.port(pl.col("ports").struct.field("field_1"))),
     )
     return [records], others
 

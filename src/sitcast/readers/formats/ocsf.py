@@ -56,8 +56,6 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         severity=pl.coalesce(level, fields.severity_from_word(pl.col("word"))),
         action=pl.when(stopped).then(pl.lit("blocked")),
         protocol=fields.protocols(frame["protocol"]),
-        source_port=fields.port(pl.col("source_port")),
-        target_port=fields.port(pl.col("target_port")),
         host=pl.when(pl.col("target").is_null()).then(pl.coalesce("device_ip", "device", "resource_ip", "resource")),
     )
     return claim(lines, records)

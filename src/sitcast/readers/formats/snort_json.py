@@ -24,7 +24,6 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         protocol=fields.protocols(frame["proto"]), attacked="target", source="src_ap", target="dst_ap"
     )
     frame = ids_message.with_ports(ids_message.with_ports(frame, "source", pl.lit(True)), "target", pl.lit(True))
-    has_ports = pl.col("protocol").is_in(fields.PORT_PROTOCOLS)
     frame = stamps.with_clock(frame, pl.col("timestamp"), ids_fast.SNORT_3_YEARS).with_columns(
         source=pl.coalesce("src_addr", "source"), target=pl.coalesce("dst_addr", "target")
     )
@@ -39,8 +38,8 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         category=fields.present(pl.col("class")),
         severity=fields.severity_from_priority(pl.col("priority")),
         action=fields.actions(frame["action"]),
-        source_port=pl.when(has_ports).then(pl.coalesce(fields.port(pl.col("src_port")), "source_port")),
-        target_port=pl.when(has_ports).then(pl.coalesce(fields.port(pl.col("dst_port")), "target_port")),
+        source_port=pl.coalesce("src_port", "source_port"),
+        target_port=pl.coalesce("dst_port", "target_port"),
         server=fields.end(source=pl.col("dir") == "S2C", target=pl.col("dir") == "C2S"),
         victim=fields.end(source=attacked == pl.col("source"), target=attacked == pl.col("target")),
     )

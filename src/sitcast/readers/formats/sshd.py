@@ -50,7 +50,7 @@ def read(messages: pl.DataFrame) -> Read:
     origin = pl.col("origin").struct
     steps = steps.with_columns(
         source=origin.field("field_0"),
-        source_port=fields.port(origin.field("field_2").str.strip_suffix(":")),
+        source_port=origin.field("field_2").str.strip_suffix(":"),
     )
     # "User child is on pid 7" and the like are no refusals.
     idle, steps = divide(steps, (pl.col("opening") == "User ") & ending.is_null())

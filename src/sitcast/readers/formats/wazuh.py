@@ -107,9 +107,9 @@ def _own_alerts(frame: pl.DataFrame) -> pl.DataFrame:
         severity=fields.severity_from_scale(pl.col("level"), low=0, medium=7, high=12, critical=15),
         action=fields.actions(frame["done"]),
         source=pl.coalesce("from", "from_windows"),
-        source_port=fields.port(pl.col("from_port")),
+        source_port="from_port",
         target=pl.coalesce(pl.col("to").str.replace(r"^([0-9.]+):[0-9]+$", "$1"), "machine", name),
-        target_port=fields.port(pl.col("to_port")),
+        target_port="to_port",
         host=pl.coalesce(address, name),
         service=pl.when(ssh).then(label("ssh")),
     )

@@ -29,11 +29,9 @@ def records(frame: pl.DataFrame, format: str) -> pl.DataFrame:
         protocol=fields.protocols(frame["proto"]),
         action=pl.when(pl.col("actions").str.contains("ACTION_DROP", literal=True)).then(pl.lit("blocked")),
         source=pl.when(~reversed_).then(source),
-        source_port=pl.when(source == pl.col("id.orig_h"), pl.col("proto").ne_missing("icmp")).then(
-            fields.port(pl.col("id.orig_p"))
-        ),
+        source_port=pl.when(source == pl.col("id.orig_h")).then("id.orig_p"),
         target=target,
-        target_port=pl.when(pl.col("proto").ne_missing("icmp")).then(fields.port(pl.coalesce("p", "id.resp_p"))),
+        target_port=pl.coalesce("p", "id.resp_p"),
         server=fields.end(source=source == pl.col("id.resp_h"), target=target == pl.col("id.resp_h")),
         victim=pl.when("names_victim").then(pl.lit("target")),
     )
