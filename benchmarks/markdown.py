@@ -1,13 +1,14 @@
 """Benchmarks print Markdown, ready for the docs."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import polars as pl
 
 
 def print_rows(header: Sequence[str], rows: Iterable[Sequence[object]], rules: Sequence[str] = ()) -> None:
-    for row in (header, rules or ["---"] * len(header), *rows):
-        print("|", " | ".join("" if cell is None else str(cell) for cell in row), "|")
+    for row in chain([header, rules or ["---"] * len(header)], rows):
+        print("|", " | ".join("" if cell is None else str(cell) for cell in row), "|", flush=True)
     print(flush=True)
 
 

@@ -12,10 +12,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks import reading_inputs, reading_peers
+from benchmarks.markdown import print_rows
 
 SITCAST = [sys.executable, "-m", "sitcast"]
 OPTIONS = ["--tz", "Europe/Berlin", "--year", "2025"]
@@ -53,7 +55,7 @@ def timed_on_slice(command: list[str], path: Path, most: int, repeats: int) -> t
     return run([*command, str(part)])[0] * size / part.stat().st_size, "*"
 
 
-def measure(format: str, size: str, folder: Path, arguments: argparse.Namespace) -> list[str]:
+def measure(format: str, size: str, folder: Path, arguments: argparse.Namespace) -> list[list[str]]:
     path = folder / "input.log"
     # In a process of its own, because a child's peak memory starts from its parent's.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as writer:
@@ -72,14 +74,21 @@ def measure(format: str, size: str, folder: Path, arguments: argparse.Namespace)
         peers = {"DuckDB": (run([*peer, str(path)], repeats)[0], "")}
     if format == "suricata-eve" and shutil.which("jq"):
         peers["jq"] = timed_on_slice(["jq", "-n", JQ], path, most, repeats)
-    start = f"| {format} | {size} | {found['alerts']:,} | {seconds:.2f} | {memory:.0f}"
-    rows = [
-        f"{start} | {name} | {theirs:.2f}{mark} | {theirs / seconds:.2f} |" for name, (theirs, mark) in peers.items()
-    ]
+    alerts = f"{found['alerts']:,}"
+    ours = [format, size, alerts, f"{seconds:.2f}", f"{memory:.0f}"]
+    rows = [[*ours, name, f"{theirs:.2f}{mark}", f"{theirs / seconds:.2f}"] for name, (theirs, mark) in peers.items()]
     if size == arguments.eve_size and format == "suricata-eve":
         seconds, memory, _ = run([*SITCAST, "report", str(path), "-o", str(folder / "report.html"), *OPTIONS])
-        rows.append(f"| {format}, `report` | {size} | {found['alerts']:,} | {seconds:.2f} | {memory:.0f} | | | |")
+        rows.append([f"{format}, `report`", size, alerts, f"{seconds:.2f}", f"{memory:.0f}", "", "", ""])
     return rows
+
+
+def measurements(arguments: argparse.Namespace) -> Iterator[list[str]]:
+    with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
+        for format in arguments.formats.split(","):
+            sizes = [*arguments.sizes.split(","), arguments.eve_size if format == "suricata-eve" else ""]
+            for size in dict.fromkeys(filter(None, sizes)):
+                yield from measure(format, size, Path(folder), arguments)
 
 
 def main() -> None:
@@ -94,14 +103,9 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, help="where the inputs are written, one at a time")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    print("| Format | Size | Alerts | sitcast, s | Peak MB | Peer | Peer, s | Peer ÷ sitcast |")
-    print("| --- | --: | --: | --: | --: | --- | --: | --: |")
-    with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
-        for format in arguments.formats.split(","):
-            sizes = [*arguments.sizes.split(","), arguments.eve_size if format == "suricata-eve" else ""]
-            for size in dict.fromkeys(filter(None, sizes)):
-                print(*measure(format, size, Path(folder), arguments), sep="\n", flush=True)
-    print(f"\n\\* Timed on the file's first {arguments.slice} and scaled up.")
+    header = ["Format", "Size", "Alerts", "sitcast, s", "Peak MB", "Peer", "Peer, s", "Peer ÷ sitcast"]
+    print_rows(header, measurements(arguments), ["---", "--:", "--:", "--:", "--:", "---", "--:", "--:"])
+    print(f"\\* Timed on the file's first {arguments.slice} and scaled up.")
 
 
 if __name__ == "__main__":
