@@ -96,7 +96,7 @@ class Grid:
     def clock(self, count: int) -> NDArray[np.int64]:
         """What the local clock shows at each bucket's start, in seconds since a Monday's midnight."""
         shown = self.times(count).dt.replace_time_zone(None).to_physical().to_numpy()
-        return (shown - micros(_A_MONDAY.replace(tzinfo=UTC))) // 1_000_000
+        return np.asarray((shown - micros(_A_MONDAY.replace(tzinfo=UTC))) // 1_000_000)
 
     def index(self, moment: datetime) -> int:
         """The bucket that holds `moment`."""

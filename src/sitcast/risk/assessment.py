@@ -10,10 +10,11 @@ import polars as pl
 from sitcast.core.grid import DAY, MICROSECOND, MINUTE, Grid, from_micros, micros
 from sitcast.core.history import Floats, History
 from sitcast.risk.addresses import Addresses
+from sitcast.risk.cells import first_sightings, scored, tallies_of
 from sitcast.risk.charge import charge
 from sitcast.risk.coverage import Coverage, Mask, Times, judge_coverage
 from sitcast.risk.home import Home, find_home
-from sitcast.risk.index import CELL, score, tally, with_flood_bytes
+from sitcast.risk.index import CELL, with_flood_bytes
 from sitcast.risk.levels import LEVELS, thresholds_from
 from sitcast.risk.settings import Site
 from sitcast.risk.tree import NETWORK, Ids, Measure, Tree, between, spliced
@@ -82,16 +83,13 @@ class Assessment:
         return earlier._with(self._prepared(start, self.length))
 
     def _with(self, prepared: pl.LazyFrame) -> "Assessment":
-        new = tally(self._bucketed(prepared), "sensor")
-        seen = pl.concat([self.sightings, new.select("host", "service", "sensor", "bucket")], how="diagonal")
-        sightings = seen.group_by("host", "service", "sensor").agg(pl.col("bucket").min())
-        start = new.select(pl.col("bucket").min().fill_null(self.length)).item()
-        several_sensors, new = new["sensor"].n_unique() > 1, new.drop("sensor")
-        old = self.cells if self.cells.width else score(new.clear(), self.site.risk, self.grid.step)
-        reopened = between(old, start).drop("risk")
-        if reopened.height or several_sensors:
-            new = tally(pl.concat([reopened, new]).lazy())
-        cells = score(new.sort("bucket"), self.site.risk, self.grid.step)
+        new = tallies_of(self._bucketed(prepared).select(*CELL, "sensor", "count", "bytes"))
+        sightings = first_sightings([self.sightings, *new])
+        start = min((each["bucket"][0] for each in new if each.height), default=self.length)
+        if self.cells.width:
+            new.append(between(self.cells, start).drop("risk"))
+        cells = scored(new, self.site.risk, self.grid.step)
+        old = self.cells if self.cells.width else cells.clear()
         tree = self.tree.revised(cells, start)
         return replace(self, cells=spliced(old, start, cells), tree=tree, sightings=sightings)
 

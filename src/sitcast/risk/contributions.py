@@ -4,6 +4,8 @@ from typing import Literal
 
 import polars as pl
 
+from sitcast.risk.tree import engine_for
+
 Part = Literal["host", "service", "signature", "source"]
 
 
@@ -11,12 +13,13 @@ def contributions(cells: pl.DataFrame, by: Part) -> pl.DataFrame:
     """One row for each part, riskiest first."""
     count = pl.col("count")
     columns = [pl.col("risk").sum(), count.sum().alias("alerts"), (count * pl.col("muted")).sum().alias("muted")]
-    keys = [by]
-    if by == "signature":
-        cells = cells.group_by(by, "rule", "category", "severity", "muted").agg(pl.col("risk", "count").sum())
+    keys, labels = (["signature", "rule"], ["category", "severity"]) if by == "signature" else ([by], [])
+    if labels:
         columns += [pl.col("category").cast(pl.String).min(), pl.col("severity").max().cast(pl.String)]
-        keys.append("rule")  # type: ignore[arg-type]
-    parts = cells.group_by(keys).agg(columns).with_columns(pl.col(keys).cast(pl.String))
+    sums = cells.lazy().group_by(*keys, *labels, "muted").agg(pl.col("risk", "count").sum())
+    parts = (
+        sums.collect(engine=engine_for(cells)).group_by(keys).agg(columns).with_columns(pl.col(keys).cast(pl.String))
+    )
     parts = parts.with_columns(share=(pl.col("risk") / pl.col("risk").sum()).fill_nan(0))
     return parts.sort("risk", "alerts", *keys, descending=[True, True, *[False] * len(keys)])
 

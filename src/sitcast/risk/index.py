@@ -8,6 +8,7 @@ from datetime import timedelta
 import polars as pl
 
 from sitcast.risk.settings import RiskSettings
+from sitcast.risk.tree import engine_for
 
 REPEATS = ("bucket", "host", "service", "rule", "signature")
 CELL = (*REPEATS, "category", "severity", "action", "muted", "weight", "flow")
@@ -20,17 +21,18 @@ GRAIN = 2.0**-20
 def with_flood_bytes(alerts: pl.LazyFrame, settings: RiskSettings) -> pl.LazyFrame:
     """Keeps `flow` and `bytes` only where the bandwidth term applies."""
     if settings.link_mbps is None:
-        return alerts.with_columns(flow=pl.lit(None, pl.Int64), bytes=pl.lit(None, pl.Int64))
+        return alerts.with_columns(flow=None, bytes=None)  # of no type, so they take no memory
     labels = pl.col("category", "signature").cast(pl.String)
     flood = pl.any_horizontal(labels.str.contains(DENIAL_OF_SERVICE)) & (pl.col("bytes") > 0)
     flow = pl.coalesce("flow", pl.col("time").dt.epoch("us"))
     return alerts.with_columns(flow=pl.when(flood).then(flow), bytes=pl.when(flood).then("bytes"))
 
 
-def tally(rows: pl.LazyFrame, *extra_keys: str) -> pl.DataFrame:
+def tally(rows: pl.DataFrame | pl.LazyFrame, *extra_keys: str) -> pl.DataFrame:
     """Sums alerts, or cells, into cells. A flow's byte count is a running total, so its largest stands."""
     totals = pl.col("count").cast(pl.Int64).sum(), pl.col("bytes").max()
-    return rows.group_by(*CELL, *extra_keys).agg(totals).collect(engine="streaming")
+    engine = engine_for(rows) if isinstance(rows, pl.DataFrame) else "streaming"
+    return rows.lazy().group_by(*CELL, *extra_keys).agg(totals).collect(engine=engine)
 
 
 def score(cells: pl.DataFrame, settings: RiskSettings, step: timedelta) -> pl.DataFrame:

@@ -44,6 +44,11 @@ def spliced(table: pl.DataFrame, start: int, rows: pl.DataFrame) -> pl.DataFrame
     return pl.concat([between(table, 0, start), rows], rechunk=table.n_chunks() > 100)
 
 
+def engine_for(table: pl.DataFrame) -> Literal["streaming", "in-memory"]:
+    """Streaming spares memory on a large table, but takes a millisecond or two to start."""
+    return "streaming" if table.height > 100_000 else "in-memory"
+
+
 def within(**parts: str | None) -> pl.Expr:
     """Selects the cells or alerts of a host, service or signature. None stands for all."""
     return pl.all_horizontal(True, *(pl.col(column) == value for column, value in parts.items() if value is not None))
@@ -63,7 +68,7 @@ class Tree:
         sums = pl.col("risk", "alerts", "volume").sum(), pl.col("serious").any()
         volume = pl.when("muted").then(0).otherwise("count")
         counted = cells.lazy().with_columns(alerts="count", volume=volume, serious=IS_SERIOUS)
-        services = counted.group_by("bucket", "host", "service").agg(sums).collect()
+        services = counted.group_by("bucket", "host", "service").agg(sums).collect(engine=engine_for(cells))
         hosts = services.group_by("bucket", "host").agg(sums)
         network = hosts.group_by("bucket").agg(sums).with_columns(node=NETWORK)
         nodes = _with_new(self.nodes, hosts.select("host").unique().with_columns(parent=NETWORK))

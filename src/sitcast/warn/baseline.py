@@ -15,6 +15,7 @@ from sitcast.models.base import Fitted, Model
 from sitcast.models.learner import Learner
 from sitcast.models.tree import cap_by_parents
 from sitcast.risk.assessment import Assessment
+from sitcast.risk.coverage import Mask
 from sitcast.risk.tree import NETWORK, Ids, Measure, between
 from sitcast.warn.exclusions import Exclusion, excluded, excluded_points
 
@@ -30,6 +31,7 @@ LEAST_HISTORY = 12  # buckets
 MEMORY = 28 * DAY
 MODEL_MEMORY = 56 * DAY
 MOST_MODELLED, MOST_TRAINED = 64, 4  # nodes; the second for a model that trains on each series
+WORTH_A_CALL = 1200  # forecast buckets, which cost about as much as one more call of the default model
 BUSY_SHARE = 0.1  # of recent buckets with an alert
 
 
@@ -58,7 +60,8 @@ class Baseline:
 
     origin: int
     modelled: Ids  # the network first
-    quantiles: Floats  # (measure, modelled node, bucket, quantile)
+    near_level: Ids  # the modelled hosts and services that get an outlook
+    quantiles: Floats  # (measure, modelled node, bucket, quantile); may be NaN past the day where there is no outlook
     typical: Floats  # (measure, node)
     highest: Floats
     hosts: int  # with a recent alert
@@ -133,15 +136,20 @@ class Forecaster:
         self.model, self.refit = model, refit
         self._fit: tuple[int, Ids, Fitted] | None = None
 
-    def baseline(self, site: Assessment, origin: int, horizon: int, exclusions: Sequence[Exclusion]) -> Baseline | None:
-        """None while there is too little history."""
+    def baseline(
+        self, site: Assessment, origin: int, day: int, ahead: int, notable: float, exclusions: Sequence[Exclusion]
+    ) -> Baseline | None:
+        """For `day` buckets, and `ahead` more for the network and the nodes whose risk has lately been `notable`.
+
+        None while there is too little history.
+        """
         fit_origin = self._fit_origin(site, origin)
         if self._fit is None or self._fit[0] != fit_origin:
             most = MOST_TRAINED if isinstance(self.model, Learner) else MOST_MODELLED
             nodes = _busiest(site, fit_origin, exclusions)[:most]
             if not len(nodes):
                 return None
-            longest = horizon + site.buckets(HOUR)  # the day of a clock change
+            longest = day + ahead + site.buckets(HOUR)  # the day of a clock change
             try:
                 self._fit = fit_origin, nodes, self.model.fit(_history(site, nodes, fit_origin, exclusions), longest)
             except SitcastError:  # this model needs a longer history
@@ -150,13 +158,25 @@ class Forecaster:
         history = _history(site, nodes, origin, exclusions)
         lost = np.isnan(history.values).all(axis=1)
         history.values[lost] = 0
-        quantiles = fitted.quantiles(history, horizon, QUANTILES).reshape(len(MEASURES), len(nodes), horizon, -1)
+        typical, highest = _recent_range(site, origin, exclusions)
+        near_level = nodes[1:][highest[0, nodes[1:]] >= notable]
+        further = np.zeros((len(MEASURES), len(nodes)), dtype=bool)
+        further[:, 0], further[0, np.isin(nodes, [*near_level, *site.tree.parents[near_level]])] = True, True
+        quantiles = self._quantiles(fitted, history, day, ahead, further.ravel())
         row_of = {node: row for row, node in enumerate(nodes)}
         parents = np.array([row_of.get(parent, -1) for parent in site.tree.parents[nodes]])
-        capped = np.stack([cap_by_parents(each, parents) for each in quantiles])
-        typical, highest = _recent_range(site, origin, exclusions)
+        capped = np.stack([cap_by_parents(each, parents) for each in np.split(quantiles, len(MEASURES))])
         hosts = np.count_nonzero(highest[1, :-1][site.tree.parents == NETWORK])
-        return Baseline(origin, nodes, capped, typical, highest, int(hosts), exclusions)
+        return Baseline(origin, nodes, near_level, capped, typical, highest, int(hosts), exclusions)
+
+    def _quantiles(self, fitted: Fitted, history: History, day: int, ahead: int, further: Mask) -> Floats:
+        """A model that has learnt nothing from its series can be asked for some of them, which halves its work."""
+        if id(fitted) != id(self.model) or np.count_nonzero(~further) * ahead < WORTH_A_CALL:
+            return fitted.quantiles(history, day + ahead, QUANTILES)
+        quantiles = np.full((len(further), day + ahead, len(QUANTILES)), np.nan)
+        for rows, horizon in ((further, day + ahead), (~further, day)):
+            quantiles[rows, :horizon] = fitted.quantiles(history.of_rows(rows), horizon, QUANTILES)
+        return quantiles
 
     def _fit_origin(self, site: Assessment, origin: int) -> int:
         """The last scheduled refit. Before the first, there is one whenever the history has doubled."""

@@ -9,7 +9,7 @@ from sitcast.core.grid import WEEK
 from sitcast.core.history import Floats
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.index import arrivals, tally
-from sitcast.risk.tree import IS_SERIOUS, Ids, Node, between
+from sitcast.risk.tree import IS_SERIOUS, Ids, Node, between, engine_for
 from sitcast.warn.signals import FIRST_SERIOUS, SURGE_SIGNALS, Signals
 
 LOWEST_LEVEL = 2  # a warning is at least elevated
@@ -94,10 +94,10 @@ def _causes(
 ) -> pl.DataFrame:
     """Adds the signature furthest above its own last week, so that an everyday noisy rule is not blamed."""
     span = min(site.buckets(WEEK), origin)
-    week = between(site.cells, origin - span, origin).filter(
-        pl.col("signature").is_in(running["signature"].unique().implode())
-    )
-    week = week.group_by("host", "service", "signature").agg(pl.col("risk", "count").sum() / span)
+    cells = between(site.cells, origin - span, origin)
+    alike = cells.lazy().filter(pl.col("signature").is_in(running["signature"].unique().implode()))
+    sums = alike.group_by("host", "service", "signature").agg(pl.col("risk", "count").sum() / span)
+    week = sums.collect(engine=engine_for(cells))
     by_node = _under_nodes(week, wanted.select("row", "host", "service").unique())
     usual = by_node.group_by("row", "signature").agg(usual_risk=pl.col("risk").sum(), usual_count=pl.col("count").sum())
 

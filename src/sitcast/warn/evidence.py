@@ -10,7 +10,7 @@ from sitcast.risk.addresses import NOT_A_HOST, Addresses, among
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.charge import OUTBOUND
 from sitcast.risk.home import PRIVATE
-from sitcast.risk.tree import IS_SERIOUS, between
+from sitcast.risk.tree import IS_SERIOUS, between, engine_for
 from sitcast.warn.episodes import FEW_HOSTS
 from sitcast.warn.state import Episode
 
@@ -40,7 +40,11 @@ def cells_behind(site: Assessment, episode: Episode) -> pl.DataFrame:
         during = during.join(usual, on=keys, how="left")
         raised[name] = pl.col("count").sum().over(keys) > 2 * pl.col(name).fill_null(0) + CHANCE_ALERTS * ~IS_SERIOUS
     own = on_host & (cause | raised["here"]) | (pl.col("signature") == episode.signatures[0]) & raised["everywhere"]
-    return during.filter(own | cause & ~own.any()).with_columns(id=pl.lit(episode.id)).collect(engine="in-memory")
+    return (
+        during.filter(own | cause & ~own.any())
+        .with_columns(id=pl.lit(episode.id))
+        .collect(engine=engine_for(between(site.cells, start - span, end)))
+    )
 
 
 def sources_behind(site: Assessment, cells: Sequence[pl.DataFrame]) -> pl.DataFrame:

@@ -48,8 +48,7 @@ def chances(
     """
     origin, buckets = baseline.origin, end - baseline.origin
     thresholds = site.thresholds(origin)
-    close = baseline.highest[0, baseline.modelled[1:]] >= WITHIN_REACH * thresholds[level or 0]
-    others = baseline.modelled[1:][close & (level is not None)]
+    others = baseline.near_level[: 0 if level is None else None]
     nodes = np.concatenate([np.full(len(thresholds), NETWORK), others])
     levels = np.concatenate([np.arange(len(thresholds)), np.full(len(others), level or 0)])
     threshold = thresholds[levels, None]

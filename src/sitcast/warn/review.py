@@ -11,7 +11,7 @@ from sitcast.core.grid import DAY, HOUR, MICROSECOND
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.contributions import contributions
 from sitcast.risk.levels import LEVELS
-from sitcast.risk.tree import NETWORK
+from sitcast.risk.tree import NETWORK, engine_for
 from sitcast.warn.episodes import COOLDOWN
 from sitcast.warn.state import Episode
 
@@ -35,10 +35,11 @@ def level_crossings(site: Assessment, episodes: Sequence[Episode], level: str, s
 
 def noisy_rules(site: Assessment, episodes: Sequence[Episode], most: int = 5) -> list[dict[str, Any]]:
     """Candidates for a mute: rules below high severity that fire on most days, and often or into warnings."""
-    cells = site.cells.filter(~pl.col("muted"))
-    day = site.buckets(DAY)
-    days = dict(cells.group_by("signature").agg((pl.col("bucket") // day).n_unique()).iter_rows())
-    total, watched = int(cells["count"].sum()), (cells["bucket"] // day).n_unique()
+    labels = "signature", "rule", "category", "severity", "muted"
+    daily = site.cells.lazy().filter(~pl.col("muted")).group_by(*labels, day=pl.col("bucket") // site.buckets(DAY))
+    cells = daily.agg(pl.col("risk", "count").sum()).collect(engine=engine_for(site.cells))
+    days = dict(cells.group_by("signature").agg(pl.col("day").n_unique()).iter_rows())
+    total, watched = int(cells["count"].sum()), cells["day"].n_unique()
     rules = contributions(cells, "signature").filter(~pl.col("severity").is_in(["high", "critical"]))
     found = []
     for rule in rules.sort("alerts", descending=True, maintain_order=True).head(10 * most).iter_rows(named=True):

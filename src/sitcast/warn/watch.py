@@ -89,16 +89,17 @@ class Watch:
     def _day(self, site: Assessment, episodes: Episodes, planned: list[Exclusion], origin: int, day_end: int) -> None:
         state, end = self.state, min(day_end, site.length)
         ahead, cooldown = site.buckets(self.settings.horizon), site.buckets(COOLDOWN)
+        level = LEVELS.index(self.settings.outlook_level) - 1
         if self.baseline is None or self.baseline.origin != origin:
+            notable = outlook.WITHIN_REACH * site.thresholds(origin)[level]
             exclusions = [*planned, *recent_surges(site, state.episodes, origin)]
-            self.baseline = self._forecaster.baseline(site, origin, day_end - origin + ahead, exclusions)
+            self.baseline = self._forecaster.baseline(site, origin, day_end - origin, ahead, notable, exclusions)
         baseline, windows = self.baseline, (ahead, site.buckets(WEEK))
         if baseline is None:
             for bucket in range(origin, end):
                 episodes.cool_down(int(site.edges[bucket]), int(site.edges[max(bucket - cooldown, 0)]))
             return
 
-        level = LEVELS.index(self.settings.outlook_level) - 1
         near = outlook.chances(site, baseline, end, ahead, windows[0], level, state.calibrations[0])
         far = outlook.chances(site, baseline, end, ahead, windows[1], None, state.calibrations[1])
         network = slice(len(LEVELS) - 1)
