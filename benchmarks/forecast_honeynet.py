@@ -7,6 +7,7 @@ import argparse
 from pathlib import Path
 
 import sitcast
+from benchmarks.markdown import print_rows
 from sitcast.app.backtest import ALWAYS
 
 PARTS = {"body": [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9], "tail": [0.95, 0.99]}
@@ -25,9 +26,8 @@ def main() -> None:
         for part, levels in PARTS.items():
             result = sitcast.backtest(risk, 24, ["auto"], origins=options.origins, quantiles=levels, seed=options.seed)
             columns[f"{by.capitalize()}, {part}"] = dict(result.leaderboard.select("model", "relative_loss").rows())
-    print("| Model |", " | ".join(columns), "|\n| --- |" + " --: |" * len(columns))
-    for model in ("auto", *ALWAYS):
-        print(f"| `{model}` |", " | ".join(f"{losses[model]:.3f}" for losses in columns.values()), "|")
+    rows = [[f"`{model}`", *(f"{losses[model]:.3f}" for losses in columns.values())] for model in ("auto", *ALWAYS)]
+    print_rows(["Model", *columns], rows, ["---"] + ["--:"] * len(columns))
 
 
 if __name__ == "__main__":

@@ -10,8 +10,15 @@ from pathlib import Path
 
 import polars as pl
 
+from benchmarks.markdown import print_rows
+
 SET_ASIDE = ("blacklist", "hhs", "loghub")  # sources not looked at while `auto` was designed
 PEER = "chronos-2"
+SHARES = {"Under q0.9": "pit90", "Under q0.99": "pit99"}
+
+
+def shares(row: dict) -> list[str]:
+    return [f"{row[name]:.1%}" for name in SHARES.values()]
 
 
 def main() -> None:
@@ -27,18 +34,20 @@ def main() -> None:
     peers = pl.read_parquet(folder / "peers.parquet").join(ours, on=["file", "series", "origin"], how="semi")
     rows = pl.concat([ours, peers])
 
-    print("| Forecaster | Body | Tail | Under q0.9 | Under q0.99 |\n| --- | --: | --: | --: | --: |")
-    for row in score.summary(rows).to_dicts():
-        print("| {model} | {body:.3f} | {tail:.3f} | {pit90:.1%} | {pit99:.1%} |".format(**row))
+    table = [
+        [row["model"], f"{row['body']:.3f}", f"{row['tail']:.3f}", *shares(row)]
+        for row in score.summary(rows).to_dicts()
+    ]
+    print_rows(["Forecaster", "Body", "Tail", *SHARES], table, ["---"] + ["--:"] * 4)
 
     aside = pl.col("file").str.split("_").list.first().is_in(SET_ASIDE)
     parts = {name + " †" * name.startswith(SET_ASIDE): pl.col("file") == name for name in sorted(set(ours["file"]))}
-    print("\n| File | Body | Chronos-2 | Tail | Chronos-2 | Under q0.9 | Under q0.99 |\n| --- |" + " --: |" * 6)
+    table = []
     for name, chosen in {**parts, "**Sources set aside (†)**": aside, "**Other sources**": ~aside}.items():
         scores = {row["model"]: row for row in score.summary(rows.filter(chosen)).to_dicts()}
         own, peer = scores[options.model], scores[PEER]
-        losses = " | ".join(f"{row[part]:.3f}" for part in ("body", "tail") for row in (own, peer))
-        print(f"| {name} | {losses} | {own['pit90']:.1%} | {own['pit99']:.1%} |")
+        table.append([name, *(f"{row[part]:.3f}" for part in ("body", "tail") for row in (own, peer)), *shares(own)])
+    print_rows(["File", "Body", "Chronos-2", "Tail", "Chronos-2", *SHARES], table, ["---"] + ["--:"] * 6)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 import sitcast
+from benchmarks.markdown import print_rows
 from sitcast.core.grid import HOUR, Grid
 from sitcast.core.history import History
 from sitcast.models.auto import Auto
@@ -80,10 +81,11 @@ def main() -> None:
         ),
         ("Chronos-2 on tensors", len(few), peer := time_chronos(few)),
     ]
-    print("| Forecaster | Series | Seconds | Series a second | Times Chronos-2 |\n| --- | --: | --: | --: | --: |")
-    for name, count, seconds in runs:
-        rate = count / seconds
-        print(f"| {name} | {count:,} | {seconds:.2f} | {rate:,.0f} | {rate * peer / len(few):,.0f} |")
+    rows = [
+        [name, f"{count:,}", f"{seconds:.2f}", f"{count / seconds:,.0f}", f"{count / seconds * peer / len(few):,.0f}"]
+        for name, count, seconds in runs
+    ]
+    print_rows(["Forecaster", "Series", "Seconds", "Series a second", "Times Chronos-2"], rows, ["---"] + ["--:"] * 4)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from benchmarks.markdown import print_rows
 from sitcast.app.forecast import forecast_panel
 from sitcast.app.frames import load_panel
 
@@ -119,6 +120,15 @@ def timed(work: Callable[..., int], argument: object) -> tuple[float, int]:
     return time.perf_counter() - start, result
 
 
+def against_loop(name: str, megabytes: float, seed: int) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        write(path := Path(folder, name), megabytes, seed)
+        (ours, alerts), (plain, rows) = timed(inspect, path), timed(plain_loop, path)
+        if alerts != rows:
+            sys.exit(f"{name}: {alerts:,} alerts from {rows:,} rows")
+        return [name, f"{path.stat().st_size / 1e6:,.0f}", f"{ours:.1f}", f"{plain:.1f}", f"{plain / ours:.1f}"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=1000)
@@ -126,23 +136,20 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
-    print("| Event table | MB | `sitcast inspect`, s | Python loop, s | Ratio |\n| --- | --: | --: | --: | --: |")
-    for name in KINDS:
-        with tempfile.TemporaryDirectory() as folder:
-            write(path := Path(folder, name), options.megabytes, options.seed)
-            (ours, alerts), (plain, rows) = timed(inspect, path), timed(plain_loop, path)
-            if alerts != rows:
-                sys.exit(f"{name}: {alerts:,} alerts from {rows:,} rows")
-            print(f"| {name} | {path.stat().st_size / 1e6:,.0f} | {ours:.1f} | {plain:.1f} | {plain / ours:.1f} |")
+    header = ["Event table", "MB", "`sitcast inspect`, s", "Python loop, s", "Ratio"]
+    print_rows(header, (against_loop(name, options.megabytes, options.seed) for name in KINDS), ["---"] + ["--:"] * 4)
 
     frame = series_frame(options.series, options.seed)
-    print(f"\n| {options.series:,} hourly series of 8 weeks, without the model | s |\n| --- | --: |")
-    for name, make in {
-        "Polars": lambda: frame,
-        "Polars, rows shuffled": lambda: frame.sample(fraction=1, shuffle=True, seed=options.seed),
-        "pandas": frame.to_pandas,
-    }.items():
-        print(f"| {name} | {timed(pass_through, make())[0]:.2f} |")
+    with tempfile.TemporaryDirectory() as folder:
+        frame.write_csv(path := Path(folder, "series.csv"), datetime_format="%FT%T%:z")
+        inputs = {
+            "Polars": lambda: frame,
+            "Polars, rows shuffled": lambda: frame.sample(fraction=1, shuffle=True, seed=options.seed),
+            "pandas": frame.to_pandas,
+            "CSV file": lambda: path,
+        }
+        rows = ((name, f"{timed(pass_through, make())[0]:.2f}") for name, make in inputs.items())
+        print_rows([f"{options.series:,} hourly series of 8 weeks, without the model", "s"], rows, ["---", "--:"])
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from sitcast.app.cluster import Cluster, spreading
-from sitcast.app.forecast import MAX_RESULT, QUANTILES, check_request
+from sitcast.app.forecast import MAX_RESULT, QUANTILES, check_request, some_ids
 from sitcast.app.frames import Panel, SeriesOptions, load_panel
 from sitcast.app.grouping import Group
 from sitcast.core.errors import SitcastError
@@ -64,8 +64,7 @@ class Backtest:
         left_out = self.panel.ids.filter(~self.panel.ids.is_in(self._scores["unique_id"].implode()))
         if left_out.is_empty():
             return self.panel.notes
-        names = ", ".join(map(repr, left_out.head(5))) + (", ..." if len(left_out) > 5 else "")
-        return (*self.panel.notes, f"{len(left_out):,} series had too few known values to score: {names}")
+        return (*self.panel.notes, f"{len(left_out):,} series had too few known values to score: {some_ids(left_out)}")
 
     @property
     def method(self) -> str:

@@ -144,9 +144,9 @@ def forecast_panel(
         (simple, f"short history (under {needed} known values), so a simple forecast ({SIMPLE_MODEL})"),
         (~enough, f"too little history (under {FEWEST_FOR_ANY} known values), so an empty forecast"),
     )
-    notes = (f"{what} for {_listed(panel.ids.filter(which))}" for which, what in shortfalls if which.any())
+    notes = (f"{what} for {some_ids(panel.ids.filter(which))}" for which, what in shortfalls if which.any())
     return result, (*panel.notes, *notes)
 
 
-def _listed(ids: pl.Series) -> str:
+def some_ids(ids: pl.Series) -> str:
     return ", ".join(map(repr, ids.head(5))) + (f" and {len(ids) - 5:,} more" if len(ids) > 5 else "")

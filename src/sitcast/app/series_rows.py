@@ -156,7 +156,7 @@ def _nearly_sorting(series: NDArray[np.uint32], ticks: Ticks) -> NDArray[np.uint
     """The rows by series, then by as many of the time's leading bits as fit: sorting one number is far quicker."""
     row_bits = len(ticks).bit_length()
     time_bits = 63 - row_bits - int(series.max()).bit_length()
-    keys = ticks - ticks.min()
+    keys: Ticks = ticks - ticks.min()
     keys >>= max(int(keys.max()).bit_length() - time_bits, 0)
     keys |= np.left_shift(series, time_bits, dtype=np.int64)
     keys <<= row_bits

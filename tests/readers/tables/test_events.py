@@ -168,6 +168,14 @@ def test_json_lines_keep_their_numbers_across_blocks(small_blocks):
     assert read(line * 30 + "\n" + line * 30 + line.strip()).lines == [*range(1, 31), *range(32, 63)]
 
 
+def test_json_keys_that_come_up_after_the_first_block(small_blocks):
+    early = {"time": "2026-03-14", "src": "203.0.113.5", "msg": "Scan"}
+    late = early | {"dest_ip": "10.0.0.7", "alert": {"signature": "Probe", "severity": 1}}
+    alerts = read("".join(json.dumps(row) + "\n" for row in [early] * 20 + [late, early] * 5)).alerts
+    before, after = (None, "Scan", "unrated"), ("10.0.0.7", "Probe", "high")
+    assert alerts.select("target", "signature", "severity").rows() == [before] * 20 + [after, before] * 5
+
+
 def test_parquet_past_its_first_rows():
     names = pl.Series(["Probe"] * 25_000, dtype=pl.Categorical("own"))
     found = read(parquet(pl.DataFrame({"time": TIME, "signature": names})))

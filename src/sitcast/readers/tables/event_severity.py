@@ -7,6 +7,7 @@ import polars as pl
 from sitcast.core.errors import SitcastError
 from sitcast.readers import fields
 from sitcast.readers.tables.distinct import Distinct, per_distinct
+from sitcast.readers.tables.event_names import WRITERS
 from sitcast.readers.tables.names import key, keys, named
 from sitcast.readers.tables.words import BLANKS, english
 
@@ -25,7 +26,6 @@ _BY_NAME = {
     **dict.fromkeys(keys("alert.severity data.alert.severity suricata.eve.alert.severity"), "suricata"),
     **{"rulelevel": "wazuh", "cvss": "cef"},
 }
-WRITERS = keys("event.module event.dataset observer.product sourcetype")
 _STATED = re.compile(rf"(.+):\s*(?:({'|'.join(SCALES)})|(\d+(?:\.\d+)?)\.\.(\d+(?:\.\d+)?))\s*", re.IGNORECASE)
 
 

@@ -13,7 +13,8 @@ from sitcast.readers import blocks, fields, streams
 from sitcast.readers.blocks import EARLIEST, LATEST, REJECTS_SHOWN
 from sitcast.readers.lines import Lines
 from sitcast.readers.tables.dates import DateStyle, in_stated_zones, instants
-from sitcast.readers.tables.event_columns import USUAL, Plan, known_names, make_plan
+from sitcast.readers.tables.event_columns import Plan, known_names, make_plan
+from sitcast.readers.tables.event_names import USUAL
 from sitcast.readers.tables.event_values import MAX_COUNT, read_values
 from sitcast.readers.tables.names import listed, named
 from sitcast.readers.tables.opening import open_table
@@ -114,7 +115,8 @@ class _Reader:
 
     def rows(self, rows: pl.DataFrame) -> EventBatch:
         source, when = self.source, self.plan.time.written(rows)
-        values = read_values(rows, self.plan).with_columns(rows[LINE], rows[PROBLEM], time=self._times(when, rows))
+        plan = self.plan.widened(rows, source.columns, self.path)
+        values = read_values(rows, plan).with_columns(rows[LINE], rows[PROBLEM], time=self._times(when, rows))
         time = pl.col("time") + source.clock_offset if source.clock_offset else pl.col("time")
 
         def own_or(name: str, usual: str, *, own: bool) -> pl.Expr:
@@ -130,7 +132,7 @@ class _Reader:
         doubtful = values["time"].is_null() | values["miscounted"] | values[PROBLEM].is_not_null()
         rejected = self._problems(values.filter(doubtful), when.filter(doubtful), rows.filter(doubtful))
         sound = values.filter(~doubtful) if doubtful.any() else values
-        alerts = sound.filter(~pl.col("ignored") & self.plan.describes_alerts)
+        alerts = sound.filter(~pl.col("ignored") & plan.describes_alerts)
         return EventBatch(
             alerts=_completed(alerts),
             lines=alerts[LINE],

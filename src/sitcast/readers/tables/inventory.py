@@ -10,13 +10,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from ipaddress import ip_address, ip_interface, summarize_address_range
 
-import polars as pl
-
 from sitcast.core.errors import SitcastError
 from sitcast.core.inventory import IMPORTANCE_WORDS, Asset
 from sitcast.readers.fields import canonical_address
 from sitcast.readers.tables.addresses import SERVICE_PORTS
-from sitcast.readers.tables.names import keys, known_keys, listed, named, worded
+from sitcast.readers.tables.inventory_columns import ALIASES, find_columns
+from sitcast.readers.tables.names import known_keys
 from sitcast.readers.tables.nmap import read_nmap
 from sitcast.readers.tables.table import LINE
 from sitcast.readers.tables.whole import TOTAL, file_name, open_named, read_rows
@@ -24,24 +23,6 @@ from sitcast.readers.tables.words import blanks, english, shown
 
 MAX_BYTES = 512 << 20
 MAX_CELLS = 20_000_000
-ALIASES = {
-    "address": keys(
-        "address addresses ip ips ip_address ip_addresses ip_addr ipv4 ipv4_address ipv6 ipv6_address primary_ip "
-        "private_ip private_ip_address host_ip host_address cidr range ip_range address_range subnet prefix network"
-    ),
-    "name": keys(
-        "hostname name host host_name asset asset_name device device_name computer server nt_host fqdn dns dns_name"
-    ),
-    "importance": keys(
-        "importance criticality asset_criticality business_criticality weight asset_value value priority"
-    ),
-    "services": keys("services service ports port open_ports"),
-    "service_importance": keys("service_importance port_importance service_weight"),
-    "protocol": keys("protocol proto transport"),
-    "site": keys("site"),
-    "mask": keys("subnet_mask netmask mask prefix_length prefix cidr subnet"),
-}
-RANGES = keys("cidr range ip_range address_range subnet prefix network")
 NO_ADDRESS = ("dhcp", "dynamic", "unknown", "tbd")
 IMPORTANCE_SYNONYMS = {
     **dict.fromkeys(["very low", "not critical"], "low"),
@@ -49,9 +30,6 @@ IMPORTANCE_SYNONYMS = {
     **dict.fromkeys(["somewhat critical"], "high"),
     **dict.fromkeys(["crit", "very high", "most critical"], "critical"),
 }
-OWN_ADDRESS = r"^(?!.*\bdns\b).*\b(?:ip|ipv4|ipv6|addr|address)\b"
-_ADDRESS = r"^\W*(?:\d{1,3}\.\d{1,3}\.[\d*]|[0-9a-fA-F]*:[0-9a-fA-F:]*:)"
-_MASK, _MAC = r"^\s*(?:255\.[\d.]+|/?\d{1,3})\s*$", r"^(?:[0-9a-fA-F]{2}:){5}[0-9a-fA-F]{2}$"
 UDP_SERVICES = {"dns", "ntp", "snmp"}
 _LIST = re.compile(r"[\s,;|]+")
 _SERVICE = re.compile(
@@ -67,7 +45,7 @@ def read_inventory(path: str | os.PathLike[str]) -> list[Asset]:
     if re.match(rb"(?:\xef\xbb\xbf)?\s*(?:```\w*\s*)?<", data):
         return read_nmap(data, file)
     rows, _ = read_rows(io.BytesIO(data), file, known_keys(ALIASES, {}), MAX_CELLS, whole_lists=True)
-    columns = _columns(rows, file)
+    columns = find_columns(rows, file)
     # Of spellings such as HQ and hq, the commonest stands for all.
     spelled = Counter(_tidy(cell, "site") for name in columns["site"] for cell in rows[name]).most_common()
     sites = {site.casefold().rstrip("."): site for site, _ in reversed(spelled)}
@@ -100,52 +78,6 @@ def _row(cells: dict[str, object], columns: dict[str, list[str]]) -> Row:
     elif row["mask"] and re.fullmatch(r"[\d.]+", row["address"]):
         row["address"] += "/" + row["mask"].lstrip("/")
     return row
-
-
-def _columns(rows: pl.DataFrame, file: str) -> dict[str, list[str]]:
-    names = rows.columns[:-1]
-    found = {field: named(names, usual) for field, usual in ALIASES.items()}
-
-    def share(name: str, pattern: str) -> float:
-        cells = rows[name].cast(pl.String).drop_nulls().head(200)
-        return int(cells.str.contains(pattern).sum()) / max(len(cells), 1)
-
-    # A `host` column may hold addresses, and `network` or `address` may hold something else.
-    found["mask"] = [name for name in found["mask"] if share(name, _MASK) >= 0.5]
-    holding = [name for name in names if share(name, _ADDRESS) >= 0.5 > max(share(name, _MAC), share(name, _MASK))]
-    holding = [name for name in holding if not worded([name], r"\b(?:gateway|gw|router|dhcp|broadcast)\b")]
-    firsts, lasts = worded(holding, r"\b(?:start|first|from)\b"), worded(holding, r"\b(?:end|last|to)\b")
-    found["last"] = lasts[:1] if firsts else []
-    if found["last"]:
-        found["address"] = firsts[:1]
-    found["address"] = [name for name in found["address"] if name not in found["mask"]]
-    addresses = [name for name in found["address"] if name in holding]
-    found["range"] = named(addresses, RANGES)
-    addresses = [name for name in addresses if name not in found["range"]]
-    headless = all(re.fullmatch(r"column \d+", name) for name in names)
-    by_content = ([name for name in holding if name in found["name"] or headless] or worded(holding, OWN_ADDRESS))[:1]
-    by_content = [name for name in by_content if name not in found["range"]]
-    found["address"] = addresses or by_content or ([] if found["range"] else found["address"][:1])
-    found["name"] = [name for name in found["name"] if name not in found["address"]]
-    if named(names, ("pluginid",)):  # in a vulnerability scan's export, `name` is the finding's
-        found["name"] = [name for name in found["name"] if not named([name], ("name",))]
-    found["importance"] = found["importance"] or worded(names, r"^(?!service|port).*\b(?:criticality|importance)\b")
-    if headless and len(names) > 1:
-        raise SitcastError("the table has no header; put a line such as address,name,importance above it", file)
-    if not (found["address"] or found["range"] or found["name"]):
-        raise SitcastError(f"no column is named address or name, among {listed(names)}", file)
-    if holding and not (found["address"] or found["range"]):
-        raise SitcastError(f"{listed(holding)} holds addresses; name the column of the hosts' own `address`", file)
-    if (
-        found["importance"]
-        and named(found["importance"][:1], ("priority",))
-        and share(found["importance"][0], r"^[\W\dpP]*\d\W*$")
-    ):
-        problem = "a priority of 1 may be the highest or the lowest"
-        raise SitcastError(f"{problem}; use words, or name the column importance if larger numbers matter more", file)
-    return {
-        field: columns if field in ("address", "services", "name") else columns[:1] for field, columns in found.items()
-    }
 
 
 def _tidy(cell: object, field: str) -> str:

@@ -1,7 +1,7 @@
 """JSON Lines, or one JSON document that holds a list of objects. Nested keys become dotted column names."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import partial
 from typing import IO, Any
 
@@ -12,6 +12,7 @@ from sitcast.readers import documents
 from sitcast.readers.lines import LONGEST_LINE, Lines, split
 from sitcast.readers.lines import blocks as line_blocks
 from sitcast.readers.tables.distinct import Distinct
+from sitcast.readers.tables.names import key
 from sitcast.readers.tables.table import (
     LINE,
     MAX_COLUMNS,
@@ -26,6 +27,7 @@ from sitcast.readers.tables.table import (
 
 MAX_KEY_DEPTH = 5
 MAX_BRACKETS = 2_000  # in a line given to Polars, whose parser has no limit on nesting
+SPOT_CHECKS = 100  # lines of each later block that are searched for new keys
 NEWLINE, BRACE = b"\n{"
 # Polars gives a list as text, and does not escape what is in it.
 _LIST = r'(?s)^\[(?:["\[{].*|(?:-?[0-9][0-9.e+-]*|true|false|null)(?:, .*)?)?\]$'
@@ -34,7 +36,7 @@ Path = tuple[str, ...]
 Block = tuple[bytes | Lines, int]  # with the number of its first line
 
 
-def open_json(head: bytes, stream: IO[bytes], whole_lists: bool) -> Table:
+def open_json(head: bytes, stream: IO[bytes], known: Set[str], whole_lists: bool) -> Table:
     spread = documents.is_document(head.decode(errors="replace"))
     blocks = _numbered(documents.records(stream) if spread else line_blocks(stream))
     for first in blocks:
@@ -42,27 +44,24 @@ def open_json(head: bytes, stream: IO[bytes], whole_lists: bool) -> Table:
             break
     else:
         raise NotATable("it has no rows")
-    paths: dict[Path, None] = {}
-    for line in _differing(lines["line"]):
-        paths.update(dict.fromkeys(_paths(_object(line) or {}, ())))
+    paths = _paths_in(_differing(lines["line"]))
     if not 0 < len(paths) <= MAX_COLUMNS:
         neither = "it is neither a JSON object a line nor, from its first line on, a JSON array"
         raise NotATable(f"it has over {MAX_COLUMNS:,} keys, which is the limit" if paths else neither)
     by_name = dict(zip(distinct_names([".".join(path) for path in paths]), paths, strict=True))
 
-    def read(block: Block, columns: Sequence[str]) -> pl.DataFrame:
-        wanted, (text, start) = {name: by_name[name] for name in columns}, block
-        if whole_lists:
-            return _one_by_one(_lines(block), wanted, items=None)
-        # Cutting a block into lines also tidies their no-break spaces.
-        if isinstance(text, bytes) and b"\xa0" not in text and (cells := _decoded(text, wanted)) is not None:
-            return _sound(cells, pl.int_range(start, start + len(cells), eager=True))
-        return _read(_lines(block), wanted)
+    def read_first(columns: Sequence[str]) -> pl.DataFrame:
+        return _read_block(first, {name: by_name[name] for name in columns}, whole_lists)
+
+    def read_later(block: Block, columns: Sequence[str]) -> pl.DataFrame:
+        new = {".".join(path): path for path in _paths_in(_spot_checks(block[0])) if path not in paths}
+        late = {name: path for name, path in new.items() if key(name) in known and distinct_names([name]) == [name]}
+        return _read_block(block, late | {name: by_name[name] for name in columns}, whole_lists)
 
     def rest(columns: Sequence[str]) -> Iterator[Batch]:
-        return (partial(read, block, columns) for block in blocks)
+        return (partial(read_later, block, columns) for block in blocks)
 
-    return Table(list(by_name), partial(read, first), rest)
+    return Table(list(by_name), read_first, rest)
 
 
 def _numbered(pieces: Iterator[bytes | Lines]) -> Iterator[Block]:
@@ -83,7 +82,20 @@ def _lines(block: Block) -> pl.DataFrame:
 def _differing(lines: pl.Series) -> pl.Series:
     """Enough lines to show every key: some from all over the block, and some for each number of keys."""
     by_size = lines.to_frame().group_by(size=pl.col("line").str.count_matches('":', literal=True), maintain_order=True)
-    return pl.concat([lines.gather_every(len(lines) // 2000 + 1), by_size.head(50)["line"]])
+    some = pl.concat([lines.gather_every(len(lines) // 2000 + 1), by_size.head(50)["line"]])
+    their_keys = pl.col("line").str.extract_all(r'"[^"]*"\s*:').list.join("")
+    return some.to_frame().group_by(keys=their_keys, maintain_order=True).head(3)["line"]  # the first may be damaged
+
+
+def _spot_checks(text: bytes | Lines) -> list[str]:
+    if not isinstance(text, bytes):
+        return text.frame["text"].gather_every(len(text.frame) // SPOT_CHECKS + 1).to_list()
+    starts = {text.rfind(b"\n", 0, at) + 1 for at in range(len(text) - 1, -1, -(len(text) // SPOT_CHECKS + 1))}
+    return [text[start : text.find(b"\n", start) + 1 or None].decode(errors="replace") for start in sorted(starts)]
+
+
+def _paths_in(lines: Iterable[str]) -> dict[Path, None]:
+    return dict.fromkeys(path for line in lines for path in _paths(_object(line) or {}, ()))
 
 
 def _object(line: str) -> dict[str, Any] | None:
@@ -102,6 +114,16 @@ def _paths(row: dict[str, Any], above: Path) -> Iterator[Path]:
             yield (*above, name)
         elif len(above) < MAX_KEY_DEPTH:
             yield from _paths(value, (*above, name))
+
+
+def _read_block(block: Block, paths: dict[str, Path], whole_lists: bool) -> pl.DataFrame:
+    text, start = block
+    if whole_lists:
+        return _one_by_one(_lines(block), paths, items=None)
+    # Cutting a block into lines also tidies their no-break spaces.
+    if isinstance(text, bytes) and b"\xa0" not in text and (cells := _decoded(text, paths)) is not None:
+        return _sound(cells, pl.int_range(start, start + len(cells), eager=True))
+    return _read(_lines(block), paths)
 
 
 def _read(lines: pl.DataFrame, paths: dict[str, Path]) -> pl.DataFrame:

@@ -44,7 +44,7 @@ def open_table(stream: IO[bytes], known: Set[str], *, whole_lists: bool = False)
     if head.count(b"\r") > 2 * head.count(b"\n"):  # as Excel for the Mac ends lines
         stream = joined(piece.replace(b"\r", b"\n") for piece in iter(partial(stream.read, HEAD_SIZE), b""))
     if re.match(rb'\s*\[\s*\{|(?:.*\n){0,3}\s*\{\s*"', head):
-        return open_json(head, stream, whole_lists)
+        return open_json(head, stream, known, whole_lists)
     return open_delimited(stream, known)
 
 

@@ -47,19 +47,14 @@ def read_series(
         raise SitcastError("the table has no rows, which is too little history for a forecast", file)
     rows = with_whole_dates(dates_down(rows))
     layout = find_layout(rows, columns, file)
-    when = layout.time.written(rows)
-    distinct = Distinct(
-        when
-        if layout.time.zone is None
-        else when.cast(pl.String) + rows[layout.time.zone].cast(pl.String).fill_null("")
-    )
+    distinct = layout.time.distinct(rows)
     firsts = rows[distinct.rows]
-    times, notes = _times(when[distinct.rows], firsts[LINE], layout.time.zones(firsts), file, tz, date_format)
+    times, notes = _times(layout.time.written(firsts), firsts[LINE], layout.time.zones(firsts), file, tz, date_format)
     times = distinct.spread(times)
     whole = all(map(counts, layout.values))
     numbers = partial(read_numbers, file=file, decimal=decimal, separator=separator, counts=whole)
     if times.has_nulls():
-        _check_undated(rows, when, times, layout, file, numbers)
+        _check_undated(rows, times, layout, file, numbers)
         rows, times = rows.filter(times.is_not_null()), times.drop_nulls()
 
     # The columns of a wide table share one number format, so they are read as one.
@@ -115,11 +110,11 @@ def _unreadable(text: object) -> str:
 
 
 def _check_undated(
-    rows: pl.DataFrame, when: pl.Series, times: pl.Series, layout: Layout, file: str, numbers: Callable[..., pl.Series]
+    rows: pl.DataFrame, times: pl.Series, layout: Layout, file: str, numbers: Callable[..., pl.Series]
 ) -> None:
     """Only totals, units and remarks may lack a date."""
     undated = rows.filter(times.is_null())
-    text = when.filter(times.is_null()).cast(pl.String).fill_null("").str.strip_chars()
+    text = layout.time.written(undated).cast(pl.String).fill_null("").str.strip_chars()
     has_digit = [pl.col(name).cast(pl.String).str.contains(r"\d").fill_null(False) for name in layout.values]
     dated_lines = rows[LINE].filter(times.is_not_null())
     if dated_lines.is_empty():

@@ -10,7 +10,7 @@ from sitcast.readers.tables.names import chosen_column, key, keys, listed, named
 from sitcast.readers.tables.numbers import share_of_numbers
 from sitcast.readers.tables.spellings import looks_like_date
 from sitcast.readers.tables.table import LINE
-from sitcast.readers.tables.time_columns import TimeColumns, time_columns
+from sitcast.readers.tables.time_columns import TimeColumns, are_dates, time_columns
 
 ALIASES = {
     "ds": keys("ds timestamp datetime date time day week bucket period hour ts dt month t step index"),
@@ -87,13 +87,7 @@ def find_layout(rows: pl.DataFrame, columns: Mapping[str, str], file: str) -> La
 def _time_column(rows: pl.DataFrame, names: list[str], file: str) -> str:
     usual = named(names, ALIASES["ds"])
     for name in usual + names:
-        cells = rows[name].drop_nulls().head(20).cast(pl.String)
-        dates = [
-            cell
-            for cell in cells
-            if looks_like_date(cell) and (name in usual or not cell.isdecimal() or name == names[0])
-        ]
-        if rows[name].dtype.is_temporal() or 2 * len(dates) > len(cells):
+        if are_dates(rows[name], numbers=name in usual or name == names[0]):
             return name
     if not usual:
         raise SitcastError(

@@ -96,7 +96,7 @@ def read_spelling(stem: str) -> Spelling | None:
 def looks_like_date(text: str) -> bool:
     for written, usual in CLOCK_REWRITES.items():
         text = re.sub(written, usual.replace("${", r"\g<").replace("}", ">"), text[:80])
-    epoch = re.fullmatch(r"1\d{9}(?:\d{3}){0,3}(?:\.\d+)?|20\d\d[01]\d[0-3]\d", text)
+    epoch = re.fullmatch(r"1\d{9}(?:\d{3}){0,3}(?:\.\d+)?|/Date\(\d+\)/|20\d\d[01]\d[0-3]\d", text)
     return bool(epoch or read_spelling(re.sub(r":\d\d(?::\d\d(?:[.,]\d+)?)?", CLOCK, text[:80], count=1)))
 
 

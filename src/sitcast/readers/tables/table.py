@@ -38,7 +38,7 @@ class Table:
 
     names: list[str]
     first: Callable[[Sequence[str]], pl.DataFrame]  # the first block of rows
-    rest: Callable[[Sequence[str]], Iterator[Batch]]  # the others; it can be called once
+    rest: Callable[[Sequence[str]], Iterator[Batch]]  # the others, once; JSON adds known keys that come up late
     separator: str | None = None  # of a CSV
 
     def map(self, work: Callable[[pl.DataFrame], Result], first: pl.DataFrame) -> Iterator[Result]:

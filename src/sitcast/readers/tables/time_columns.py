@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import polars as pl
 
+from sitcast.readers.tables.distinct import Distinct
 from sitcast.readers.tables.names import keys, named
+from sitcast.readers.tables.spellings import looks_like_date
 from sitcast.readers.tables.words import english
 from sitcast.readers.tables.zones import stated_zone
 
@@ -30,6 +32,12 @@ class TimeColumns(NamedTuple):
         hours = rows[self.hour].cast(pl.String).str.strip_chars().str.replace(r"^(\d\d?)(?:\.0)?$", "${1}:00")
         dates = rows[self.date].cast(pl.String).str.strip_chars().str.replace(_MIDNIGHT, "")
         return dates + " " + hours
+
+    def distinct(self, rows: pl.DataFrame) -> Distinct:
+        written = self.written(rows)
+        return Distinct(
+            written.cast(pl.String) + rows[self.zone].cast(pl.String).fill_null("") if self.zone else written
+        )
 
     def zones(self, rows: pl.DataFrame) -> pl.Series | str:
         """Where the zone may be stated."""
@@ -58,8 +66,15 @@ def _are_places(zones: pl.Series) -> bool:
 
 def has_clock(cells: pl.Series) -> bool:
     """A database or a spreadsheet may write midnight behind every date."""
-    text = cells.drop_nulls().gather_every(cells.count() // 200 + 1).cast(pl.String)
+    text = cells.sample(200 if len(cells) else 0, with_replacement=True, seed=0).cast(pl.String)
     return text.str.replace(_MIDNIGHT, "").str.contains(r":|\d{10}").any()
+
+
+def are_dates(cells: pl.Series, *, numbers: bool = True) -> bool:
+    """With `numbers`, epochs and the like count."""
+    top = cells.drop_nulls().head(20).cast(pl.String)
+    dates = sum(looks_like_date(cell) and (numbers or not cell.isdecimal()) for cell in top)
+    return cells.dtype in (pl.Date, pl.Datetime) or 2 * dates > len(top)
 
 
 def are_hours(cells: pl.Series) -> bool:

@@ -65,13 +65,13 @@ def read_rows(
     top = first.head(100).select(pl.col(pl.String)).drop(PROBLEM)
     numbers = top.cast(pl.Float64, strict=False)
     words = new_categorical()
-    worded = {cells.name: words for cells in top if cells.count() > numbers[cells.name].count()}
+    worded = [cells.name for cells in top if cells.count() > numbers[cells.name].count()]
 
     def tidy(rows: pl.DataFrame) -> pl.DataFrame:
         # A typed file may well leave out its last cells.
         for line, problem in rows.select(LINE, PROBLEM).drop_nulls().filter(pl.col(PROBLEM) != CUT_SHORT).iter_rows():
             raise SitcastError(problem, file, line)
-        rows = rows.drop(PROBLEM).cast({**worded, LINE: pl.UInt32})
+        rows = rows.select(*table.names, LINE).with_columns(pl.col(worded).cast(words), pl.col(LINE).cast(pl.UInt32))
         return rows.filter(~_is_remark(rows, table)) if table.separator else rows
 
     parts, cells = [], 0
