@@ -45,10 +45,10 @@ def spreading(cluster: "Cluster | None") -> Iterator[Spread]:
         yield in_threads
         return
     with connect(cluster) as client:
-        yield partial(_on_workers, client)
+        yield partial(on_workers, client)
 
 
-def _on_workers(client: "Client", work: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[Any]:
+def on_workers(client: "Client", work: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[Any]:
     """Only a few jobs a worker are out at once, so the scheduler never holds all the series."""
     pending: deque[Any] = deque()
     most = JOBS_A_THREAD * max(1, sum(client.nthreads().values()))

@@ -1,11 +1,16 @@
 """Adds what is new in log files to a store."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack
 
 from sitcast.app.logs import LogOptions, Paths, settings_for, sources_in
 from sitcast.core.errors import SitcastError
 from sitcast.store.alerts import Ingested, Store
+from sitcast.store.reader import Reader
+from sitcast.store.upkeep import JoinEach
 
 if TYPE_CHECKING:
     from sitcast.app.cluster import Cluster
@@ -21,24 +26,29 @@ def ingest(paths: Paths = (), *, cluster: "Cluster | None" = None, **options: Un
     if folder is None:
         raise SitcastError("give --store DIR, the folder in which the alerts are kept")
     sources = sources_in(paths, settings, options)
-    with ExitStack() as stack:
-        reader = None
-        if cluster is not None:
-            from sitcast.app.cluster import connect
-
-            client = stack.enter_context(connect(cluster))
-        store = stack.enter_context(Store(folder, create=True))
-        if cluster is not None:
-            from sitcast.store.spread import ClusterReader
-
-            reader = ClusterReader(client, store.folder)
+    retention = settings.store.retention
+    with _opened(folder, cluster) as (store, reader, spread):
         # First too, since what it deletes may be what makes room.
-        store.maintain(settings.store.retention)
+        store.maintain(retention, spread)
         added = store.ingest(sources, reader=reader)
-        store.maintain(settings.store.retention)
+        store.maintain(retention, spread)
     _require_any(added)
     counts = {name: getattr(added, name) for name in ("records", "alerts", "ignored", "rejected", "merged")}
     return {**counts, "files": sorted(added.files), "skipped": added.skipped, "problems": added.problems}
+
+
+@contextmanager
+def _opened(folder: str | PathLike[str], cluster: "Cluster | None") -> Iterator[tuple[Store, Reader, JoinEach]]:
+    if cluster is None:
+        with Store(folder, create=True) as store:
+            yield store, Reader(), map
+        return
+    from sitcast.app.cluster import connect, on_workers
+
+    with connect(cluster) as client, Store(folder, create=True) as store:
+        from sitcast.store.spread import ClusterReader
+
+        yield store, ClusterReader(client, store.folder), partial(on_workers, client)
 
 
 def _require_any(added: Ingested) -> None:

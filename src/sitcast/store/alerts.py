@@ -14,7 +14,7 @@ from sitcast.store.following import Follower
 from sitcast.store.reader import Reader
 from sitcast.store.results import Changes, Ingested
 from sitcast.store.snapshots import Snapshot, Snapshots
-from sitcast.store.upkeep import Upkeep
+from sitcast.store.upkeep import JoinEach, Upkeep
 from sitcast.store.writer import Writer
 
 __all__ = ["Changes", "Ingested", "Snapshot", "Store"]
@@ -71,10 +71,10 @@ class Store:
         with self._reading:
             return self._snapshots.changes(since, until)
 
-    def maintain(self, retention: timedelta | None = None) -> None:
+    def maintain(self, retention: timedelta | None = None, spread: JoinEach = map) -> None:
         """Compacts, cleans up and applies the retention. A change to the segments makes a new version."""
         with self._maintaining:
-            self._upkeep.run(retention)
+            self._upkeep.run(retention, spread)
 
     def close(self) -> None:
         with self._following, self._reading, self._maintaining:

@@ -16,15 +16,16 @@ def circle(echoes: bool, minutes_on: int = 0) -> pl.Expr:
     """One finding, or one connection's second. Among `echoes` of sshd, a source's logins of one minute."""
     second, is_wide = pl.col("time").dt.epoch("s"), IS_LOGIN & echoes
     slot = pl.when(IS_FINDING).then(0).when(is_wide).then(-(second // 60 + minutes_on)).otherwise(second)
-    ends = (pl.when(~IS_FINDING & ~is_wide).then(name).alias(name) for name in ("source_port", "target", "host"))
-    return pl.struct("site", pl.coalesce("finding", "source"), slot.alias("slot"), *ends).hash()
+    ends = (pl.when(~IS_FINDING & ~is_wide).then(name) for name in ("source_port", "target", "host"))
+    parts = [pl.col("site"), pl.coalesce("finding", "source"), slot, *ends]
+    return pl.sum_horizontal(part.to_physical().hash(seed) for seed, part in enumerate(parts)).alias("circle")
 
 
 def circles(rows: pl.DataFrame, echoes: bool, reach: int = 0) -> pl.Series:
     """Those of these alerts, and of their logins up to `reach` minutes before and after."""
     logins = rows.filter(IS_LOGIN).unique(circle(echoes)) if echoes and reach else rows.clear()
     around = [logins.select(circle(echoes, step)) for step in range(-reach, reach + 1) if logins.height]
-    return pl.concat([rows.select(circle(echoes)), *around]).to_series().unique()
+    return pl.concat([rows.select(circle(echoes)), *around]).to_series()
 
 
 class Circles:
@@ -39,13 +40,15 @@ class Circles:
         self._numbers: dict[str, int] = {}  # of those in the index
         self._categories = SCHEMAS["alerts"].to_frame()  # keeps alive the codes that the hashes rest on
 
+    def add(self, segment: Segment, rows: pl.DataFrame) -> None:
+        own = pl.concat([circles(rows, echoes=False), circles(rows.filter(IS_LOGIN), echoes=True)])
+        self._index.add(own.to_numpy(), len(self._numbers))
+        self._numbers[segment.name] = len(self._numbers)
+
     def may_hold(self, shelf: Shelf, segments: Sequence[Segment], wanted: pl.Series) -> list[Segment]:
         for segment in segments:
             if segment.name in self._asked and segment.name not in self._numbers and segment.data is None:
-                rows = shelf.scan(segment).select(COLUMNS).collect()
-                own = pl.concat([circles(rows, echoes=False), circles(rows.filter(IS_LOGIN), echoes=True)])
-                self._index.add(own.to_numpy(), len(self._numbers))
-                self._numbers[segment.name] = len(self._numbers)
+                self.add(segment, shelf.scan(segment).select(COLUMNS).collect())
             self._asked.add(segment.name)
         holders = self._index.owners(wanted.to_numpy()) if self._numbers else set()
         return [each for each in segments if each.name not in self._numbers or self._numbers[each.name] in holders]

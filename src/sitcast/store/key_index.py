@@ -21,13 +21,14 @@ class KeyIndex:
         self._runs: list[_Run] = []
 
     def add(self, keys: NDArray[np.uint64], owner: int) -> None:
-        runs = [*self._runs, _Run(np.sort(keys), np.full(len(keys), owner, np.uint32))]
+        keys = _distinct(keys)
+        runs = [*self._runs, _Run(keys, np.full(len(keys), owner, np.uint32))]
         while len(runs) > 1 and len(runs[-2].keys) <= 2 * len(runs[-1].keys):
             runs[-2:] = [_merged(*runs[-2:])]
         self._runs = runs
 
     def owners(self, keys: NDArray[np.uint64]) -> set[int]:
-        keys, found = np.sort(keys), set()
+        keys, found = _distinct(keys), set()
         for run in (run for run in self._runs if len(run.keys)):
             places = run.keys.searchsorted(keys)
             wanted = keys
@@ -36,6 +37,12 @@ class KeyIndex:
                 found.update(np.unique(run.owners[places[hit]]).tolist())
                 places, wanted = places[hit] + 1, wanted[hit]
         return found
+
+
+def _distinct(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Sorted. Many times quicker than `np.unique`, which hashes."""
+    keys = np.sort(keys)
+    return np.delete(keys, np.flatnonzero(keys[1:] == keys[:-1]))
 
 
 def _merged(long: _Run, short: _Run) -> _Run:

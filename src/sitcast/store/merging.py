@@ -41,6 +41,8 @@ def stands_apart(shelf: Shelf, index: Circles, new: Segment) -> bool:
     )
     if rows.is_empty():
         return True
+    if rows.height == new.rows:
+        index.add(new, rows)
     return _neighbours(shelf, index, others, rows, _has_echoes(rows, others)).select("row").collect().is_empty()
 
 

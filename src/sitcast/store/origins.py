@@ -12,13 +12,12 @@ import polars as pl
 from sitcast.core.reading import FileAccount
 from sitcast.readers import accounts, timeline
 from sitcast.readers.blocks import REJECTS_SHOWN, Carry
+from sitcast.readers.small_files import LONGEST_SPAN
 from sitcast.store.catalog import Catalog
 from sitcast.store.commit import Commit
 from sitcast.store.fingerprint import Fingerprint
 from sitcast.store.portions import Portion, Tally
 from sitcast.store.segments import DOUBTED, Segment
-
-_NEVER_WILD = 7 * 86400  # seconds
 
 
 @dataclass
@@ -107,7 +106,7 @@ class Origin:
 
     def _wild_days(self) -> set[date]:
         total = self.total
-        if not total.days or total.span[1] - total.span[0] < _NEVER_WILD:
+        if not total.days or total.span[1] - total.span[0] < LONGEST_SPAN.total_seconds():
             return set()
         counts = pl.DataFrame({"day": map(date.fromisoformat, total.days), "len": total.days.values()})
         return set(timeline.wild_days(counts, datetime.fromtimestamp(total.span[0], UTC)))

@@ -55,14 +55,11 @@ class Segment:
         return self.first <= last and first <= self.last
 
 
-def conform(kind: Kind, rows: pl.DataFrame) -> pl.DataFrame:
-    blank = {name: pl.lit(None, dtype) for name, dtype in _PROVENANCE.items() if name not in rows.columns}
-    return rows.with_columns(**blank).select(SCHEMAS[kind].names())
-
-
 def write(folder: Path, kind: Kind, rows: pl.DataFrame) -> Segment:
     """It counts for nothing until the catalog lists it."""
-    rows = conform(kind, rows if rows["time"].is_sorted() else rows.sort("time"))
+    blank = {name: pl.lit(None, dtype) for name, dtype in _PROVENANCE.items() if name not in rows.columns}
+    rows = rows.with_columns(**blank).select(SCHEMAS[kind].names())
+    rows = rows if rows["time"].is_sorted() else rows.sort("time")
     buffer = io.BytesIO()
     rows.write_parquet(buffer, compression_level=1, row_group_size=_ROWS_A_GROUP)
     times, origins = rows["time"], rows["origin"].unique().drop_nulls().to_list()
@@ -134,9 +131,7 @@ class Shelf:
         return self._frames[segment.name]
 
     def scan(self, segment: Segment) -> pl.LazyFrame:
-        if segment.data is not None:
-            return self._frame(segment).lazy()
-        return self._scan_files(segment.kind, [segment]).with_columns(_provenance(segment))
+        return scan_file(self.folder, segment) if segment.data is None else self._frame(segment).lazy()
 
     def scan_each(self, kind: Kind, segments: Sequence[Segment]) -> pl.LazyFrame:
         return pl.concat([self._small(kind, segments), *(self.scan(each) for each in segments if each.data is None)])
@@ -144,16 +139,21 @@ class Shelf:
     def scan_alerts(self, segments: Sequence[Segment]) -> pl.LazyFrame:
         """The kept alerts. One scan of many files is quicker than many scans, but leaves out their provenance."""
         large = [segment for segment in segments if segment.data is None]
-        parts = [self._small("alerts", segments), *([self._scan_files("alerts", large)] if large else [])]
+        parts = [self._small("alerts", segments), *([_scan_files(self.folder, large)] if large else [])]
         return pl.concat(part.filter(KEPT).select(ALERT_SCHEMA.names()) for part in parts)
 
     def _small(self, kind: Kind, segments: Sequence[Segment]) -> pl.LazyFrame:
         frames = [self._frame(segment) for segment in segments if segment.data is not None]
         return pl.concat([SCHEMAS[kind].to_frame(), *frames]).lazy()
 
-    def _scan_files(self, kind: Kind, segments: Sequence[Segment]) -> pl.LazyFrame:
-        paths = [self.path(segment.name) for segment in segments]
-        return pl.scan_parquet(paths, schema=SCHEMAS[kind], glob=False, hive_partitioning=False)
+
+def scan_file(folder: Path, segment: Segment) -> pl.LazyFrame:
+    return _scan_files(folder, [segment]).with_columns(_provenance(segment))
+
+
+def _scan_files(folder: Path, segments: Sequence[Segment]) -> pl.LazyFrame:
+    paths = [folder / SEGMENTS / segment.name for segment in segments]
+    return pl.scan_parquet(paths, schema=SCHEMAS[segments[0].kind], glob=False, hive_partitioning=False)
 
 
 def _provenance(segment: Segment) -> list[pl.Expr]:

@@ -2,16 +2,18 @@
 
 import os
 import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import polars as pl
 
 from sitcast.core.grid import DAY, HOUR, WEEK
-from sitcast.store import compaction, origins, segments
+from sitcast.store import compaction, origins
 from sitcast.store.catalog import SEGMENTS, Catalog, explained
 from sitcast.store.commit import Commit
-from sitcast.store.segments import SCHEMAS, Shelf
+from sitcast.store.segments import SCHEMAS, Segment, Shelf
 from sitcast.store.writer import Writer
 
 GRACE = 3600  # seconds for which a replaced file stays, for those who are reading it
@@ -19,6 +21,7 @@ _ABANDONED = 24 * 3600  # seconds after which a file that no commit has listed n
 _KEY_LIFE = 30 * 24 * 3600
 _REVISIONS_KEPT = 100_000  # versions
 _SWEEP_EVERY = 60
+JoinEach = Callable[[Callable[[list[Segment]], Segment], list[list[Segment]]], Iterator[Segment]]  # as `map` does
 
 
 class Upkeep:
@@ -30,34 +33,38 @@ class Upkeep:
         self._shelf = Shelf(self.catalog)
         self._swept = 0.0
 
-    def run(self, retention: timedelta | None) -> None:
+    def run(self, retention: timedelta | None, spread: JoinEach) -> None:
         if abs(time.time() - self._swept) >= min(_SWEEP_EVERY, GRACE):
             self._sweep()
             self._swept = time.time()
         if retention is not None:
             self._expire(retention)
-        while self._compact():
+        while self._compact(spread):
             pass
 
     def _refresh(self) -> None:
         with self.catalog.transaction():
             self._shelf.refresh()
 
-    def _compact(self) -> bool:
+    def _compact(self, spread: JoinEach) -> bool:
         self._refresh()
-        if not (group := compaction.next_group(self._shelf, small=False)):
-            return False
-        rows = compaction.joined(self._shelf, group)
-        with explained(self._shelf.folder):
-            whole = segments.write(self._shelf.folder, group[0].kind, rows)
+        groups, folder = compaction.next_groups(self._shelf, small=False), self._shelf.folder
+        with explained(folder):
+            wholes = (spread if len(groups) > 1 else map)(partial(compaction.join_files, folder), groups)
+            for group, whole in zip(groups, wholes, strict=True):
+                if not self._replace(group, whole):
+                    break  # another process is at it too
+        return bool(groups)
+
+    def _replace(self, group: list[Segment], whole: Segment) -> bool:
         with self._writer.commit() as commit:
             commit.written.append(whole)
-            if all(segment in commit.shelf for segment in group):
-                commit.shelve(whole)
-                for segment in group:
-                    commit.retire(segment)
-            else:
-                self._shelf.path(whole.name).unlink(missing_ok=True)
+            if not all(segment in commit.shelf for segment in group):
+                commit.spent.append(whole)
+                return False
+            commit.shelve(whole)
+            for segment in group:
+                commit.retire(segment)
         return True
 
     def _expire(self, retention: timedelta) -> None:

@@ -48,8 +48,9 @@ class Writer:
     def _finish(self, commit: Commit) -> None:
         commit.flush()
         if commit.changed:
-            while group := compaction.next_group(self._shelf, small=True):
-                commit.write(group[0].kind, compaction.joined(self._shelf, group))
+            while groups := compaction.next_groups(self._shelf, small=True):
+                kind, group = groups[0][0].kind, groups[0]
+                commit.write(kind, compaction.joined(kind, self._shelf.scan_each(kind, group)))
                 for segment in group:
                     commit.retire(segment)
             self.catalog.set_fact("version", commit.version)
