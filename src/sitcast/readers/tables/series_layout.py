@@ -108,7 +108,14 @@ def _labels_rows(numbers: pl.Series, rows: pl.DataFrame, time: TimeColumns) -> b
     """A column such as `port` names series, unless each time has one row and it varies: then it is a series itself."""
     if not (key(numbers.name) in ALIASES["unique_id"] or worded([numbers.name], r"\b(?:port|id|code)$")):
         return False
-    return key(numbers.name) == "uniqueid" or numbers.n_unique() == 1 or rows.n_unique(time.names) < 0.9 * len(rows)
+    return (
+        key(numbers.name) == "uniqueid" or numbers.n_unique() == 1 or _combinations(rows, time.names) < 0.9 * len(rows)
+    )
+
+
+def _combinations(rows: pl.DataFrame, names: list[str]) -> int:
+    """Hashes are counted several times faster than rows."""
+    return rows.select(pl.col(names).to_physical()).hash_rows().n_unique()
 
 
 def _id_columns(rows: pl.DataFrame, others: list[str], when: list[str]) -> list[str]:
@@ -118,11 +125,13 @@ def _id_columns(rows: pl.DataFrame, others: list[str], when: list[str]) -> list[
     usual = named(others, ALIASES["unique_id"])
     if not others:
         return []
-    apart = rows.select(when).n_unique()
+    apart = _combinations(rows, when)
     if apart > 0.9 * len(rows):
         return [name for name in usual if rows[name].n_unique() <= len(rows) / 3 and rows[name].null_count() < 3][:1]
     ids: list[str] = []
     for name in dict.fromkeys(usual + others):
-        if rows[name].n_unique() < len(rows) and (further := rows.select(*when, *ids, name).n_unique()) > apart:
+        if apart == len(rows) or rows[name].n_unique() == len(rows):
+            continue
+        if (further := _combinations(rows, [*when, *ids, name])) > apart:
             ids, apart = [*ids, name], further
     return sorted(ids, key=lambda name: (usual + others).index(name))

@@ -121,7 +121,7 @@ def _worded(text: str) -> Spelling | None:
     words, numbers = re.findall(r"[^\W\d]+", text), re.findall("[0-9]+", text)
     if len(words) != 1 or len(words[0]) < 3 or not 1 <= len(numbers) <= 2:
         return None
-    months = [n for n, names in enumerate(_MONTHS, 1) if any(name.startswith(words[0]) for name in names.split())]
+    months = [number for number, names in enumerate(_MONTHS, 1) if f" {words[0]}" in f" {names}"]
     if len(months) != 1:
         return None
     if len(numbers[0]) == 4:
