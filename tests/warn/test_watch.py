@@ -161,8 +161,8 @@ def test_alerts_arriving_live_with_restarts_give_the_warnings_of_a_replay():
 def test_thresholds_spend_the_budget_on_the_highest_scores():
     scores = np.zeros((1000, len(SIGNALS)))
     scores[::50, 0] = np.arange(20) + 5
-    assert clusters(np.nonzero(scores > thresholds_for(4, scores, 6))[0], 6) in (3, 4)
-    assert clusters(np.nonzero(scores > thresholds_for(100, scores, 6))[0], 6) == 20
+    assert len(clusters(np.nonzero(scores > thresholds_for(4, scores, 6))[0], 6)) in (3, 4)
+    assert len(clusters(np.nonzero(scores > thresholds_for(100, scores, 6))[0], 6)) == 20
 
 
 def test_measures_in_the_config_replace_the_built_in_ones():

@@ -1,5 +1,7 @@
 """Row-wise operations on series with gaps."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,13 +19,17 @@ def checked(history: History) -> Floats:
     return values
 
 
-def last_known(values: Floats) -> NDArray[np.intp]:
-    """At each bucket, the latest one up to it with a known value; 0 before the first."""
-    return np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(values.shape[-1])), axis=-1)
+def trailing_sums(values: NDArray[Any], window: int) -> NDArray[Any]:
+    """Each bucket's sum with the `window - 1` before it, or with as many as there are."""
+    sums = values.cumsum(axis=1, dtype=np.result_type(values, np.int32))
+    sums[:, window:] -= sums[:, :-window].copy()
+    return sums
 
 
 def carried_forward(values: Floats) -> Floats:
-    return np.take_along_axis(values, last_known(values), axis=-1)
+    """Each gap filled with the last known value before it."""
+    last_known = np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(values.shape[-1])), axis=-1)
+    return np.take_along_axis(values, last_known, axis=-1)
 
 
 def latest(values: Floats, count: int) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from sitcast.core.errors import SitcastError
 from sitcast.core.history import Floats, History
+from sitcast.models.arrays import trailing_sums
 from sitcast.models.base import Model
 
 
@@ -28,11 +29,8 @@ def running_totals(history: History, window: int) -> History:
     if history.length < window:
         raise SitcastError(f"a total over {window} buckets needs at least that much history with this model")
     known = ~np.isnan(history.values)
-    sums, counts = (_window_sums(values, window) for values in (np.where(known, history.values, 0), known * 1.0))
+    sums, counts = (
+        trailing_sums(each, window)[:, window - 1 :] for each in (np.where(known, history.values, 0), known)
+    )
     totals = np.where(2 * counts >= window, sums * (window / np.maximum(counts, 1)), np.nan)
     return History(totals, history.grid.shifted(window - 1))
-
-
-def _window_sums(values: Floats, window: int) -> Floats:
-    running = np.pad(values.cumsum(axis=1), ((0, 0), (1, 0)))
-    return np.asarray(running[:, window:] - running[:, :-window])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -36,11 +35,10 @@ def scored(tallies: list[pl.DataFrame], settings: RiskSettings, step: timedelta)
 
 def _merged(tallies: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """Some whole buckets at a time."""
-    # Every so many-th row's bucket, of all the tallies together.
-    stride = 1000
+    stride = 1000  # a sample of the rows is enough to cut them evenly
     samples = np.sort(np.concatenate([each["bucket"].to_numpy()[::stride] for each in tallies]))
     cuts = np.unique(samples[:: max(ROWS_AT_ONCE // stride, 1)])[1:].tolist()
-    for start, end in pairwise([0, *cuts, None]):
+    for start, end in zip([0, *cuts], [*cuts, None], strict=True):
         rows = pl.concat([between(each, start, end) for each in tallies], how="diagonal")
         tallies[:] = [] if end is None else [each for each in tallies if between(each, end).height]
         yield tally(rows).sort("bucket")

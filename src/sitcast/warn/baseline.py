@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property, reduce
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from sitcast.core.grid import DAY, HOUR, WEEK
 from sitcast.core.history import Floats, History
 from sitcast.models.base import Fitted, Model
 from sitcast.models.learner import Learner
+from sitcast.models.threads import on_one_core
 from sitcast.models.tree import cap_by_parents
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.coverage import Mask
@@ -162,7 +164,8 @@ class Forecaster:
         near_level = nodes[1:][highest[0, nodes[1:]] >= notable]
         further = np.zeros((len(MEASURES), len(nodes)), dtype=bool)
         further[:, 0], further[0, np.isin(nodes, [*near_level, *site.tree.parents[near_level]])] = True, True
-        quantiles = self._quantiles(fitted, history, day, ahead, further.ravel())
+        with on_one_core():
+            quantiles = self._quantiles(fitted, history, day, ahead, further.ravel())
         row_of = {node: row for row, node in enumerate(nodes)}
         parents = np.array([row_of.get(parent, -1) for parent in site.tree.parents[nodes]])
         capped = np.stack([cap_by_parents(each, parents) for each in np.split(quantiles, len(MEASURES))])
@@ -171,7 +174,7 @@ class Forecaster:
 
     def _quantiles(self, fitted: Fitted, history: History, day: int, ahead: int, further: Mask) -> Floats:
         """A model that has learnt nothing from its series can be asked for some of them, which halves its work."""
-        if id(fitted) != id(self.model) or np.count_nonzero(~further) * ahead < WORTH_A_CALL:
+        if fitted is not cast(object, self.model) or np.count_nonzero(~further) * ahead < WORTH_A_CALL:
             return fitted.quantiles(history, day + ahead, QUANTILES)
         quantiles = np.full((len(further), day + ahead, len(QUANTILES)), np.nan)
         for rows, horizon in ((further, day + ahead), (~further, day)):

@@ -2,10 +2,16 @@
 
 import numpy as np
 
+from sitcast.core.grid import DAY, MICROSECOND, WEEK
 from sitcast.core.history import Floats
-from sitcast.risk.tree import Ids
+from sitcast.risk.assessment import Assessment
+from sitcast.risk.tree import NETWORK, Ids
+from sitcast.warn.episodes import COOLDOWN, Episodes
 from sitcast.warn.signals import FIRST_SERIOUS, SURGE_SIGNALS
+from sitcast.warn.state import WatchState
 
+BUDGET_MEMORY = 56  # days
+LEAST_SCORES = 12  # buckets, before any threshold is trusted
 SIGNALS = (*SURGE_SIGNALS, "outlook")
 # For each signal: its share of the budget, of which what it leaves unused goes to the others; its lowest threshold,
 # since an unspent budget is no reason to page about the ordinary; and that floor's rise with the log of the hosts.
@@ -20,9 +26,49 @@ SHARES, FLOORS, FLOORS_PER_LOG_HOST = np.array([_TERMS[signal] for signal in SIG
 _GENEROSITY = np.geomspace(0.25, 16, 37)
 
 
-def clusters(crossed: Ids, cooldown: int) -> int:
-    """How many episodes some buckets make, when those within `cooldown` buckets of each other are one."""
-    return min(len(crossed), 1) + int(np.count_nonzero(crossed[1:] - crossed[:-1] > cooldown + 1))
+def clusters(crossed: Ids, cooldown: int) -> Ids:
+    """The first bucket of each episode that some make, when those within `cooldown` of each other are one."""
+    return np.concatenate([crossed[:1], crossed[1:][crossed[1:] - crossed[:-1] > cooldown + 1]])
+
+
+def oldest_remembered(site: Assessment, origin: int) -> int:
+    """When the first bucket starts that may bear on the day from `origin`."""
+    return int(site.edges[max(origin - (BUDGET_MEMORY + 1) * site.buckets(DAY), 0)])
+
+
+def todays_thresholds(
+    site: Assessment, state: WatchState, episodes: Episodes, origin: int, pages_per_week: float, hosts: int
+) -> Floats:
+    if len(state.scores) < LEAST_SCORES:
+        return np.full(len(SIGNALS), np.inf)
+    span = len(state.scores) * site.grid.step
+    pages = pages_per_week * (span / WEEK)
+    recent = range(int(site.edges[origin]) - span // MICROSECOND, int(site.edges[origin]))
+    silences = sum(episode.kind == "silence" and episode.opened in recent for episode in episodes.recent)
+    # Causes that coincide are one cluster of crossings but several pages.
+    found, paged = np.reshape(state.alarms, (-1, 2)).sum(axis=0) + 3
+    allowed = max(pages - silences, pages / 2) * found / paged
+    return thresholds_for(allowed, state.scores, site.buckets(COOLDOWN), hosts)
+
+
+def remember_alarms(
+    site: Assessment, state: WatchState, episodes: Episodes, origin: int, scores: Floats, thresholds: Floats
+) -> None:
+    """How many clusters of crossings a finished day's `scores` (bucket, signal) began, and how many pages."""
+    cooldown = site.buckets(COOLDOWN)
+    before = state.scores[-cooldown - 1 :].reshape(-1, len(SIGNALS))
+    crossed = np.flatnonzero((np.vstack([before, scores]) > thresholds).any(axis=1))
+    found = int((clusters(crossed, cooldown) >= len(before)).sum())
+    today = range(*site.edges[[origin, origin + len(scores)]])
+    paged = sum(episode.kind != "silence" and episode.opened in today for episode in episodes.recent)
+    state.alarms = [*state.alarms, (found, paged)][-BUDGET_MEMORY:]
+
+
+def remember_scores(site: Assessment, state: WatchState, origin: int, scores: Floats) -> None:
+    watched = site.watched(np.array([NETWORK]), origin, origin + len(scores))[0]
+    state.scores = np.vstack([state.scores.reshape(-1, len(SIGNALS)), scores[watched]])[
+        -BUDGET_MEMORY * site.buckets(DAY) :
+    ]
 
 
 def thresholds_for(pages: float, scores: Floats, cooldown: int, hosts: int = 1) -> Floats:
@@ -37,7 +83,7 @@ def thresholds_for(pages: float, scores: Floats, cooldown: int, hosts: int = 1) 
         candidates[:, signal] = np.interp(_GENEROSITY * SHARES[signal] * pages, np.arange(len(peaks)) + 1, peaks)
     buckets = np.flatnonzero(above.any(axis=0))
     crossed = ((candidates[..., None] <= scores[buckets].T) & above[:, buckets]).any(axis=1)
-    too_many = (row for row, each in enumerate(crossed) if clusters(buckets[each], cooldown) > pages + 0.5)
+    too_many = (row for row, each in enumerate(crossed) if len(clusters(buckets[each], cooldown)) > pages + 0.5)
     return np.asarray(candidates[max(next(too_many, len(candidates)) - 1, 0)])
 
 

@@ -1,5 +1,6 @@
 """Gathers crossings into episodes: one cause, one warning."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
@@ -21,6 +22,11 @@ class Episodes:
     def __init__(self, site: str, episodes: list[Episode]) -> None:
         self.site, self.all = site, episodes
         self.open = [episode for episode in episodes if episode.resolved is None]
+        self.recent = list(episodes)
+
+    def forget_before(self, time: int) -> None:
+        """Drops those that had resolved by then from `recent`, so that no day's work grows with the history."""
+        self.recent = [each for each in self.recent if each.resolved is None or each.resolved >= time]
 
     def of_kind(self, kind: Kind) -> list[Episode]:
         return [episode for episode in self.open if episode.kind == kind]
@@ -38,7 +44,7 @@ class Episodes:
     def add_surges(self, crossings: Sequence[Crossing], since: int, until: int) -> None:
         """The crossings of the bucket between `since` and `until`, in time order."""
         # A late alert may belong to an episode that has resolved since. That one stands, and no second one opens.
-        surges = [each for each in self.all if each.kind == "surge" and (each.resolved or until) > since]
+        surges = [each for each in self.recent if each.kind == "surge" and (each.resolved or until) > since]
         members = {each.id: dict.fromkeys(each.nodes) for each in surges}
         for crossing in crossings:
             episode = next((each for each in surges if _same_cause(each, crossing)), None)
@@ -66,7 +72,7 @@ class Episodes:
 
     def add_outlook(self, node: Node, level: str, chance: float, usual: float, since: int, until: int) -> None:
         """An open surge already says that risk is up, and one outlook speaks for the whole tree."""
-        if any(each.kind != "silence" and each.opened <= since < (each.resolved or until) for each in self.all):
+        if any(each.kind != "silence" and each.opened <= since < (each.resolved or until) for each in self.recent):
             return
         self._open(
             "outlook", "outlook", since, since, until, level, node, nodes=[node], chance=chance, usual_chance=usual
@@ -74,8 +80,11 @@ class Episodes:
 
     def add_silences(self, outages: Sequence[Outage], after: int, now: int) -> None:
         """Sensors that fall silent together are one warning."""
+        by_sensor = defaultdict(list)
+        for outage in outages:
+            by_sensor[outage.sensor].append(outage)
         for outage in (outage for outage in outages if outage.noticed > after):
-            self._end_silences(outages, outage.noticed)
+            self._end_silences(by_sensor, outage.noticed)
             together = (
                 each for each in self.of_kind("silence") if outage.noticed - each.opened <= COOLDOWN // MICROSECOND
             )
@@ -84,17 +93,16 @@ class Episodes:
                 "silence", "silence", outage.noticed, outage.start, now, SILENCE_LEVEL, outage.sensor
             )
             _add(episode.sensors, outage.sensor)
-        self._end_silences(outages, now)
+        self._end_silences(by_sensor, now)
 
-    def _end_silences(self, outages: Sequence[Outage], now: int) -> None:
+    def _end_silences(self, by_sensor: dict[str, list[Outage]], now: int) -> None:
         for episode in self.of_kind("silence"):
             latest = episode.opened + COOLDOWN // MICROSECOND
             ends = [
                 gap.end
-                for gap in outages
-                if gap.sensor in episode.sensors
-                and gap.noticed <= min(latest, now)
-                and (gap.end or now) >= episode.opened
+                for sensor in episode.sensors
+                for gap in by_sensor.get(sensor, ())
+                if gap.noticed <= min(latest, now) and (gap.end or now) >= episode.opened
             ]
             # With no outage left, late records have filled the gap.
             episode.until = min(now, max((end or now for end in ends), default=now))
@@ -108,8 +116,8 @@ class Episodes:
         episode = Episode(
             id=name, kind=kind, trigger=trigger, opened=time, since=since, until=until, levels=[(time, level)], **more
         )
-        self.all.append(episode)
-        self.open.append(episode)
+        for episodes in (self.all, self.recent, self.open):
+            episodes.append(episode)
         return episode
 
 

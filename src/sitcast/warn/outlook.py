@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from sitcast.core.grid import WEEK
 from sitcast.core.history import Floats
+from sitcast.models.arrays import trailing_sums
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.coverage import Mask
 from sitcast.risk.tree import NETWORK, Ids
@@ -64,7 +65,7 @@ def chances(
     median, spread = (each[0].reshape(len(nodes), -1) for each in (expected.median, expected.spread))
     distance = np.log((threshold + UNITS[0]) / (median + UNITS[0])) / spread
     each_bucket = _logistic(-1.7 * distance)  # close to the normal tail, and heavier far out
-    forecast = _trailing_count(each_bucket, ahead)[:, ahead - 1 : ahead - 1 + buckets] / ahead
+    forecast = trailing_sums(each_bucket, ahead)[:, ahead - 1 : ahead - 1 + buckets] / ahead
     seen = ((past >= threshold).sum(axis=1, keepdims=True) + 0.5) / (np.isfinite(past).sum(axis=1, keepdims=True) + 1)
     outlook = (_logit(forecast) - _logit(seen)).clip(-3, 3)
 
@@ -78,16 +79,12 @@ def chances(
     return Chances(nodes, levels, threshold[:, 0], features, chance, usual, recent[..., -1] < threshold)
 
 
-def learn(
-    site: Assessment, day: Chances | None, origin: int, end: int, window: int, learnt: Calibration
-) -> Calibration:
+def learn(site: Assessment, day: Chances, origin: int, end: int, window: int, learnt: Calibration) -> Calibration:
     """Adds a finished day's chances to those that wait, and learns from every outcome known by its end."""
     stride = max(1, window // SAMPLES_A_HORIZON)
-    waiting = list(learnt.waiting)
-    if day is not None:
-        columns = [column for column in range(end - origin) if (origin + column) % stride == 0]
-        for node, threshold, features in zip(site.tree.keys(day.nodes), day.thresholds, day.features, strict=True):
-            waiting += [(node, float(threshold), int(site.edges[origin + at]), features[at].tolist()) for at in columns]
+    waiting, columns = list(learnt.waiting), range(-origin % stride, end - origin, stride)
+    for node, threshold, features in zip(site.tree.keys(day.nodes), day.thresholds, day.features, strict=True):
+        waiting += [(node, float(threshold), int(site.edges[origin + at]), features[at].tolist()) for at in columns]
     starts = np.searchsorted(site.edges, [sample[2] for sample in waiting])
     due = np.flatnonzero(starts + window <= end)
     later = [sample for sample, start in zip(waiting, starts, strict=True) if start + window > end]
@@ -118,7 +115,7 @@ def learn(
 def _base_rates(past: Floats, threshold: Floats, window: int, week: int, buckets: int) -> tuple[Floats, Floats]:
     """The share of earlier windows that reached the threshold, and by how much this time of the week beats it."""
     whole = slice(min(window, past.shape[1]) - 1, None)  # by the window's first bucket
-    reached, watched = (_trailing_count(each, window)[:, whole] > 0 for each in (past >= threshold, np.isfinite(past)))
+    reached, watched = (trailing_sums(each, window)[:, whole] > 0 for each in (past >= threshold, np.isfinite(past)))
     independent = np.isfinite(past).sum(axis=1, keepdims=True) / window
     share = reached.sum(axis=1, keepdims=True) / watched.sum(axis=1, keepdims=True).clip(1)
     usual = np.repeat((share * independent + 0.25) / (independent + 0.5), buckets, axis=1)
@@ -127,12 +124,6 @@ def _base_rates(past: Floats, threshold: Floats, window: int, week: int, buckets
     inside = (starts >= 0) & (starts < reached.shape[1]) & (window < week)
     hits, tries = ((each.take(starts, axis=1, mode="clip") & inside).sum(axis=1) for each in (reached, watched))
     return usual, (hits - tries * usual) / (tries + 1)
-
-
-def _trailing_count(values: Floats | Mask, window: int) -> Floats:
-    totals = values.cumsum(axis=1, dtype=np.result_type(values, np.int32))
-    totals[:, window:] -= totals[:, :-window].copy()
-    return totals
 
 
 def _logistic(x: Floats) -> Floats:

@@ -12,6 +12,7 @@ from sitcast.risk.assessment import Assessment
 from sitcast.risk.contributions import contributions
 from sitcast.risk.levels import LEVELS
 from sitcast.risk.tree import NETWORK, engine_for
+from sitcast.warn.budget import clusters
 from sitcast.warn.episodes import COOLDOWN
 from sitcast.warn.state import Episode
 
@@ -22,9 +23,9 @@ def level_crossings(site: Assessment, episodes: Sequence[Episode], level: str, s
     """Each time from bucket `start` that the network rose to the level, and how early a warning had opened."""
     risk = site.tree.dense(np.array([NETWORK]), "risk", 0, site.length)[0]
     reached = np.flatnonzero(risk >= site.all_thresholds[:, LEVELS.index(level) - 1])
-    cooldown = site.buckets(COOLDOWN)
+    rises = clusters(reached, site.buckets(COOLDOWN))
     found = []
-    for bucket in reached[(np.diff(reached, prepend=-cooldown - 2) > cooldown + 1) & (reached >= start)]:
+    for bucket in rises[rises >= start]:
         since, until = map(int, site.edges[bucket : bucket + 2])
         standing = (each for each in episodes if each.kind != "silence" and (each.resolved or until) > since)
         first = next((each for each in standing if each.opened < until), None)

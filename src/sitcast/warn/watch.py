@@ -6,12 +6,12 @@ from itertools import groupby
 
 import numpy as np
 
-from sitcast.core.grid import DAY, MICROSECOND, WEEK, micros
+from sitcast.core.grid import DAY, WEEK, micros
 from sitcast.core.history import Floats
 from sitcast.models.base import Model
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.levels import LEVELS
-from sitcast.risk.tree import NETWORK, between
+from sitcast.risk.tree import between
 from sitcast.warn import budget, outlook
 from sitcast.warn.baseline import MEASURES, Baseline, Forecaster
 from sitcast.warn.climb import Climbs
@@ -23,8 +23,6 @@ from sitcast.warn.settings import KnownEvent, WarningSettings
 from sitcast.warn.signals import Signals
 from sitcast.warn.state import Episode, WatchState
 
-BUDGET_MEMORY = 56  # days
-LEAST_SCORES = 12  # buckets, before any threshold is trusted
 OUTLOOK_LIFT, OUTLOOK_STILL_HIGH = 0.2, 0.35
 
 
@@ -59,7 +57,7 @@ class Watch:
 
     @property
     def warming_up(self) -> bool:
-        return len(self.state.scores) < LEAST_SCORES
+        return len(self.state.scores) < budget.LEAST_SCORES
 
     def advance(self, site: Assessment) -> list[Episode]:
         """Catches up with the assessment, its unfinished bucket included. Returns every episode so far."""
@@ -71,8 +69,9 @@ class Watch:
         planned = known_events(site, self.events)
         while origin < site.length:
             end = max(site.next_day(origin), origin + 1)
+            episodes.forget_before(budget.oldest_remembered(site, origin))
             if end < site.length and self._is_dormant(site, episodes, origin, end):
-                self._remember_scores(site, origin, np.zeros((end - origin, len(budget.SIGNALS))))
+                budget.remember_scores(site, state, origin, np.zeros((end - origin, len(budget.SIGNALS))))
             else:
                 self._day(site, episodes, planned, origin, end)
             if end >= site.length:
@@ -92,7 +91,7 @@ class Watch:
         level = LEVELS.index(self.settings.outlook_level) - 1
         if self.baseline is None or self.baseline.origin != origin:
             notable = outlook.WITHIN_REACH * site.thresholds(origin)[level]
-            exclusions = [*planned, *recent_surges(site, state.episodes, origin)]
+            exclusions = [*planned, *recent_surges(site, episodes.recent, origin)]
             self.baseline = self._forecaster.baseline(site, origin, day_end - origin, ahead, notable, exclusions)
         baseline, windows = self.baseline, (ahead, site.buckets(WEEK))
         if baseline is None:
@@ -112,7 +111,9 @@ class Watch:
 
         signals, climbs = Signals.of(site, baseline, end, self._climbs(site))
         scores = signals.scores()
-        thresholds = self._thresholds(site, baseline, cooldown)
+        thresholds = budget.todays_thresholds(
+            site, state, episodes, origin, self.settings.pages_per_week, baseline.hosts
+        )
         crossings = self._new_crossings(site, origin, signals, scores, thresholds[:-1])
         course = Course(site, origin, end, signals)
         likely = outlooks.max(axis=0) > thresholds[-1]
@@ -140,7 +141,8 @@ class Watch:
             for row, each in zip(highest, scores, strict=False):
                 np.maximum.at(row, signals.buckets - origin, each)
             highest[-1] = outlooks.max(axis=0)
-            self._remember(site, origin, end, highest.T, thresholds)
+            budget.remember_alarms(site, state, episodes, origin, highest.T, thresholds)
+            budget.remember_scores(site, state, origin, highest.T)
             state.climbs = list(zip(site.tree.keys(climbs.nodes), *climbs.heights.tolist(), strict=True))
             days = zip((near, far), windows, state.calibrations, strict=True)
             state.calibrations = [outlook.learn(site, day, origin, end, window, learnt) for day, window, learnt in days]
@@ -149,19 +151,6 @@ class Watch:
         known = [climb for climb in self.state.climbs if climb[0] in site.tree]
         heights = np.reshape([climb[1:] for climb in known], (-1, len(MEASURES))).T
         return Climbs(site.tree.numbers(node for node, *_ in known), heights)
-
-    def _thresholds(self, site: Assessment, baseline: Baseline, cooldown: int) -> Floats:
-        state, origin = self.state, baseline.origin
-        if self.warming_up:
-            return np.full(len(budget.SIGNALS), np.inf)
-        span = len(state.scores) * site.grid.step
-        pages = self.settings.pages_per_week * (span / WEEK)
-        recent = range(int(site.edges[origin]) - span // MICROSECOND, int(site.edges[origin]))
-        silences = sum(episode.kind == "silence" and episode.opened in recent for episode in state.episodes)
-        # Causes that coincide are one cluster of crossings but several pages.
-        found, paged = np.reshape(state.alarms, (-1, 2)).sum(axis=0) + 3
-        allowed = max(pages - silences, pages / 2) * found / paged
-        return budget.thresholds_for(allowed, state.scores, cooldown, baseline.hosts)
 
     def _new_crossings(
         self, site: Assessment, origin: int, signals: Signals, scores: Floats, thresholds: Floats
@@ -179,21 +168,3 @@ class Watch:
         fresh = [each for key, each in keyed.items() if key not in handled]
         handled.update(keyed)
         return {bucket: list(group) for bucket, group in groupby(fresh, lambda each: each.bucket)}
-
-    def _remember(self, site: Assessment, origin: int, end: int, highest: Floats, thresholds: Floats) -> None:
-        state, cooldown = self.state, site.buckets(COOLDOWN)
-        before = self._scores[-cooldown - 1 :]
-        crossed = np.flatnonzero((np.vstack([before, highest]) > thresholds).any(axis=1))
-        found = budget.clusters(crossed, cooldown) - budget.clusters(crossed[crossed < len(before)], cooldown)
-        today = range(*site.edges[[origin, end]])
-        paged = sum(episode.kind != "silence" and episode.opened in today for episode in state.episodes)
-        state.alarms = [*state.alarms, (found, paged)][-BUDGET_MEMORY:]
-        self._remember_scores(site, origin, highest)
-
-    def _remember_scores(self, site: Assessment, origin: int, highest: Floats) -> None:
-        watched = site.watched(np.array([NETWORK]), origin, origin + len(highest))[0]
-        self.state.scores = np.vstack([self._scores, highest[watched]])[-BUDGET_MEMORY * site.buckets(DAY) :]
-
-    @property
-    def _scores(self) -> Floats:
-        return self.state.scores.reshape(-1, len(budget.SIGNALS))

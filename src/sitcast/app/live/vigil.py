@@ -17,8 +17,8 @@ from sitcast.core.grid import DAY, HOUR, MICROSECOND, micros
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.coverage import Times
 from sitcast.risk.tree import between
+from sitcast.warn.budget import BUDGET_MEMORY
 from sitcast.warn.state import Episode, Plain, WatchState
-from sitcast.warn.watch import BUDGET_MEMORY
 
 BACKFILL_HOURS = 6
 QUIET = timedelta(seconds=5)  # without more history, before it is replayed

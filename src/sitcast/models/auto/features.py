@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from sitcast.models.arrays import trailing_sums
 from sitcast.models.auto import summary
 from sitcast.models.auto.calendar import DAY, HOUR, WEEK, Calendar, Ints, furthest
 from sitcast.models.auto.guesses import guess
@@ -25,9 +26,7 @@ def running_mean(values: NDArray[np.float64], window: int) -> NDArray[np.float64
     if window == 1:
         return values
     known = ~np.isnan(values)
-    sums, counts = np.where(known, values, 0).cumsum(axis=1), known.cumsum(axis=1)
-    for running in (sums, counts):
-        running[:, window:] -= running[:, :-window].copy()
+    sums, counts = trailing_sums(np.where(known, values, 0), window), trailing_sums(known, window)
     return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
 
 

@@ -51,8 +51,8 @@ def forward(
     samples = series[: SAMPLES * len(KNOTS)].reshape(SAMPLES, len(KNOTS), 1, -1)
 
     def read(targets: Any) -> Any:
-        hidden = layer("target", targets) * gain
-        hidden += shift
+        hidden = layer("target", targets) * gain[:, : targets.shape[1]]
+        hidden += shift[:, : targets.shape[1]]
         hidden = residual_blocks("target_block", _rectified(hidden))
         trust = layer("trust", hidden)
         median = layer("median", hidden) + (trust * targets[: len(trust)]).sum(0)
@@ -62,7 +62,8 @@ def forward(
 
     if at_once is None:
         return read(targets)
-    step = max(1, at_once // series.shape[1])
+    step = min(max(1, at_once // series.shape[1]), targets.shape[1])
+    gain, shift = gain.repeat(step, 1), shift.repeat(step, 1)  # NumPy is slow to broadcast over few series
     return library.concatenate(
         [read(targets[:, first : first + step]) for first in range(0, targets.shape[1], step)], 1
     )
