@@ -16,7 +16,17 @@ from numpy.typing import NDArray
 from sitcast.readers.lines import LONGEST_LINE
 from sitcast.readers.lines import blocks as line_blocks
 from sitcast.readers.tables.header import find_header
-from sitcast.readers.tables.table import CUT_SHORT, LINE, PROBLEM, TOO_LONG, Batch, Table, distinct_names, places_of
+from sitcast.readers.tables.table import (
+    CUT_SHORT,
+    LINE,
+    PROBLEM,
+    TOO_LONG,
+    Batch,
+    Table,
+    count_of,
+    distinct_names,
+    places_of,
+)
 
 HEADER_LINES = 100
 QUOTE, NEWLINE, RETURN = b'"\n\r'
@@ -113,11 +123,10 @@ def _as_is(text: bytes, separator: bytes, line: int, final: bool) -> tuple[Rows,
     """The rows, and the bytes and lines that they take up, if every quote stands where CSV allows one."""
     if len(text) - text.rfind(b"\n", 0, -1) > LONGEST_LINE:
         return None
-    data = np.frombuffer(text, np.uint8)
-    newlines = places_of(NEWLINE, data)
     if b'"' not in text:
-        return Rows(text, line), len(text), len(newlines)
-    quotes = places_of(QUOTE, data)
+        return Rows(text, line), len(text), count_of(NEWLINE, text)
+    data = np.frombuffer(text, np.uint8)
+    quotes, newlines = places_of(QUOTE, data), places_of(NEWLINE, data)
     beside_quote = np.zeros(256, bool)
     beside_quote[[QUOTE, NEWLINE, separator[0]]] = True
     after = quotes[1::2] + 1

@@ -37,7 +37,7 @@ class Plan:
 
     def widened(self, rows: pl.DataFrame, typed: Mapping[str, str], file: str) -> "Plan":
         """For rows with further columns, as when JSON's keys change in the course of a file."""
-        names = rows.drop(LINE, PROBLEM).columns
+        names = [name for name in rows.columns if name not in (LINE, PROBLEM)]
         if set(names) <= set(self.columns):
             return self
         own, _ = make_plan(Table(names, rows.select, lambda columns: iter(())), typed, file)

@@ -21,6 +21,7 @@ from sitcast.readers.tables.table import (
     Batch,
     NotATable,
     Table,
+    count_of,
     distinct_names,
     places_of,
 )
@@ -68,7 +69,7 @@ def _numbered(pieces: Iterator[bytes | Lines]) -> Iterator[Block]:
     start = 1
     for piece in pieces:
         yield piece, start
-        start += len(places_of(NEWLINE, np.frombuffer(piece, np.uint8))) if isinstance(piece, bytes) else piece.breaks
+        start += count_of(NEWLINE, piece) if isinstance(piece, bytes) else piece.breaks
 
 
 def _lines(block: Block) -> pl.DataFrame:
@@ -162,7 +163,7 @@ def _decoded(text: bytes, paths: dict[str, Path]) -> pl.DataFrame | None:
         if end - start > LONGEST_LINE or text.count(b"{", start, end) + text.count(b"[", start, end) > MAX_BRACKETS:
             return None
     try:
-        rows = pl.read_ndjson(text, schema=_schema(list(paths.values())))
+        rows = pl.scan_ndjson(text, schema=_schema(list(paths.values()))).collect(engine="streaming")
     except pl.exceptions.PolarsError:
         return None
     cells = {name: _field(rows, path) for name, path in paths.items()}

@@ -60,6 +60,12 @@ def places_of(byte: int, data: NDArray[np.uint8]) -> NDArray[np.intp]:
     return np.concatenate([np.flatnonzero(data[at : at + CACHED_BYTES] == byte) + at for at in starts])
 
 
+def count_of(byte: int, text: bytes) -> int:
+    """Several times faster than `text.count`."""
+    data = np.frombuffer(text, np.uint8)
+    return sum(int(np.count_nonzero(data[at : at + CACHED_BYTES] == byte)) for at in range(0, len(data), CACHED_BYTES))
+
+
 def distinct_names(cells: Sequence[str]) -> list[str]:
     """Column names that are not empty, differ, and cannot be taken by Polars for patterns such as `*` or `^a$`."""
     names: dict[str, None] = {}
