@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from time import monotonic
@@ -42,9 +42,9 @@ class Service:
         self,
         folder: str | Path,
         config: LiveConfig,
-        sources: Callable[[Settings], list[Source]] = lambda settings: [],
-        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
-        site: str | None = None,
+        sources: Callable[[Settings], list[Source]],
+        clock: Callable[[], datetime],
+        site: str | None,
     ) -> None:
         """`sources` gives the files to follow under some settings. `site` is that of batches that name none."""
         self.config, self.clock, self._sources, self.default_site = config, clock, sources, site or DEFAULT_SITE

@@ -11,10 +11,9 @@ from sitcast.core.grid import WEEK
 from sitcast.core.history import Floats, History
 from sitcast.models import FEWEST_FOR_ANY, SIMPLE_MODEL, get_model
 from sitcast.models.total import total_quantiles
-from sitcast.models.tree import cap_by_parents
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.levels import LEVELS, level_of
-from sitcast.risk.tree import NETWORK, Ids, Measure
+from sitcast.risk.tree import NETWORK, Measure
 from sitcast.warn.baseline import LEAST_HISTORY, MEDIAN, MODEL_MEMORY, TOP, UPPER
 
 FAN = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
@@ -67,45 +66,26 @@ def _against(value: float, quantiles: Floats) -> dict[str, Any]:
     }
 
 
-def fan(situation: Situation, nodes: Ids, measure: Measure, horizon: int) -> tuple[str | None, Floats]:
-    """The model used, and quantiles (node, bucket, FAN) from the unfinished bucket on; NaN with too little history."""
-    site = situation.site
-    parents = site.tree.nodes["parent"].to_numpy()
-    family = np.unique([NETWORK, *nodes, *parents[nodes].clip(NETWORK)])
-    history = _learnable(site, family, measure)
-    values = np.isfinite(history.values).sum(axis=1)
-    quantiles = np.full((len(family), horizon, len(FAN)), np.nan)
-    if values[0] < FEWEST_FOR_ANY:
-        return None, quantiles[np.searchsorted(family, nodes)]
-    name, least = situation.settings.warnings.model, LEAST_HISTORY
-    if values[0] < least:
-        name, least = SIMPLE_MODEL, FEWEST_FOR_ANY
-    usable = History(history.values[values >= least], history.grid)
-    quantiles[values >= least] = get_model(name).fit(usable, horizon).quantiles(usable, horizon, FAN)
-    rows = np.where(family == NETWORK, -1, np.searchsorted(family, parents[family]))
-    return name, cap_by_parents(quantiles, rows)[np.searchsorted(family, nodes)]
-
-
 def outlook(situation: Situation) -> dict[str, Any] | None:
-    """None with too little history."""
-    site, network = situation.site, np.array([NETWORK])
+    """The network from the unfinished bucket on. None with too little history."""
+    site, configured = situation.site, situation.settings.warnings.model
     horizon = max(site.buckets(situation.settings.warnings.horizon), LEAST_HORIZON)
-    model, risk = fan(situation, network, "risk", horizon)
-    if model is None:
+    histories = _learnable(site, "risk"), _learnable(site, "volume")
+    if (values := np.isfinite(histories[0].values).sum()) < FEWEST_FOR_ANY:
         return None
-    alerts = fan(situation, network, "volume", horizon)[1]
-    simple = model != situation.settings.warnings.model
-    total = None
+    name = configured if values >= LEAST_HISTORY else SIMPLE_MODEL
+    model, simple, total = get_model(name), name != configured, None
+    risk, alerts = (model.fit(history, horizon).quantiles(history, horizon, FAN)[0] for history in histories)
     if not simple:
         with suppress(SitcastError):  # a total needs more history than single buckets do
-            quantiles = total_quantiles(get_model(model), _learnable(site, network, "volume"), horizon, FAN)[0]
+            quantiles = total_quantiles(model, histories[1], horizon, FAN)[0]
             total = dict(zip(("low", "median", "high"), quantiles[::2].tolist(), strict=True))
-    peak = float(risk[0, :, len(FAN) // 2].max())
+    peak = float(risk[:, len(FAN) // 2].max())
     thresholds = site.thresholds(site.length - 1)
-    level, chances = level_of(peak, thresholds), _chances(situation, _surest(risk[0], thresholds))
+    level, chances = level_of(peak, thresholds), _chances(situation, _surest(risk, thresholds))
     likely = [name for near in chances[:1] for name in LEVELS[1:] if near[name] >= 0.5]
     return {
-        "model": model,
+        "model": name,
         "simple": simple,
         "seconds": (horizon * site.grid.step).total_seconds(),
         "peak": peak,
@@ -114,8 +94,8 @@ def outlook(situation: Situation) -> dict[str, Any] | None:
         "total_alerts": total,
         "chances": chances,
         "times": [time.isoformat() for time in site.grid.shifted(site.length - 1).times(horizon)],
-        "risk": as_columns(risk[0]),
-        "alerts": as_columns(alerts[0]),
+        "risk": as_columns(risk),
+        "alerts": as_columns(alerts),
     }
 
 
@@ -134,8 +114,8 @@ def as_columns(quantiles: Floats) -> dict[str, list[float]]:
     return {f"q{level:g}": column.round(3).tolist() for level, column in zip(FAN, quantiles.T, strict=True)}
 
 
-def _learnable(site: Assessment, nodes: Ids, measure: Measure) -> History:
-    return site.history(nodes, measure, site.length, max(site.buckets(MODEL_MEMORY), 120))
+def _learnable(site: Assessment, measure: Measure) -> History:
+    return site.history(np.array([NETWORK]), measure, site.length, max(site.buckets(MODEL_MEMORY), 120))
 
 
 def _surest(quantiles: Floats, thresholds: Floats) -> Floats:

@@ -19,11 +19,10 @@ from sitcast.warn.baseline import MEASURES, UPPER
 MOST_POINTS, MOST_COLUMNS = 4400, 360
 
 
-def history(situation: Situation, node: int = NETWORK, expected: Floats | None = None) -> dict[str, Any]:
-    """A node's risk and unmuted alerts. `expected` is shaped as `Situation.expected`, which serves for the network."""
-    site, nodes = situation.site, np.array([node])
-    observed = np.concatenate([site.values(nodes, measure) for measure in MEASURES])
-    return _charted(situation, 0, observed, situation.expected() if expected is None else expected)
+def history(situation: Situation) -> dict[str, Any]:
+    """The network's risk and unmuted alerts from the start."""
+    observed = np.concatenate([situation.site.values(np.array([NETWORK]), measure) for measure in MEASURES])
+    return _charted(situation, 0, observed, situation.expected())
 
 
 def scoped_history(situation: Situation, scope: Scope, start: int, end: int, horizon: int = 0) -> dict[str, Any]:
