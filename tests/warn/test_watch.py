@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -173,3 +174,23 @@ def test_measures_in_the_config_replace_the_built_in_ones():
 def test_a_serious_alert_after_a_dormant_year_warns():
     (warning,) = warnings_of([alert(0), alert(365 * 24, severity="high")])
     assert (warning["trigger"], hours(warning["opened"])) == ("first serious alert", 365 * 24)
+
+
+def test_a_flood_worked_through_in_parts_gives_the_same_warnings(monkeypatch):
+    alerts = bursty(9, 3) + attack(150, 153, severity="high") + attack(151, 152, target="10.0.0.2", action="blocked")
+    whole = warnings_of(alerts)
+    for module, limit in (
+        ("risk.cells", "ROWS_AT_ONCE"),
+        ("warn.running", "ALERTS_AT_ONCE"),
+        ("warn.crossings", "ALERTS_AT_ONCE"),
+        ("warn.climb", "CELLS_AT_ONCE"),
+    ):
+        monkeypatch.setattr(f"sitcast.{module}.{limit}", 30)
+    assert len(whole) > 1
+    assert warnings_of(alerts) == whole
+
+
+def test_alerts_that_have_left_the_store_raise_no_crossing():
+    site = assessed(USUAL + attack(DAY_18, DAY_18 + 1))
+    episodes = Situation.replayed(Settings(), replace(site, source=site.source.clear())).episodes
+    assert [episode for episode in episodes if episode.kind == "surge"] == []

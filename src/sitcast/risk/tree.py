@@ -83,6 +83,10 @@ class Tree:
     def parents(self) -> Ids:
         return self.nodes["parent"].to_numpy()
 
+    def lineage(self, services: Ids) -> Ids:
+        """Three rows: the network, the services' hosts, and the services."""
+        return np.array([np.full_like(services, NETWORK), self.parents[services], services])
+
     @cached_property
     def _keys(self) -> list[Node]:
         return self.nodes.select("host", "service").rows()

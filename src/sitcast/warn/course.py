@@ -7,7 +7,7 @@ from sitcast.core.grid import WEEK
 from sitcast.core.history import Floats
 from sitcast.risk.addresses import among
 from sitcast.risk.assessment import Assessment
-from sitcast.risk.tree import Node, between
+from sitcast.risk.tree import NETWORK, Node, between
 from sitcast.warn.exclusions import NOT_YET_NORMAL
 from sitcast.warn.signals import Signals
 from sitcast.warn.state import Episode, Peak
@@ -41,7 +41,8 @@ class Course:
         points = first + np.flatnonzero(np.isin(signals.nodes[first:end], tree.numbers(nodes)))
         if not len(points):
             return None
-        # A host with one busy service ties with it, but for the rounding in their forecasts.
+        # A lone host ties with the network, but for the rounding in their forecasts. The host says more.
+        points = points[np.argsort(signals.nodes[points] == NETWORK, kind="stable")]
         measure, position = divmod(int(self.surprises[:, points].round(4).argmax()), len(points))
         point = points[position]
         return Peak(
