@@ -1,6 +1,6 @@
-"""Times the store: a bulk ingest, a followed file, and the cost of an update as the history grows.
+"""Times the store: a bulk ingest, a back-fill of many sensors, a followed file, and an update as the history grows.
 
-python -m benchmarks.store [--size 2GB] [--rate 50000] [--seconds 120] [--alerts 50000000] [--commits 100000]
+python -m benchmarks.store [--size 2GB] [--sensors 128] [--rate 50000] [--seconds 120] [--alerts 50000000]
 """
 
 import argparse
@@ -72,6 +72,27 @@ def bulk(folder: Path, format: str, size: int, seed: int) -> dict[str, object]:
     }
     log.unlink()
     return row
+
+
+def back_fill(folder: Path, sensors: int, seed: int) -> list[dict[str, object]]:
+    """Each sensor has 20 MB of fast.log, and all cover the same weeks of one site."""
+    logs, rows = folder / "sensors", []
+    logs.mkdir()
+    for count in range(1, sensors + 1):
+        reading_inputs.write(logs / f"sensor{count}", "suricata-fast", 20_000_000, seed + count)
+        if count in (sensors // 16, sensors // 4, sensors):
+            store = folder / f"sensors-{count}"
+            seconds, _, output = run([*SITCAST, "ingest", str(logs), "--store", str(store), "--json", *OPTIONS])
+            alerts = json.loads(output)["alerts"]
+            rows.append(
+                {
+                    "Sensors": count,
+                    "Alerts": alerts,
+                    "ingest, s": round(seconds, 1),
+                    "Alerts/s": round(alerts / seconds),
+                }
+            )
+    return rows
 
 
 def write_live(log: Path, rate: int, seconds: int, seed: int, written) -> None:
@@ -196,8 +217,9 @@ def history(folder: Path, alerts: int, commits: int, seed: int) -> list[dict[str
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--parts", default="bulk,follow,history", help="default: %(default)s")
+    parser.add_argument("--parts", default="bulk,sensors,follow,history", help="default: %(default)s")
     parser.add_argument("--size", default="2GB", help="of each file for the bulk ingest")
+    parser.add_argument("--sensors", type=int, default=128, help="in the largest back-fill")
     parser.add_argument("--rate", type=int, default=50_000, help="alerts a second, into the followed file")
     parser.add_argument("--seconds", type=int, default=120)
     parser.add_argument("--alerts", type=int, default=50_000_000, help="in the history, over one year")
@@ -210,6 +232,8 @@ def main() -> None:
         if "bulk" in parts:
             formats = "suricata-eve", "suricata-fast", "sshd"
             print_table(pl.DataFrame(bulk(folder, each, size_of(options.size), options.seed) for each in formats))
+        if "sensors" in parts:
+            print_table(pl.DataFrame(back_fill(folder, options.sensors, options.seed)))
         if "follow" in parts:
             print_table(pl.DataFrame(apart(follow, folder, options.rate, options.seconds, options.seed)))
         if "history" in parts:

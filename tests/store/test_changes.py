@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from readers.samples import ATTACKER, FIRST, eve, failed, fast, ocsf, syslog
+from readers.samples import ATTACKER, FIRST, eve, failed, fast, ocsf, syslog, wazuh
 from store.checks import add, assert_as_files, numbered, ordered, sources
 
 from sitcast.core.reading import Source
@@ -45,6 +45,7 @@ OUTPUTS = {
 @pytest.mark.parametrize("seed", range(3))
 def test_outputs_that_arrive_in_any_order_merge_as_files_do(store, logs, monkeypatch, seed):
     monkeypatch.setattr("sitcast.store.segments.SMALL", 8)
+    monkeypatch.setattr("sitcast.store.commit.ROWS_AT_ONCE", 10**seed)
     rng = random.Random(seed)
     times = [FIRST + timedelta(seconds=rng.randrange(900), microseconds=rng.randrange(2)) for _ in range(8)]
     named = sources(*(logs / name for name in OUTPUTS))
@@ -62,6 +63,16 @@ def test_outputs_that_arrive_in_any_order_merge_as_files_do(store, logs, monkeyp
     mirror.catch_up()
     assert_as_files(store, named)
     assert mirror.last.reading.merged > 10
+
+
+def test_a_merged_echo_stays_so_beside_another_alert_of_its_second(store, logs):
+    rule = {"level": 5, "description": "sshd: authentication failed.", "id": "5760"}
+    add(logs / "auth.log", syslog(failed(), FIRST - timedelta(seconds=9)) + "\n")
+    for line in (wazuh(rule=rule, decoder={"name": "sshd"}, agent={"name": "web1"}), wazuh(agent={"name": "web1"})):
+        add(logs / "alerts.json", line + "\n")
+        store.ingest(sources(logs))
+        assert store.snapshot().reading.merged == 1
+    assert_as_files(store, sources(logs))
 
 
 def test_only_an_alert_that_was_held_and_goes_is_a_revision(store, logs):

@@ -11,7 +11,7 @@ from readers.samples import FIRST, SAMPLES, eve, eve_record, failed, syslog
 from store.checks import add, assert_as_files, assert_holds, assert_same, numbered, sources
 
 from sitcast.readers.logs import read_logs
-from sitcast.store import intake, portions, tables
+from sitcast.store import cutting, intake, portions, tables
 
 ROWS = [f"2026-03-02 10:0{n}:00,203.0.113.5,10.0.0.7,Probe {n % 2},44{n}\n" for n in (0, 1, 1, 1, 2, 3)]
 TEXTS = {name: text for name, (_, text, _) in SAMPLES.items()} | {
@@ -140,7 +140,7 @@ def test_the_public_cases(store, shared):
 @pytest.mark.parametrize("step", ["recognise", "cutter_for", "Cutter", "Spool"])
 @pytest.mark.parametrize("first", [0, 2])
 def test_a_file_that_grows_while_it_is_being_opened(store, logs, monkeypatch, step, first):
-    log, module = logs / "eve.json", {"recognise": intake, "Spool": tables}.get(step, portions)
+    log, module = logs / "eve.json", {"recognise": intake, "Cutter": cutting, "Spool": tables}.get(step, portions)
     add(log, numbered(0, first))
     original, unwritten = getattr(module, step), [numbered(first, 5)]
 

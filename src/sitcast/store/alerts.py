@@ -41,13 +41,11 @@ class Store:
     ) -> Ingested:
         """Adds what is new. With `follow`, a last line without its newline waits until the file has been quiet."""
         with self._following:
-            # It lasts while there is a backlog, so that a service's memory does not follow its history.
-            circles = self._writer.circles = self._writer.circles or Circles()
-            try:
-                result = self._follower.ingest(sources, limit_bytes, follow, reader or Reader())
-            finally:
+            # The index lasts while there is a backlog, so that a service's memory does not follow its history.
+            self._writer.circles = self._writer.circles or Circles()
+            result = self._follower.ingest(sources, limit_bytes, follow, reader or Reader())
+            if not result.more:
                 self._writer.circles = None
-            self._writer.circles = circles if result.more else None
             return result
 
     def append(self, lines: bytes, source: Source, key: str | None = None, cursor: str | None = None) -> Ingested:

@@ -15,9 +15,9 @@ IS_LOGIN = pl.col("service").eq_missing("ssh") & ~IS_FINDING
 def circle(echoes: bool, minutes_on: int = 0) -> pl.Expr:
     """One finding, or one connection's second. Among `echoes` of sshd, a source's logins of one minute."""
     second, is_wide = pl.col("time").dt.epoch("s"), IS_LOGIN & echoes
-    slot = pl.when(IS_FINDING).then(0).when(is_wide).then(-(second // 60 + minutes_on)).otherwise(second)
+    slot = pl.when(IS_FINDING).then(0).when(is_wide).then(second // 60 + minutes_on).otherwise(second)
     ends = (pl.when(~IS_FINDING & ~is_wide).then(name) for name in ("source_port", "target", "host"))
-    parts = [pl.col("site"), pl.coalesce("finding", "source"), slot, *ends]
+    parts = [pl.col("site"), pl.coalesce("finding", "source"), IS_LOGIN, slot, *ends]
     return pl.sum_horizontal(part.to_physical().hash(seed) for seed, part in enumerate(parts)).alias("circle")
 
 

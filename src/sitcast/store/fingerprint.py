@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 from zlib import crc32
 
 from sitcast.readers.files import HEAD_SIZE, Opened, open_file
@@ -13,6 +14,21 @@ from sitcast.readers.files import HEAD_SIZE, Opened, open_file
 WINDOW = 1 << 17
 _MOST_SLACK = 4096
 _FAR = 1 << 62
+
+
+class Head(NamedTuple):
+    """Tells whether a file still begins as it did."""
+
+    length: int
+    checksum: int
+
+    @classmethod
+    def of(cls, data: bytes) -> "Head":
+        return cls(len(data), crc32(data))
+
+    def begins(self, data: bytes) -> bool:
+        """An empty file must still be empty."""
+        return crc32(data[: self.length or None]) == self.checksum
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ from sitcast.core.reading import Source
 from sitcast.readers import files
 from sitcast.readers.files import newest_first
 from sitcast.store.commit import Commit
+from sitcast.store.cutting import Job, Replaced
 from sitcast.store.held import Held
 from sitcast.store.intake import Intake, Outcome
 from sitcast.store.listing import ARCHIVES, Entry, cannot_open, list_files
-from sitcast.store.portions import Job, Replaced
 from sitcast.store.reader import Reader
 from sitcast.store.recognise import QUIET
 from sitcast.store.results import Ingested

@@ -4,18 +4,27 @@ from collections.abc import Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from zlib import crc32
 
 from sitcast.core.reading import FileAccount
 from sitcast.readers import files, small_files
 from sitcast.store import listing, origins, portions, tables
 from sitcast.store.catalog import Catalog
 from sitcast.store.commit import Commit
+from sitcast.store.cutting import Job, Replaced
 from sitcast.store.listing import Entry
 from sitcast.store.origins import Origin
-from sitcast.store.portions import Job, Portion, Replaced
+from sitcast.store.portions import Portion
 from sitcast.store.reader import Portions, Reader
-from sitcast.store.recognise import QUIET, Recognised, blank_clue, content_clues, has_left, is_still_in_place, recognise
+from sitcast.store.recognise import (
+    QUIET,
+    Recognised,
+    Verdict,
+    blank_clue,
+    content_clues,
+    has_left,
+    is_still_in_place,
+    recognise,
+)
 from sitcast.store.results import Ingested
 
 
@@ -50,10 +59,11 @@ class Intake:
         """What the file is, and how to read it if it has news."""
         found = recognise(catalog, entry, self.listed, self.follow)
         origin = found.origin
-        if not found.news or (entry.sibling_of and not origin and not listing.came_by_rotation(catalog, entry)):
+        unasked = entry.sibling_of and not origin and not listing.came_by_rotation(catalog, entry)
+        if unasked or found.verdict is not Verdict.NEWS:
             return found, None
         latest = None if not_after is None else datetime.fromtimestamp(not_after, UTC)
-        job = Job(entry.path, entry.source, (len(found.head), crc32(found.head)), not_after=latest)
+        job = Job(entry.path, entry.source, found.head, not_after=latest)
         if origin and _is_resumable(origin):
             return found, replace(job, offset=origin.offset, carry=origin.carry)
         with files.open_file(entry.path) as opened:
@@ -83,19 +93,16 @@ class Intake:
 
     def _note_known(self, commit: Commit, entry: Entry, found: Recognised) -> Outcome:
         origin = found.origin
-        if not origin or found.partial:
-            return Outcome(wait=found.partial and self.follow and entry.age < QUIET)
+        if found.verdict is Verdict.PARTIAL:
+            return Outcome(wait=self.follow and entry.age < QUIET)
+        if not origin:
+            return Outcome()
         if has_left(origin, entry) and not entry.is_nameless and not is_still_in_place(origin, self.listed):
-            self._rename(origin, entry)
+            _rename(origin, entry)
             origin.save(commit)
         if found.compressed or origin.whole:
             origin.add_clue(commit, found.stamp)
         return _outcome(origin)
-
-    def _rename(self, origin: Origin, entry: Entry) -> None:
-        if not (entry.is_nameless and origin.path):
-            origin.notes = [note.replace(origin.name, entry.name, 1) for note in origin.notes]
-            origin.name, origin.path = entry.name, entry.place
 
     def _take_whole(
         self, commit: Commit, entry: Entry, origin: Origin, found: Recognised, whole: tables.Whole
@@ -103,11 +110,11 @@ class Intake:
         before = origin.account()
         if whole.skipped:
             # A lone file of no use is an error to report, not a part of the store.
-            alone = len(self.listed) == 1 and found.head
+            alone = len(self.listed) == 1 and found.head.length
             if not (origin.fingerprint or alone or entry.is_nameless or origin.skipped == whole.skipped):
                 replace(origin, skipped=whole.skipped, path=entry.place).save(commit, [blank_clue(entry)])
-            return Outcome(costly=bool(found.head), skipped=whole.skipped)
-        self._rename(origin, entry)
+            return Outcome(costly=bool(found.head.length), skipped=whole.skipped)
+        _rename(origin, entry)
         whole = replace(whole, notes=tuple(note.replace(entry.path, origin.name, 1) for note in whole.notes))
         origin = tables.absorb_whole(commit, origin, whole)
         self._save(commit, origin, found, before, entry.stat.st_size)
@@ -120,7 +127,7 @@ class Intake:
         if origin.fingerprint and not _is_resumable(origin):
             origin = origin.restarted(commit)
         origin.skipped, start = None, origin.offset
-        self._rename(origin, entry)
+        _rename(origin, entry)
         try:
             for portion in rest:
                 if portion.ending:
@@ -147,6 +154,12 @@ class Intake:
         stamped = origin.ending is not None and (found.compressed or origin.whole)
         origin.save(commit, [*content_clues(origin), *[found.stamp] * stamped])
         self.result.count(before, origin.account(), size)
+
+
+def _rename(origin: Origin, entry: Entry) -> None:
+    if not (entry.is_nameless and origin.path):
+        origin.notes = [note.replace(origin.name, entry.name, 1) for note in origin.notes]
+        origin.name, origin.path = entry.name, entry.place
 
 
 def _is_resumable(origin: Origin) -> bool:

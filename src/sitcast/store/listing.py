@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from stat import S_ISREG
-from zlib import crc32
 
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
 from sitcast.readers import files
 from sitcast.store.catalog import Catalog
+from sitcast.store.fingerprint import Head
 
 ARCHIVES = (".gz", ".bz2", ".xz", ".zst")
 _ROTATED = re.compile(
@@ -135,11 +135,11 @@ def _followed(site: str, path: str) -> str:
     return f"followed {json.dumps([site, str(Path(path).absolute())])}"
 
 
-def note_followed(catalog: Catalog, entry: Entry, head: bytes) -> None:
+def note_followed(catalog: Catalog, entry: Entry, head: Head) -> None:
     """Remembers what stood under this name and beside it at first sight."""
     if entry.siblings is not None and catalog.fact(name := _followed(*entry.key)) is None:
         since = max(stat.st_mtime_ns for stat in (entry.stat, *entry.siblings))
-        catalog.set_fact(name, json.dumps([since, len(head), crc32(head)]))
+        catalog.set_fact(name, json.dumps([since, *head]))
 
 
 def came_by_rotation(catalog: Catalog, entry: Entry) -> bool:
@@ -150,5 +150,5 @@ def came_by_rotation(catalog: Catalog, entry: Entry) -> bool:
     if entry.stat.st_mtime_ns <= since:
         return False
     with suppress(OSError), files.open_file(entry.sibling_of) as opened:
-        return not length or crc32(opened.head[:length]) != checksum
+        return not length or not Head(length, checksum).begins(opened.head)
     return True

@@ -1,35 +1,28 @@
 """Reads a log from where the store left off, in portions that can each be committed."""
 
 import io
-import os
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from itertools import chain, islice
-from typing import IO, cast
-from zlib import crc32
+from typing import cast
 
 import polars as pl
 
 from sitcast.core.reading import Source
-from sitcast.readers import blocks, documents, lines, small_files, streams, years
+from sitcast.readers import blocks, documents, small_files, streams, years
 from sitcast.readers.blocks import REJECTS_SHOWN, SLACK, Block, Carry
 from sitcast.readers.files import Opened
 from sitcast.readers.one_file import SPOOL_SCHEMA, read_file
 from sitcast.readers.small_files import SmallLog
 from sitcast.readers.spool import Spool
-from sitcast.store.fingerprint import Fingerprint, Tape, open_tape
+from sitcast.store.cutting import Job, cutter_for
+from sitcast.store.fingerprint import Fingerprint, Tape
 from sitcast.store.segments import SCHEMAS, Segment
 
 _NO_ALERTS, _NO_ACTIVITY = SPOOL_SCHEMA.to_frame(), SCHEMAS["activity"].to_frame()
 _YEAR = 365 * 86400
 _MOST_HELD = 16  # portions, to spare a file that ends within them a separate pass for its year
-
-
-class Replaced(Exception):
-    """The file was rotated or copied over while it was being read."""
 
 
 @dataclass(frozen=True)
@@ -75,32 +68,6 @@ class Portion:
     # The last portion holds what is true only if the file ends here: an unfinished line, record or archive.
     ending: bool = False
     damage: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Job:
-    path: str
-    source: Source
-    head: tuple[int, int]  # the length and checksum of what the file began with when it was recognised
-    offset: int = 0
-    carry: Carry = field(default_factory=Carry)
-    not_after: datetime | None = None  # the end of the next file in its rotated set
-    stop: int | None = None  # the end of a line, if not that of the file
-    whole: bool = False  # a table or a document
-    small: str | None = None  # for a small log that is read from its start: a stamp that changes with the file
-
-    @property
-    def key(self) -> tuple[str, str]:
-        return self.source.site, self.path
-
-    def check(self, head: bytes) -> None:
-        if crc32(head[: self.head[0] or None]) != self.head[1]:  # an empty one must still be empty
-            raise Replaced
-
-    def check_again(self, stream: IO[bytes]) -> None:
-        """A file that is truncated in place may already have grown past the offset again."""
-        if stream.seekable():
-            self.check(os.pread(stream.fileno(), self.head[0], 0))
 
 
 def is_line_log(opened: Opened) -> bool:
@@ -199,17 +166,6 @@ def _infer_year(job: Job) -> tuple[int | None, int]:
     return reading.year, max(span_of(reading.activity()), default=0)
 
 
-@contextmanager
-def cutter_for(job: Job, limit: int | None = None) -> Iterator["Cutter"]:
-    with open_tape(job.path) as tape:
-        job.check(tape.opened.head)
-        tape.wind_to(job.offset)
-        if tape.position < job.offset:
-            raise Replaced
-        tape.stop = job.stop
-        yield Cutter(job, tape, limit)
-
-
 def _portions(job: Job, limit: int | None) -> Iterator[Portion]:
     with cutter_for(job, limit) as cutter:
         carry = job.carry
@@ -220,38 +176,3 @@ def _portions(job: Job, limit: int | None) -> Iterator[Portion]:
         if cutter.rest is not None:
             last = ending(cutter.rest, job.source, carry)
             yield replace(last, offset=cutter.offset, fingerprint=cutter.fingerprint, damage=tuple(cutter.damage))
-
-
-class Cutter:
-    """Blocks of whole lines. `marks` gains the offset and the fingerprint after each."""
-
-    def __init__(self, job: Job, tape: Tape, limit: int | None) -> None:
-        self._job, self._tape, self._limit = job, tape, limit
-        self.marks: deque[tuple[int, Fingerprint]] = deque()
-        self.offset, self.damage = job.offset, tape.opened.damage
-        self.fingerprint: Fingerprint | None = None
-        self.rest: bytes | None = None  # after the last newline, once the end is reached
-
-    def __iter__(self) -> Iterator[bytes]:
-        tape, stream = self._tape, self._tape.opened.stream
-        size = os.fstat(stream.fileno()).st_size if stream.seekable() else float("inf")
-        stop = self.offset + (self._limit or float("inf"))
-        readable = cast(IO[bytes], tape)
-        small = self._limit and self._limit < lines.BLOCK_SIZE
-        for block in (
-            lines.blocks(readable, self._limit or 0) if small else lines.sized_blocks(readable, tape.opened.head)
-        ):
-            self._job.check_again(stream)
-            cut = block.rfind(b"\n") + 1
-            self.fingerprint = tape.fingerprint()
-            if cut:
-                self.offset = tape.line_end
-                self.marks.append((self.offset, self.fingerprint))
-                yield block[:cut]
-            if cut < len(block) or tape.position >= size:
-                self.rest = block[cut:]
-                return
-            if tape.position >= stop:
-                return
-        self._job.check_again(stream)
-        self.rest, self.fingerprint = b"", self.fingerprint or tape.fingerprint()

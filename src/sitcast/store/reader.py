@@ -7,7 +7,8 @@ from itertools import islice
 from sitcast.readers import small_files
 from sitcast.readers.small_files import SmallLog
 from sitcast.store import portions, tables
-from sitcast.store.portions import Job, Portion
+from sitcast.store.cutting import Job
+from sitcast.store.portions import Portion
 
 Portions = Generator[Portion, None, None]
 

@@ -1,30 +1,34 @@
 """Tells which origin a file is, and whether it has anything new."""
 
-import os
 from collections.abc import Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum
 from pathlib import Path
-from zlib import crc32
 
 from sitcast.readers.files import HEAD_SIZE
 from sitcast.store import origins
 from sitcast.store.catalog import Catalog
-from sitcast.store.fingerprint import Relation, Tape, beginnings, holds, open_tape
+from sitcast.store.cutting import Replaced
+from sitcast.store.fingerprint import Head, Relation, Tape, beginnings, holds, open_tape
 from sitcast.store.listing import Entry
 from sitcast.store.origins import Origin
-from sitcast.store.portions import Replaced
 
 QUIET = 2.0  # seconds without a write, after which a followed file is taken as it is
 
 
+class Verdict(Enum):
+    NEWS = "there is something to read, in a known origin or in a new one"
+    KNOWN = "all of it is stored"
+    PARTIAL = "a copy of an origin's beginning, or an archive that is still being written"
+
+
 @dataclass(frozen=True)
 class Recognised:
-    head: bytes
+    head: Head
     compressed: bool
     stamp: str  # saves unpacking or parsing a file again to find that it is unchanged
     origin: Origin | None = None
-    news: bool = True
-    partial: bool = False  # a copy of the beginning of the origin, or one still being written
+    verdict: Verdict = Verdict.NEWS
 
 
 def content_clues(origin: Origin) -> list[str]:
@@ -41,35 +45,26 @@ def recognise(catalog: Catalog, entry: Entry, listed: Set[str], follow: bool) ->
     """`listed` holds the places of the files that are read with it."""
     site, stat = entry.source.site, entry.stat
     with open_tape(entry.path) as tape:
-        head, compressed = tape.opened.head, not tape.opened.stream.seekable()
-        facts = head, compressed, f"stamp {stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {crc32(head)}"
-        if compressed and _is_being_packed(entry, follow):
-            return Recognised(*facts, news=False, partial=True)
-        if not head:
-            return Recognised(*facts)
-        for origin in origins.find(catalog, site, facts[2]):
-            return Recognised(*facts, origin, news=False)
-        starts = beginnings(head)
+        head, compressed = Head.of(tape.opened.head), not tape.opened.stream.seekable()
+        found = Recognised(head, compressed, f"stamp {stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {head.checksum}")
+        if compressed and follow and entry.age < QUIET and Path(entry.path).with_suffix("").exists():
+            return replace(found, verdict=Verdict.PARTIAL)
+        if not head.length:
+            return found
+        if stamped := origins.find(catalog, site, found.stamp):
+            return replace(found, origin=stamped[0], verdict=Verdict.KNOWN)
+        starts = beginnings(tape.opened.head)
         candidates = origins.find(catalog, site, f"begins {starts[-1]}", *(f"is known by {start}" for start in starts))
         related = _related(tape, candidates)
-        cut_short = bool(tape.opened.damage)
-        content = tape.fingerprint() if any(relation is Relation.ALIKE for _, relation in related) else None
-    for origin, relation in related:
-        if relation is Relation.SAME:
-            unread = origin.ending is None or bool(origin.damage) or (origin.whole and not has_left(origin, entry))
-            return Recognised(*facts, origin, news=unread and not (cut_short and not origin.damage))
-        if relation is Relation.PART and origin.fingerprint and (origin.ending or origin.offset):
-            return Recognised(*facts, origin, news=False, partial=True)
-        if relation is Relation.ALIKE and content and has_left(origin, entry):
-            unfinished = len(head) == HEAD_SIZE and (cut_short or (follow and entry.age < QUIET))
-            if unfinished or holds(origin.path, content):
-                return Recognised(*facts, origin, news=False, partial=True)
-            if Path(entry.path).stat().st_size != stat.st_size:
-                raise Replaced
-    for origin, relation in related:
-        if relation is Relation.LONGER and not _only_starts_alike(origin, entry, listed):
-            return Recognised(*facts, origin)
-    return Recognised(*facts)
+        for origin, relation in related:
+            if relation is Relation.SAME:
+                unread = _is_unread(origin, entry, tape)
+                return replace(found, origin=origin, verdict=Verdict.NEWS if unread else Verdict.KNOWN)
+            is_part = relation is Relation.PART and (origin.ending or origin.offset)
+            if is_part or (relation is Relation.ALIKE and _is_unfinished_copy(origin, entry, tape, follow)):
+                return replace(found, origin=origin, verdict=Verdict.PARTIAL)
+    grown = (origin for origin, relation in related if relation is Relation.LONGER)
+    return replace(found, origin=next((each for each in grown if not _only_starts_alike(each, entry, listed)), None))
 
 
 def _related(tape: Tape, candidates: list[Origin]) -> list[tuple[Origin, Relation]]:
@@ -81,8 +76,24 @@ def _related(tape: Tape, candidates: list[Origin]) -> list[tuple[Origin, Relatio
     return [(origin, tape.relation(fingerprint)) for fingerprint, origin in known][::-1]
 
 
-def _is_being_packed(entry: Entry, follow: bool) -> bool:
-    return follow and entry.age < QUIET and os.path.exists(os.path.splitext(entry.path)[0])  # noqa: PTH110, PTH122
+def _is_unread(origin: Origin, entry: Entry, tape: Tape) -> bool:
+    """Whether a file with the origin's content may still add to its account."""
+    if tape.opened.damage and not origin.damage:
+        return False
+    # A table whose stamp has changed may have been edited between its checksummed parts.
+    return origin.ending is None or bool(origin.damage) or (origin.whole and not has_left(origin, entry))
+
+
+def _is_unfinished_copy(origin: Origin, entry: Entry, tape: Tape, follow: bool) -> bool:
+    """For a shorter file that ends where the fingerprint cannot tell. The `tape` stands at its end."""
+    if not has_left(origin, entry):
+        return False
+    is_unfinished = tape.opened.damage or (follow and entry.age < QUIET)
+    if (is_unfinished and len(tape.opened.head) == HEAD_SIZE) or holds(origin.path, tape.fingerprint()):
+        return True
+    if Path(entry.path).stat().st_size != entry.stat.st_size:
+        raise Replaced
+    return False
 
 
 def has_left(origin: Origin, entry: Entry) -> bool:

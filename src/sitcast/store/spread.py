@@ -12,7 +12,8 @@ from distributed import Client, Future, KilledWorker
 from sitcast.core.errors import SitcastError
 from sitcast.readers import files, lines
 from sitcast.store import worker_tasks
-from sitcast.store.portions import Job, Portion
+from sitcast.store.cutting import Job
+from sitcast.store.portions import Portion
 from sitcast.store.reader import Portions, Reader
 from sitcast.store.tables import Whole
 
@@ -133,7 +134,7 @@ class ClusterReader(Reader):
         results, guess, carries = deque[Any](), job.carry.context, [job.carry]
         for place, (start, stop) in enumerate(pairwise(edges)):
             part, after = replace(job, offset=start or 0, stop=stop), carries[max(place + 1 - self._threads, 0)]
-            lane = {"workers": next(self._lanes, None), "allow_other_workers": True}
+            lane: dict[str, Any] = {"workers": next(self._lanes, None), "allow_other_workers": True}
             decoded = submit(worker_tasks.decode_range, part, guess, after, **lane)
             guess = guess if place else submit(worker_tasks.context_after, decoded, priority=3)
             settled = submit(worker_tasks.settle_range, decoded, carries[-1], priority=2)

@@ -7,9 +7,10 @@ import polars as pl
 from sitcast.readers.one_file import SPOOL_SCHEMA, read_file
 from sitcast.readers.spool import Spool
 from sitcast.store.commit import ROWS_AT_ONCE, Commit
+from sitcast.store.cutting import Job, Replaced
 from sitcast.store.fingerprint import Fingerprint, holds, open_tape
 from sitcast.store.origins import Origin
-from sitcast.store.portions import Job, Replaced, Tally, span_of
+from sitcast.store.portions import Tally, span_of
 from sitcast.store.segments import Segment
 
 _CLOSERS = b"]}, \t\r\n"

@@ -16,8 +16,9 @@ from sitcast.readers.records import Context
 from sitcast.store import portions, segments, tables
 from sitcast.store.catalog import CATALOG
 from sitcast.store.commit import ROWS_AT_ONCE
+from sitcast.store.cutting import Job, Replaced, cutter_for
 from sitcast.store.fingerprint import Fingerprint
-from sitcast.store.portions import Job, Portion, Replaced, Tally
+from sitcast.store.portions import Portion, Tally
 from sitcast.store.segments import FATE, Segment
 
 
@@ -49,7 +50,7 @@ def can_write(store: Path) -> bool:
 def decode_range(job: Job, guess: Context, _after: object = None) -> DecodedRange:
     """Most of the work. It needs only a guess of the context, so ranges are decoded side by side."""
     decoded, context = [], guess
-    with portions.cutter_for(job) as cutter:
+    with cutter_for(job) as cutter:
         for block in cutter:
             decoded.append((blocks.decode(block, context), *cutter.marks.popleft()))
             context = decoded[-1][0].context
