@@ -101,7 +101,7 @@ def _paths_in(lines: Iterable[str]) -> dict[Path, None]:
 
 def _object(line: str) -> dict[str, Any] | None:
     try:
-        found = json.loads(line, strict=False, parse_float=str, parse_int=str)
+        found = json.loads(line, strict=False, parse_float=str, parse_int=str, parse_constant=str)
     except (ValueError, RecursionError):
         return None
     return found if isinstance(found, dict) else None
