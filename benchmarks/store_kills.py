@@ -18,6 +18,9 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import polars as pl
+
+from benchmarks.markdown import print_table
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
 from sitcast.store import segments, upkeep
@@ -168,6 +171,12 @@ def filled(disk: Path, free: int) -> Iterator[None]:
         ballast.unlink()
 
 
+def require_no_double(place: Path) -> None:
+    with Store(place) as reader:
+        if reader.snapshot().reading.alerts.select("flow").collect().is_duplicated().any():
+            raise RuntimeError("an alert was doubled")
+
+
 def fill(folder: Path, rounds: int, seed: int, disk: Path | None = None) -> dict[str, int]:
     """Every round has little room or none. After it, the store must be readable and hold nothing twice."""
     rng = random.Random(seed)
@@ -190,9 +199,10 @@ def fill(folder: Path, rounds: int, seed: int, disk: Path | None = None) -> dict
                 with suppress(SitcastError):
                     store.maintain()
                     refusals -= 1
-                with Store(place) as reader:
-                    if reader.snapshot().reading.alerts.select("flow").collect().is_duplicated().any():
-                        raise RuntimeError("an alert was doubled")
+                # A size limit, unlike a full disk, also forbids the overwriting that rolls a journal back.
+                if disk:
+                    require_no_double(place)
+            require_no_double(place)
             if rng.random() < 0.5:
                 store.ingest(sources)
         store.ingest(sources)
@@ -216,10 +226,9 @@ def main() -> None:
         f"{options.kills} kills ({where}), {killed['rotations']} rotations": killed,
         f"{'A full disk' if options.small_disk else 'A file size limit'}: {full['refused writes']} refusals": full,
     }
-    print("| Trial | Alerts | Lost | Doubled | Miscounted records |\n| --- | --: | --: | --: | --: |")
-    for name, found in trials.items():
-        counts = (f"{found[key]:,}" for key in ("alerts", "lost", "doubled", "miscounted records"))
-        print("|", " | ".join([name, *counts]), "|")
+    counts = "alerts", "lost", "doubled", "miscounted records"
+    rows = [{"Trial": name} | {key.capitalize(): found[key] for key in counts} for name, found in trials.items()]
+    print_table(pl.DataFrame(rows))
 
 
 if __name__ == "__main__":
