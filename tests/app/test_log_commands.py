@@ -103,6 +103,16 @@ def test_a_short_history_says_so(log, cli, hours, words):
     assert words in " ".join(out.split())
 
 
+def test_a_freshly_rotated_log_is_no_reason_for_doubt(log, cli, tmp_path):
+    (tmp_path / "new.log").touch()
+    assert "Can the data be trusted? YES" in cli("report", log(office(2)), tmp_path / "new.log")[1]
+
+
+def test_the_page_may_go_to_a_temporary_file(log, cli, tmp_path):
+    (page := tmp_path / "tmp.k3Xq9").touch()
+    assert cli("report", log(office(2)), "-o", page)[0] == 0 and "<html" in page.read_text()
+
+
 def test_fail_on_gives_cron_an_exit_code(log, cli):
     path = log([*office(2), alert(47.9, severity="high")])
     assert [cli("report", path, "--fail-on", level)[0] for level in ("high", "severe")] == [1, 0]

@@ -29,6 +29,9 @@ CASES = [
     case("eve target keyword", s.eve(alert=ALERT | {"target": {"ip": ATTACKER}}), victim="source"),
     case("eve flow", s.eve(flow={"bytes_toserver": 5, "bytes_toclient": 6}), bytes=11, flow=77),
     case("ecs icmp", s.ecs(network={"transport": "icmp"}), source_port=None, target_port=None),
+    case("ecs kind in capitals", s.ecs(event={"kind": "Alert"}), rule="9001"),
+    case("ecs no number", s.ecs(event={"kind": "alert", "module": "snort", "severity": "NaN"}), severity="unrated"),
+    case("a line of an array", s.eve() + ",", rule="1:9001"),
     case("eve sensor", s.eve(host="ids1"), sensor="ids1"),
     case("eve ICMP", s.eve(proto="ICMP"), protocol="icmp", target_port=None),
     case(

@@ -6,14 +6,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
-import polars as pl
-
 from sitcast.app.inspect import account
 from sitcast.app.logs import LogOptions, Paths, open_logs
+from sitcast.app.outputs import check_page
 from sitcast.app.situation import Situation
 from sitcast.app.views import now, timeline, trust
-from sitcast.app.views.drivers import drivers
-from sitcast.app.views.scope import Scope, recent
+from sitcast.app.views.drivers import drivers, hosts_and_causes
+from sitcast.app.views.scope import recent
 from sitcast.app.views.unusual import unusual_hosts
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY, HOUR, MINUTE, format_duration, micros
@@ -40,9 +39,8 @@ def report(
     **options: Unpack[LogOptions],
 ) -> dict[str, Any]:
     """The findings on one site. With `output`, they are also written there as one self-contained page."""
-    # Any other ending is a wish for another format, or a slip that would replace a log.
-    if output is not None and Path(output).suffix.lower() not in ("", ".html", ".htm"):
-        raise SitcastError("-o takes a name that ends in .html; --json prints the findings", output)
+    if output is not None:
+        check_page(Path(output))
     overrides = {"every": every, "warnings": {"model": model, "pages_per_week": pages_per_week}}
     logs = open_logs(paths, overrides, output=output, **options)
     if len(logs.site_names) > 1 and not logs.only_site:
@@ -59,7 +57,7 @@ def report(
 def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]) -> dict[str, Any]:
     site, episodes = situation.site, situation.episodes
     lately = recent(site)
-    hosts = _hosts(site, 0, site.length, HEAT_MAP_ROWS)
+    hosts = hosts_and_causes(site, 0, site.length, HEAT_MAP_ROWS)
     shown = [each for number, each in enumerate(episodes[::-1]) if number < MOST_WARNINGS or each.resolved is None]
     return {
         "site": site.site.name,
@@ -73,7 +71,7 @@ def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]
         "outlook": now.outlook(situation),
         "recent": {
             "seconds": (max(site.length - 1 - lately[0], 1) * site.grid.step).total_seconds(),
-            "hosts": _hosts(site, *lately, RECENT_ROWS),
+            "hosts": hosts_and_causes(site, *lately, RECENT_ROWS),
             "signatures": drivers(site, "signature", *lately, RECENT_SIGNATURES),
             "unusual_hosts": unusual_hosts(site, *lately, RECENT_ROWS),
         },
@@ -90,15 +88,6 @@ def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]
         "history": timeline.history(situation),
         "heat_map": timeline.heat_map(site, [row["host"] for row in hosts["rows"]], 0, site.length),
     }
-
-
-def _hosts(site: Assessment, start: int, end: int, most: int) -> dict[str, Any]:
-    """The riskiest, each with the `signature` that gave it the most risk."""
-    hosts = drivers(site, "host", start, end, most)
-    cells = Scope().cells(site, start, end).lazy().filter(pl.col("host").is_in([row["host"] for row in hosts["rows"]]))
-    sums = cells.group_by("host", "signature").agg(pl.col("risk", "count").sum()).cast({"signature": pl.String})
-    leading = dict(sums.sort("risk", "count", "signature").select("host", "signature").collect().iter_rows())
-    return hosts | {"rows": [row | {"signature": leading[row["host"]]} for row in hosts["rows"]]}
 
 
 def _bucket_advice(site: Assessment) -> list[str]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sitcast.app.spacing import HOUR, Ticks
 from sitcast.core.errors import SitcastError
 from sitcast.core.zones import check_zone
-from sitcast.readers.tables.distinct import Distinct
+from sitcast.readers.distinct import Distinct
 from sitcast.readers.tables.series import series_times
 
 MAX_VALUE = 1e30

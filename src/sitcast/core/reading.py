@@ -8,6 +8,8 @@ import polars as pl
 
 from sitcast.core.alerts import DEFAULT_SITE
 
+EMPTY = "it is empty"  # the one reason to skip a file that is no fault: a log is so just after its rotation
+
 
 @dataclass(frozen=True)
 class Source:

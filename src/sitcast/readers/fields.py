@@ -1,13 +1,12 @@
 """Turns what a log or a table says into the values of an alert's fields."""
 
 import ipaddress
-from collections.abc import Callable
 from functools import lru_cache
-from typing import cast
 
 import polars as pl
 
 from sitcast.core.alerts import ACTION, ALERT_SCHEMA, END, SEVERITY
+from sitcast.readers.distinct import per_value
 
 _OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 IPV4 = rf"^{_OCTET}(?:\.{_OCTET}){{3}}$"
@@ -25,15 +24,6 @@ PORT_PROTOCOLS = ["tcp", "udp", "sctp"]
 _ICMP = ["icmp", "ipv6-icmp"]  # logs put its type and code, or the ports of a packet that it quotes, in place of ports
 MOST_REPEATS = 1_000_000  # that one record may stand for
 FAILED_LOGIN = "Failed login"  # the category
-
-
-def per_distinct(values: pl.Series, work: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
-    """A row for each value, made by `work` from a frame whose column "value" holds each only once."""
-    codes = values.cast(pl.Categorical(pl.Categories.random()))
-    places = codes.to_physical()
-    count = cast(int, places.max()) + 1 if places.null_count() < places.len() else 0
-    distinct = pl.int_range(count, dtype=pl.UInt32, eager=True).cat.to(codes.dtype).cast(pl.String)
-    return work(distinct.extend_constant(None, 1).to_frame("value"))[places.fill_null(count)]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -78,7 +68,7 @@ def protocol(text: pl.Expr) -> pl.Expr:
 
 def protocols(text: pl.Series) -> pl.Series:
     """`protocol`, worked out once for each distinct value."""
-    return per_distinct(text, lambda distinct: distinct.select(protocol(pl.col("value")).cast(pl.Categorical)))["value"]
+    return per_value(text, lambda distinct: distinct.select(protocol(pl.col("value")).cast(pl.Categorical)))["value"]
 
 
 def end(source: pl.Expr, target: pl.Expr) -> pl.Expr:
@@ -95,7 +85,7 @@ def action(text: pl.Expr) -> pl.Expr:
 
 def actions(text: pl.Series) -> pl.Series:
     """`action`, worked out once for each distinct value."""
-    return per_distinct(text, lambda distinct: distinct.select(value=action(pl.col("value"))))["value"]
+    return per_value(text, lambda distinct: distinct.select(value=action(pl.col("value"))))["value"]
 
 
 def severity_from_word(text: pl.Expr) -> pl.Expr:
@@ -106,12 +96,10 @@ def severity_from_word(text: pl.Expr) -> pl.Expr:
 
 def severity_from_scale(number: pl.Expr, **lowest: float) -> pl.Expr:
     """For a scale whose highest is worst: `lowest` gives the number at which each severity starts, in rising order."""
-    severity = pl.lit(None, SEVERITY)
+    severity, value = pl.lit(None, SEVERITY), number.cast(pl.Float64, strict=False)
     for name, start in lowest.items():
-        severity = (
-            pl.when(number.cast(pl.Float64, strict=False) >= start).then(pl.lit(name, SEVERITY)).otherwise(severity)
-        )
-    return severity
+        severity = pl.when(value >= start).then(pl.lit(name, SEVERITY)).otherwise(severity)
+    return pl.when(value.is_finite()).then(severity)
 
 
 def severity_from_priority(number: pl.Expr) -> pl.Expr:
@@ -129,13 +117,6 @@ def with_sound_ends(rows: pl.DataFrame) -> pl.DataFrame:
         for name in names & {"source_port", "target_port"}
     )
     return rows.with_columns(*hosts, *ports)
-
-
-def complete(alerts: pl.DataFrame) -> pl.DataFrame:
-    """The columns of ALERT_SCHEMA, with sound ends and defaults for what is missing."""
-    alerts = with_sound_ends(alerts)
-    absent = [pl.lit(None, dtype).alias(name) for name, dtype in ALERT_SCHEMA.items() if name not in alerts.columns]
-    return with_defaults(alerts.with_columns(absent).select(ALERT_SCHEMA.names()).cast(ALERT_SCHEMA))
 
 
 def with_defaults(alerts: pl.DataFrame) -> pl.DataFrame:

@@ -31,6 +31,8 @@ class JsonFields:
     def read(self, lines: pl.DataFrame) -> pl.DataFrame:
         """The lines that are JSON objects, with the fields in place of their "text"."""
         text = pl.col("text")
+        if lines.select(text.str.ends_with(",").any()).item():  # taken out of an array
+            lines = lines.with_columns(text.str.strip_suffix(","))
         lines, _ = divide(lines, text.str.starts_with("{") & text.str.ends_with("}"))
         # Every key that is looked for costs time on every line.
         dotted = self._dotted_keys and lines["text"].str.contains(self._dotted_keys).any()

@@ -10,7 +10,7 @@ import polars as pl
 
 from sitcast.core.alerts import ALERT_SCHEMA
 from sitcast.core.errors import SitcastError
-from sitcast.core.reading import FileAccount, Reading, Source
+from sitcast.core.reading import EMPTY, FileAccount, Reading, Source
 from sitcast.readers import accounts, files, missing_files, sensors, small_files, timeline
 from sitcast.readers.merge import merge_lazily
 from sitcast.readers.one_file import SPOOL_SCHEMA, FileReading, read_file
@@ -79,6 +79,6 @@ def _paths(sources: Sequence[Source]) -> list[tuple[str, Source]]:
 def _require_any(found: Sequence[FileAccount]) -> None:
     if not found:
         raise SitcastError("name a log file or a folder, or - for standard input")
-    if all(account.skipped for account in found) and any(account.skipped != "it is empty" for account in found):
+    if all(account.skipped for account in found) and any(account.skipped != EMPTY for account in found):
         reasons = [f"{account.file}: {account.skipped}" for account in found]
         raise SitcastError(reasons[0] if len(reasons) == 1 else "no file could be read. " + "; ".join(reasons[:5]))

@@ -13,7 +13,7 @@ import polars as pl
 
 from sitcast.core.alerts import ACTIVITY_SCHEMA, ALERT_SCHEMA
 from sitcast.core.errors import SitcastError
-from sitcast.core.reading import FileAccount, Reject, Source
+from sitcast.core.reading import EMPTY, FileAccount, Reject, Source
 from sitcast.readers import accounts, blocks, files, lines, streams, timeline, years
 from sitcast.readers.blocks import EXTRA_SCHEMA, REJECTS_SHOWN, SLACK, Carry
 from sitcast.readers.lines import Lines
@@ -153,7 +153,7 @@ def _read_log(pieces: Iterator[bytes | Lines], source: Source, reading: FileRead
         reading.reject(reading.carry.line, reason_at_end)
     reading.account = replace(reading.account, formats=accounts.shown_formats(found))
     if not found:
-        reading.skip(reading.rejects[0].reason if reading.rejects else "it is empty")
+        reading.skip(reading.rejects[0].reason if reading.rejects else EMPTY)
 
 
 def _read_table(stream: IO[bytes], source: Source, reading: FileReading) -> None:

@@ -9,7 +9,7 @@ import polars as pl
 
 from sitcast.core.alerts import TIME
 from sitcast.core.grid import micros
-from sitcast.readers.fields import per_distinct
+from sitcast.readers.distinct import per_value
 
 STAND_IN_YEAR = 2000  # a leap year, so that 29 February can be held
 CLOCK = ["time", "local", "yearless"]
@@ -49,8 +49,8 @@ def _hour(text: str | None, short_years: ShortYears) -> tuple[int | None, bool]:
 
 
 def _hours(distinct: pl.DataFrame, short_years: ShortYears) -> pl.DataFrame:
-    starts, yearless = zip(*(_hour(text, short_years) for text in distinct["value"].to_list()), strict=True)
-    return pl.DataFrame([pl.Series("hour", starts, pl.Int64), pl.Series("yearless", yearless)])
+    hours = [_hour(text, short_years) for text in distinct["value"].to_list()]
+    return pl.DataFrame(hours, {"hour": pl.Int64, "yearless": pl.Boolean}, orient="row")
 
 
 def _offset(zone: str) -> int:
@@ -64,7 +64,7 @@ def _offsets(distinct: pl.DataFrame) -> pl.DataFrame:
 
 def from_pieces(frame: pl.DataFrame, short_years: ShortYears = ()) -> pl.DataFrame:
     """Replaces the groups of STAMP with the clock columns."""
-    hours = per_distinct(frame["hour"], lambda distinct: _hours(distinct, short_years))
+    hours = per_value(frame["hour"], lambda distinct: _hours(distinct, short_years))
     rest = frame["rest"].str
     minute, second = (rest.slice(start, 2).cast(pl.Int64, strict=False) for start in (0, 3))
     wall = hours["hour"].cast(pl.Int64) + (minute * 60 + second) * 1_000_000
@@ -75,7 +75,7 @@ def from_pieces(frame: pl.DataFrame, short_years: ShortYears = ()) -> pl.DataFra
     zone, yearless = frame["zone"], hours["yearless"]
     time = wall.clear(wall.len())
     if zone.null_count() < zone.len():
-        time = (wall - per_distinct(zone, _offsets)["offset"]).set(yearless, None)
+        time = (wall - per_value(zone, _offsets)["offset"]).set(yearless, None)
         wall = wall.set(time.is_not_null(), None)
     clock = {"time": time.cast(TIME), "local": wall.cast(pl.Datetime("us")), "yearless": yearless}
     return frame.drop("hour", "rest", "zone").with_columns(**clock)

@@ -14,7 +14,7 @@ from typing import IO
 
 import polars as pl
 
-from sitcast.core.reading import Source
+from sitcast.core.reading import EMPTY, Source
 from sitcast.readers import blocks, documents, formats, lines
 from sitcast.readers.blocks import Block, Carry, Decoded
 from sitcast.readers.files import HEAD_SIZE, Opened, joined
@@ -36,7 +36,7 @@ _NO_LOGS = {
 def unreadable(opened: Opened) -> str | None:
     """Why the file need not be tried."""
     if not opened.head:
-        return next(iter(opened.damage), "it is empty")
+        return next(iter(opened.damage), EMPTY)
     return next((f"it is {kind}" for magic, kind in _NO_LOGS.items() if re.match(magic, opened.head, re.DOTALL)), None)
 
 

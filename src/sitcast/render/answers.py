@@ -6,6 +6,7 @@ from typing import Any
 
 from sitcast.core.grid import DAY
 from sitcast.core.phrases import count, lasting, number, percent
+from sitcast.core.reading import EMPTY
 
 _UNUSUAL = {"usual": ("No", "calm"), "above": ("Somewhat", "elevated"), "far above": ("Yes, very", "severe")}
 
@@ -64,7 +65,7 @@ def _next(outlook: dict[str, Any] | None) -> Answer:
 
 def _trust(data: dict[str, Any]) -> Answer:
     silent = sum(sensor["silent"] for sensor in data["sensors"])
-    skipped = sum(bool(file["skipped"]) for file in data["files"])
+    skipped = sum(file["skipped"] not in (None, EMPTY) for file in data["files"])
     faults = [
         (silent, f"{count(silent, 'sensor')} silent now"),
         (data["outages"], f"{count(len(data['outages']), 'gap')} in the record"),

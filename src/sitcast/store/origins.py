@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from sitcast.core.reading import FileAccount
+from sitcast.core.reading import EMPTY, FileAccount
 from sitcast.readers import accounts, timeline
 from sitcast.readers.blocks import REJECTS_SHOWN, Carry
 from sitcast.readers.small_files import LONGEST_SPAN
@@ -50,7 +50,7 @@ class Origin:
     def account(self) -> FileAccount:
         total = self.total
         if self.skipped or (self.path and not total.formats):
-            reason = self.skipped or (total.rejects or [(0, "it is empty")])[0][1]
+            reason = self.skipped or (total.rejects or [(0, EMPTY)])[0][1]
             return FileAccount(self.name, skipped=reason, site=self.site)
         wild = sum(total.days.get(day, 0) for day in self.wild)
         counts = total.alert_records - wild, total.ignored, total.rejected + wild + len(self.damage)

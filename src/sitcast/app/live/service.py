@@ -23,7 +23,7 @@ from sitcast.app.settings import Settings
 from sitcast.app.sites import on_site_clock
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
-from sitcast.core.reading import Source
+from sitcast.core.reading import EMPTY, Source
 from sitcast.core.text import printable
 from sitcast.store import state
 from sitcast.store.alerts import Ingested, Snapshot, Store
@@ -140,7 +140,7 @@ class Service:
     def follow(self) -> float:
         """One round of reading the files. Like every task, it returns the seconds until its next."""
         ingested = self.store.ingest(self._sources(self.config.settings), FOLLOW_BYTES, follow=True)
-        skipped = {file: reason for file, reason in ingested.skipped.items() if reason != "it is empty"}
+        skipped = {file: reason for file, reason in ingested.skipped.items() if reason != EMPTY}
         for file, reason in skipped.items() - self.skipped.items():
             log.info("Skipped %s", printable(f"{file}: {reason}"))
         self.skipped = skipped

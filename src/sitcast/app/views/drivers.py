@@ -30,3 +30,12 @@ def drivers(site: Assessment, by: Part, start: int, end: int, most: int = 10, **
         "rest": {"parts": parts.height - rows.height, "risk": risk - shown_risk, "alerts": alerts - shown_alerts},
         "unassigned": next(parts.filter(homeless).iter_rows(named=True), None),  # a part of `rest`
     }
+
+
+def hosts_and_causes(site: Assessment, start: int, end: int, most: int) -> dict[str, Any]:
+    """The riskiest hosts, each with the `signature` that gave it the most risk."""
+    hosts = drivers(site, "host", start, end, most)
+    cells = Scope().cells(site, start, end).lazy().filter(pl.col("host").is_in([row["host"] for row in hosts["rows"]]))
+    sums = cells.group_by("host", "signature").agg(pl.col("risk", "count").sum()).cast({"signature": pl.String})
+    leading = dict(sums.sort("risk", "count", "signature").select("host", "signature").collect().iter_rows())
+    return hosts | {"rows": [row | {"signature": leading[row["host"]]} for row in hosts["rows"]]}

@@ -3,6 +3,7 @@
 import polars as pl
 
 from sitcast.readers import fields, stamps
+from sitcast.readers.distinct import per_value
 from sitcast.readers.formats import CEF_START, SYSLOG_STAMP
 from sitcast.readers.records import Context, Parsed, claim, label
 
@@ -27,7 +28,7 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     frame = frame.select(
         "row",
         "start",
-        *fields.per_distinct(frame["header"], _headers),
+        *per_value(frame["header"], _headers),
         extension=" " + _TEXT.str.slice(pl.col("header").str.len_chars()),
     )
     frame = frame.with_columns(

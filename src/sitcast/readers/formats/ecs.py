@@ -3,6 +3,7 @@
 import polars as pl
 
 from sitcast.readers import fields, stamps
+from sitcast.readers.distinct import per_value
 from sitcast.readers.json_fields import JsonFields, first_item
 from sitcast.readers.records import Context, Parsed, claim, label
 
@@ -54,7 +55,8 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     )  # fmt: skip
     denied = pl.when(pl.col("types").str.contains("denied", literal=True)).then(pl.lit("denied"))
     frame = frame.with_columns(writer=writer, done=pl.coalesce(denied, "sekoia_done", "done"))
-    frame = frame.with_columns(fields.per_distinct(frame["writer"], _writers))
+    frame = frame.with_columns(per_value(frame["writer"], _writers))
+    kind = pl.col("kind").str.strip_chars().str.to_lowercase()
     level, ids, sid = pl.col("level"), pl.col("ids"), pl.coalesce("id", "sekoia_id")
     # "event.severity" keeps its source's scale, so it is used only where that scale is known.
     scaled = (
@@ -67,10 +69,10 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     )
     worded = fields.severity_from_word(pl.coalesce("kibana_level", "signal_level", "label", "level"))
     records = stamps.with_clock(frame, pl.col("stamp")).with_columns(
-        alert=pl.col("kind").is_in(["alert", "signal"]),
+        alert=kind.is_in(["alert", "signal"]),
         format=label("ecs"),
         sensor=pl.coalesce("observer", "observer_host", "ids", "module", pl.lit("ecs")),
-        rule=pl.when(pl.col("kind") == "signal")
+        rule=pl.when(kind == "signal")
         .then(None)
         .when(ids.is_not_null(), ~sid.str.contains(":"))
         .then(pl.format("{}:{}", pl.col("gid").fill_null("1"), sid))

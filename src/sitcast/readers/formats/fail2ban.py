@@ -7,6 +7,7 @@ import polars as pl
 
 from sitcast.core.alerts import ACTION, SEVERITY
 from sitcast.readers import fields, stamps
+from sitcast.readers.distinct import per_value
 from sitcast.readers.records import Context, Parsed, Read, claim, divide, label
 
 _MESSAGE = pl.col("message")
@@ -32,7 +33,7 @@ def read(messages: pl.DataFrame) -> Read:
     )
     pieces = pieces.cast(pl.String)
     messages = messages.with_columns(
-        fields.canonical_hosts(pieces["source"], names=False), *fields.per_distinct(pieces["opening"], _openings)
+        fields.canonical_hosts(pieces["source"], names=False), *per_value(pieces["opening"], _openings)
     )
     events, others = divide(messages, pl.col("alert") & pl.col("source").is_not_null())
     records = events.with_columns(format=label("fail2ban"), host="sensor")

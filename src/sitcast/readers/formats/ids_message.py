@@ -6,6 +6,7 @@
 import polars as pl
 
 from sitcast.readers import fields
+from sitcast.readers.distinct import per_value
 from sitcast.readers.records import label
 
 _RULE = (
@@ -26,7 +27,7 @@ def alerts(messages: pl.DataFrame, suricata: pl.Expr) -> pl.DataFrame:
     # The cut is counted from the end, where all is ASCII if the addresses are sound.
     kept = message.str.head(1 - pl.col("ends").str.len_chars().cast(pl.Int64))
     rules = frame.select(pl.coalesce(kept, message)).to_series()
-    frame = frame.with_columns(fields.per_distinct(rules, _rules))
+    frame = frame.with_columns(per_value(rules, _rules))
     pair = pl.col("ends").str.slice(2).str.split_exact(" -> ", 1).struct.rename_fields(["source", "target"])
     frame = frame.with_columns(pair.struct.unnest())
     frame = with_ports(with_ports(frame, "source", pl.col("suricata")), "target", pl.col("suricata"))

@@ -4,6 +4,7 @@ import polars as pl
 
 from sitcast.core.alerts import SEVERITY
 from sitcast.readers import fields
+from sitcast.readers.distinct import per_value
 from sitcast.readers.records import Read, divide, label
 
 _MESSAGE = pl.col("message")
@@ -27,7 +28,7 @@ def read(messages: pl.DataFrame) -> Read:
         ports=ports.struct.rename_fields(["source_port", "target_port"]),
     ).unnest("ports")
     packets = packets.with_columns(
-        *fields.per_distinct(packets["prefix"], _prefixes),
+        *per_value(packets["prefix"], _prefixes),
         *(fields.canonical_hosts(packets[end], names=False) for end in ("source", "target")),
         protocol=fields.protocols(packets["protocol"]),
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from sitcast.readers import fields
+from sitcast.readers.distinct import per_value
 from sitcast.readers.formats import eve, fail2ban, ids_message, iptables, sshd
 from sitcast.readers.records import REPEAT, Read, divide, label
 from sitcast.readers.stamps import CLOCK
@@ -26,7 +26,7 @@ def records(messages: pl.DataFrame, container: str) -> list[pl.DataFrame]:
     messages = _unfold(messages).with_columns(
         sensor=pl.col("machine").cast(pl.Categorical),
         format=label(container),
-        kind=fields.per_distinct(messages["program"], _kinds)["kind"],
+        kind=per_value(messages["program"], _kinds)["kind"],
     )
     parts = []
     for (kind,), group in messages.partition_by("kind", as_dict=True).items():

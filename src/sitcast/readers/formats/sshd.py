@@ -8,6 +8,7 @@ import polars as pl
 
 from sitcast.core.alerts import END, SEVERITY
 from sitcast.readers import fields
+from sitcast.readers.distinct import per_value
 from sitcast.readers.records import Read, divide, label
 
 _MESSAGE = pl.col("message")
@@ -44,7 +45,7 @@ def read(messages: pl.DataFrame) -> Read:
         steps = steps.with_columns(pl.col("ending").fill_null(last_port))
     ending = pl.col("ending")
     steps = steps.with_columns(
-        *fields.per_distinct(steps["opening"], _openings),
+        *per_value(steps["opening"], _openings),
         origin=ending.str.strip_prefix(" from").str.slice(1).str.split_exact(" ", 2),
     )
     origin = pl.col("origin").struct

@@ -4,6 +4,7 @@ import polars as pl
 
 from sitcast.core.alerts import SEVERITY
 from sitcast.readers import fields, stamps
+from sitcast.readers.distinct import per_value
 from sitcast.readers.records import label
 
 COLUMNS = ("ts", "note", "proto", "src", "dst", "p", "id.orig_h", "id.orig_p", "id.resp_h", "id.resp_p", "actions")
@@ -17,7 +18,7 @@ _SEVERITIES = {
 
 def records(frame: pl.DataFrame, format: str) -> pl.DataFrame:
     """From COLUMNS as text, null where unset."""
-    frame = stamps.with_clock(frame, pl.col("ts")).with_columns(fields.per_distinct(frame["note"], _notes))
+    frame = stamps.with_clock(frame, pl.col("ts")).with_columns(per_value(frame["note"], _notes))
     connected = pl.col("id.resp_h").is_not_null()
     # Older versions name the victim in "src" and give no "dst".
     reversed_ = pl.col("names_victim") & pl.col("dst").is_null() & ~connected

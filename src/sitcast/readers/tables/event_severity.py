@@ -6,7 +6,7 @@ import polars as pl
 
 from sitcast.core.errors import SitcastError
 from sitcast.readers import fields
-from sitcast.readers.tables.distinct import Distinct, per_distinct
+from sitcast.readers.distinct import Distinct, per_distinct
 from sitcast.readers.tables.event_names import WRITERS
 from sitcast.readers.tables.names import key, keys, named
 from sitcast.readers.tables.words import BLANKS, english

@@ -4,8 +4,8 @@ import polars as pl
 
 from sitcast.core.alerts import END
 from sitcast.readers import fields
+from sitcast.readers.distinct import per_distinct, per_value
 from sitcast.readers.tables.addresses import read_hosts, worded_ports
-from sitcast.readers.tables.distinct import per_distinct
 from sitcast.readers.tables.event_columns import Plan
 from sitcast.readers.tables.event_severity import severities
 from sitcast.readers.tables.names import key
@@ -123,4 +123,4 @@ def _numbers(cells: pl.Series, *, ports: bool = False) -> pl.Series:
     digits = pl.when(grouped).then(_PLAIN.str.replace_all(r"\D", "")).otherwise(_PLAIN.str.replace(",", "."))
     number = digits.cast(pl.Float64, strict=False).fill_null(worded_ports(_PLAIN) if ports else float("nan"))
     number = pl.when(~_PLAIN.str.to_lowercase().is_in(BLANKS)).then(number)
-    return per_distinct(cells.cast(pl.String), lambda distinct: distinct.to_frame("value").select(number).to_series())
+    return per_value(cells.cast(pl.String), lambda distinct: distinct.select(number).to_series())

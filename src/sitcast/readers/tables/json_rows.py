@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from sitcast.readers import documents
+from sitcast.readers.distinct import Distinct
 from sitcast.readers.lines import LONGEST_LINE, Lines, split
 from sitcast.readers.lines import blocks as line_blocks
-from sitcast.readers.tables.distinct import Distinct
 from sitcast.readers.tables.names import key
 from sitcast.readers.tables.table import (
     LINE,

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sitcast.readers.tables.distinct import Distinct, new_categorical
+from sitcast.readers.distinct import Distinct, new_categorical
 from sitcast.readers.tables.spellings import CLOCK
 
 _LAYOUT = re.compile(rb"[^:]*:(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?![\d.,:])")

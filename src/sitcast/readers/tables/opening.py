@@ -11,6 +11,7 @@ from typing import IO
 
 import polars as pl
 
+from sitcast.core.reading import EMPTY
 from sitcast.readers.files import HEAD_SIZE, Opened, joined
 from sitcast.readers.tables.delimited import open_delimited
 from sitcast.readers.tables.json_rows import open_json
@@ -33,7 +34,7 @@ def open_table(stream: IO[bytes], known: Set[str], *, whole_lists: bool = False)
     stream, head = opened.stream, opened.head.removeprefix(codecs.BOM_UTF8)
     stream.read(len(opened.head) - len(head))
     if not head.strip():
-        raise NotATable("it is empty")
+        raise NotATable(EMPTY)
     if head.startswith(b"PAR1"):
         return _open_parquet(stream, whole_lists)
     for starts, reason in _OTHER_KINDS.items():

@@ -10,8 +10,8 @@ import polars as pl
 
 from sitcast.core.errors import SitcastError
 from sitcast.core.zones import check_zone
+from sitcast.readers.distinct import Distinct, is_text, new_categorical
 from sitcast.readers.tables.dates import DateStyle, in_stated_zones, instants
-from sitcast.readers.tables.distinct import Distinct, is_text, new_categorical
 from sitcast.readers.tables.names import known_keys
 from sitcast.readers.tables.numbers import read_numbers
 from sitcast.readers.tables.series_layout import ALIASES, Layout, counts, dates_down, find_layout, with_whole_dates

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from sitcast.readers.tables.distinct import Distinct
+from sitcast.readers.distinct import Distinct
 from sitcast.readers.tables.names import keys, named
 from sitcast.readers.tables.spellings import looks_like_date
 from sitcast.readers.tables.words import english

@@ -10,9 +10,9 @@ from typing import IO
 import polars as pl
 
 from sitcast.core.errors import SitcastError, unopened
+from sitcast.readers.distinct import is_text, new_categorical, per_distinct
 from sitcast.readers.files import Opened, joined, open_file
 from sitcast.readers.streams import as_plain_text
-from sitcast.readers.tables.distinct import is_text, new_categorical, per_distinct
 from sitcast.readers.tables.opening import open_table
 from sitcast.readers.tables.table import CUT_SHORT, LINE, PROBLEM, NotATable, Table
 

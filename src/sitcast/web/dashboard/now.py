@@ -8,7 +8,7 @@ from fastapi import Response
 from sitcast.app.inspect import account
 from sitcast.app.report import findings
 from sitcast.app.views import now, timeline
-from sitcast.app.views.drivers import drivers
+from sitcast.app.views.drivers import hosts_and_causes
 from sitcast.app.views.scope import Scope, recent
 from sitcast.app.views.sites import ranked_sites
 from sitcast.app.views.unusual import unusual_hosts
@@ -60,7 +60,7 @@ def present(visit: Visited) -> Response:
         days=now.days_ahead(site, week) if week and site.grid.step <= DAY else [],
         figure=history_figure(history, "risk", ahead, found["now"]["levels"], warnings, height=290),
         open_warnings=sorted(visit.warnings(is_open=True), key=lambda each: -LEVELS.index(each["level"])),
-        hosts=drivers(site, "host", *recent(site), ROWS),
+        hosts=hosts_and_causes(site, *recent(site), ROWS),
         unusual=unusual_hosts(site, *recent(site), ROWS),
     )
 

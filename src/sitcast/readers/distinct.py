@@ -42,5 +42,10 @@ def per_distinct(cells: pl.Series, work: Callable[[pl.Series], Results]) -> Resu
     return distinct.spread(work(distinct.values))
 
 
+def per_value(cells: pl.Series, work: Callable[[pl.DataFrame], Results]) -> Results:
+    """For work that is written as expressions: it gets the distinct cells as the column "value"."""
+    return per_distinct(cells, lambda values: work(values.to_frame("value")))
+
+
 def _places(count: int) -> pl.Series:
     return pl.int_range(count, dtype=pl.UInt32, eager=True)
