@@ -358,3 +358,10 @@ def test_real_exports(shared, name, alerts, ignored):
     with open_file(str(shared / "logs/siem_export" / name)) as opened:
         found = read(opened.stream.read())
     assert (len(found.alerts), found.ignored, found.rejected) == (alerts, ignored, 0)
+
+
+def test_event_viewers_export_names_one_column_too_few():
+    row = 'Audit {},3/14/2026 10:00:00 AM,Microsoft-Windows-Security-Auditing,4625,Logon,"It says.\r\n\r\nMore"\r\n'
+    text = "Keywords,Date and Time,Source,Event ID,Task Category\r\n" + row.format("Failure") + row.format("Success")
+    found = read(text, columns={"signature": "Task Category"})
+    assert (found.alerts.select("time", "signature").rows(), found.ignored) == ([(TIME, "Logon")], 1)

@@ -192,3 +192,8 @@ def test_the_column_settles_its_marks(read, header, cells, options, expected):
 def test_messages_name_the_place_and_the_cause(read, text, message):
     with pytest.raises(SitcastError, match=rf"s\.csv.*{message}"):
         read(text)
+
+
+def test_names_that_lost_their_accents_do_not_become_one_series(read):
+    with pytest.raises(SitcastError, match=r"line 2: .* not UTF-8"):
+        read("unique_id,ds,y\nMüller,2026-03-12,1\nMöller,2026-03-13,2\n".encode("cp1252"))

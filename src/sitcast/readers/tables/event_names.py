@@ -9,7 +9,7 @@ USUAL = {
         "_time @timestamp timestamp time_stamp datetime date_time event_time event_timestamp ts time_generated "
         "generated_time utc_time date time alert_time detection_time detected detected_at occurred_at created_at "
         "created time_created creation_time event_date log_time receive_time start_time first_seen first_activity "
-        "epoch when"
+        "date_and_time epoch when"
     ),
     "signature": keys(
         "alert.signature data.alert.signature suricata.eve.alert.signature signature signature_name sig_name "
@@ -30,7 +30,7 @@ USUAL = {
         "alert.action data.alert.action action act action_taken device_action event.action disposition verdict "
         "inline_result"
     ),
-    "outcome": keys("event.outcome outcome result status"),
+    "outcome": keys("event.outcome outcome result status keywords"),
     "kind": keys("event.kind event_type"),
     "protocol": keys("network.transport transport proto protocol ip_protocol data.proto"),
     "source": keys(

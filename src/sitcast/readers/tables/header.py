@@ -25,6 +25,8 @@ class Header:
 
 
 def find_header(lines: list[str], known: Set[str]) -> Header:
+    if lines[0].endswith(",Event ID,Task Category"):  # Windows' Event Viewer leaves its last column unnamed
+        lines = [lines[0] + ",Message", *lines[1:]]
     stated = re.fullmatch(r'"?sep=([\t -~])"?\W*', lines[0], re.IGNORECASE)
     candidates = stated[1] if stated else [mark for mark in SEPARATORS if any(mark in line for line in lines)] or ","
     header = max((_header(lines, separator, known) for separator in candidates), key=lambda header: header.rank)

@@ -10,7 +10,7 @@ import polars as pl
 
 from sitcast.core.errors import SitcastError
 from sitcast.core.zones import check_zone
-from sitcast.readers.distinct import Distinct, is_text, new_categorical
+from sitcast.readers.distinct import Distinct, is_text, new_categorical, per_distinct
 from sitcast.readers.tables.dates import DateStyle, in_stated_zones, instants
 from sitcast.readers.tables.names import known_keys
 from sitcast.readers.tables.numbers import read_numbers
@@ -135,6 +135,11 @@ def _ids(rows: pl.DataFrame, times: pl.Series, layout: Layout, file: str) -> pl.
     for label in labels:
         if label.has_nulls():
             raise SitcastError(f"the row has no {label.name!r}", file, rows[LINE].filter(label.is_null())[0])
+        # Two names that differ only in an accent would become one series.
+        if is_text(label) and (garbled := per_distinct(label, lambda ids: ids.str.contains("\ufffd"))).any():
+            raise SitcastError(
+                f"letters are lost in {shown(label.filter(garbled)[0])}", file, rows[LINE].filter(garbled)[0]
+            )
     if not labels:
         names = [name.lower() for name in layout.values] if len(layout.values) == 1 else layout.values
         names = ["series" if re.fullmatch(r"column \d+|y", name) and len(names) == 1 else name for name in names]
