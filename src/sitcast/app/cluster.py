@@ -23,7 +23,7 @@ JOBS_A_THREAD = 8
 def connect(cluster: Cluster) -> Iterator["Client"]:
     """To a scheduler with at least one worker, all with this sitcast. A client that was given is left open."""
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ModuleNotFoundError:
         raise missing_extra("cluster") from None
     try:
@@ -33,6 +33,8 @@ def connect(cluster: Cluster) -> Iterator["Client"]:
     try:
         _check_workers(client)
         yield client
+    except KilledWorker:
+        raise SitcastError("several workers died on one task; give them more memory") from None
     finally:
         if client is not cluster:
             client.close()

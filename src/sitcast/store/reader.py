@@ -24,7 +24,7 @@ class Reader:
         self._unforeseen = 0
 
     def expect(self, jobs: Iterator[Job | None]) -> None:
-        """What will probably be asked for, in order. None stands for a file that has no news."""
+        """What will probably be asked for, in order. None stands for a file that will not."""
         self._expected = jobs
 
     def is_ready(self, patient: bool = False) -> bool:
@@ -46,10 +46,8 @@ class Reader:
         if self._small or self._unforeseen < small_files.FEWEST_FILES:
             return None
         later = [each for each in islice(self._expected, small_files.MOST_FILES - 1) if each and each.small]
-        self._small, self._logs = (
-            deque(later),
-            small_files.read_each([(each.path, each.source) for each in (job, *later)]),
-        )
+        self._small = deque(later)
+        self._logs = small_files.read_each([(each.path, each.source) for each in (job, *later)])
         return next(self._logs)
 
     def pauses(self, compressed: bool) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from sitcast.core.alerts import ALERT_SCHEMA
-from sitcast.core.grid import MICROSECOND
+from sitcast.core.grid import from_micros
 from sitcast.core.reading import Reading
 from sitcast.readers.accounts import site_accounts
 from sitcast.readers.missing_files import Incomplete, Spans, incomplete_logs, widened, with_own_alerts, with_own_minutes
@@ -19,8 +19,6 @@ from sitcast.store.activity import Activity
 from sitcast.store.catalog import Catalog
 from sitcast.store.results import Changes
 from sitcast.store.segments import DOUBTED, KEPT, Segment, Shelf
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -101,7 +99,7 @@ class Snapshots:
         with self.catalog.transaction():
             query = "SELECT min(time) FROM revisions WHERE version > ?1 AND version <= ?2 AND born <= ?1"
             micros = self.catalog.value(query, since.version, until.version)
-        revised = [] if micros is None else [_EPOCH + micros * MICROSECOND]
+        revised = [] if micros is None else [from_micros(micros)]
         renamed = _renamed(since, until)
         revised += [each.first for each in since.segments if any(tuple(names[:2]) in renamed for names in each.sensors)]
         return Changes(
