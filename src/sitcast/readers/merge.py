@@ -12,6 +12,7 @@ import polars as pl
 from sitcast.readers.fields import FAILED_LOGIN
 from sitcast.readers.spool import Spool
 
+ECHOING = ["fail2ban", "wazuh"]  # the formats that report sshd's failures again
 _WINDOW_ROWS = 500_000
 _MARGIN = timedelta(minutes=1)
 _MINUTE = pl.col("time").dt.truncate("1m")
@@ -108,5 +109,5 @@ def _drop_echoes(alerts: pl.DataFrame) -> pl.DataFrame:
     heard = alerts.with_columns(minute=_MINUTE).join(
         near.with_columns(heard=True), on=["site", "source", "target", "minute"], how="left", nulls_equal=True
     )
-    echo = pl.col("heard") & failure & pl.col("format").is_in(["fail2ban", "wazuh"])
+    echo = pl.col("heard") & failure & pl.col("format").is_in(ECHOING)
     return heard.filter(~echo.fill_null(False)).select(alerts.columns)

@@ -5,13 +5,12 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
-from sitcast.readers.merge import merge
+from sitcast.readers.merge import ECHOING, merge
 from sitcast.store.circles import COLUMNS, IS_FINDING, IS_LOGIN, Circles, circle, circles
 from sitcast.store.segments import FATE, SCHEMAS, Segment, Shelf
 
 PLACE = ["segment", "row"]
 PLACED = pl.Schema({"row": pl.UInt32(), **SCHEMAS["alerts"], "segment": pl.String()})
-_ECHOING = ["fail2ban", "wazuh"]  # the formats that report sshd's failures again
 _REACH = 2  # minutes
 _MARGIN = timedelta(minutes=2 * _REACH + 1)
 _SANE = pl.col("fate") != "wild"
@@ -95,8 +94,8 @@ def _one_voice(segments: Sequence[Segment], origins: set[int], outputs: set[str]
 
 def _has_echoes(rows: pl.DataFrame, segments: Sequence[Segment]) -> bool:
     """Whether logins among these rows may meet an echo. A summary does not say what its merged alerts are."""
-    logins, own = rows.select(IS_LOGIN.any(), (IS_LOGIN & pl.col("format").is_in(_ECHOING)).any().alias("own")).row(0)
-    stored = (each.merged or any(format in _ECHOING for *_, format in each.sensors) for each in segments)
+    logins, own = rows.select(IS_LOGIN.any(), (IS_LOGIN & pl.col("format").is_in(ECHOING)).any().alias("own")).row(0)
+    stored = (each.merged or any(format in ECHOING for *_, format in each.sensors) for each in segments)
     return bool(own or (logins and any(stored)))
 
 
