@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sitcast import SitcastError
-from sitcast.core.grid import Grid, parse_duration
+from sitcast.core.grid import Grid, from_micros, micros, parse_duration
 
 
 def test_days_start_at_local_midnight_across_a_clock_change():
@@ -36,3 +36,9 @@ def test_a_moment_lies_between_its_buckets_edges(minutes, size, start):
 def test_a_bad_duration_says_how_to_write_one(text):
     with pytest.raises(SitcastError, match="like 15m"):
         parse_duration(text)
+
+
+def test_microseconds_since_1970_go_there_and_back():
+    moment = datetime(1969, 12, 31, 23, 59, 59, 999_999, UTC)
+    assert micros(moment) == -1
+    assert from_micros(-1) == moment

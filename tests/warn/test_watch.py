@@ -194,3 +194,17 @@ def test_alerts_that_have_left_the_store_raise_no_crossing():
     site = assessed(USUAL + attack(DAY_18, DAY_18 + 1))
     episodes = Situation.replayed(Settings(), replace(site, source=site.source.clear())).episodes
     assert [episode for episode in episodes if episode.kind == "surge"] == []
+
+
+def test_a_lone_host_is_named_rather_than_the_network():
+    (warning,) = late(warnings_of(office(24, hosts=1) + attack(DAY_18, DAY_18 + 2, 400, severity="low")))
+    assert "of 10.0.0.1" in warning["summary"]
+
+
+def test_forecasting_past_the_day_only_for_outlooks_changes_no_chance(monkeypatch):
+    site, found = assessed(bursty(9, 3)), []
+    for least in (0, np.inf):
+        monkeypatch.setattr("sitcast.warn.baseline.WORTH_A_CALL", least)
+        situation = Situation.replayed(Settings(), site)
+        found.append(np.concatenate([day.chances.ravel() for day in situation.issued.values()]))
+    np.testing.assert_allclose(*found, rtol=1e-3)

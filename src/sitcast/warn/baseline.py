@@ -163,7 +163,8 @@ class Forecaster:
         typical, highest = _recent_range(site, origin, exclusions)
         near_level = nodes[1:][highest[0, nodes[1:]] >= notable]
         further = np.zeros((len(MEASURES), len(nodes)), dtype=bool)
-        further[:, 0], further[0, np.isin(nodes, [*near_level, *site.tree.parents[near_level]])] = True, True
+        further[:, 0] = True
+        further[0, np.isin(nodes, [*near_level, *site.tree.parents[near_level]])] = True  # a host caps its services
         with on_one_core():
             quantiles = self._quantiles(fitted, history, day, ahead, further.ravel())
         row_of = {node: row for row, node in enumerate(nodes)}
