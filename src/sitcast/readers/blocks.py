@@ -18,6 +18,7 @@ from sitcast.readers.lines import LONGEST_LINE, Lines
 from sitcast.readers.records import Context, label
 
 REJECTS_SHOWN = 10
+_MINUTE = 60_000_000  # microseconds
 EARLIEST, LATEST = datetime(1990, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC)
 # Beside ALERT_SCHEMA: the line in the file, and what merging needs.
 EXTRA_SCHEMA = pl.Schema({"line": pl.UInt32(), "output": pl.Categorical(), "finding": pl.Categorical()})
@@ -132,9 +133,10 @@ def _size(frame: pl.DataFrame) -> int:
 
 
 def activity_of(frame: pl.DataFrame) -> pl.DataFrame:
-    minutes = frame.select("site", "sensor", pl.col("time").dt.truncate("1m")).drop_nulls("time")
-    changes = minutes.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))).to_series()
-    return minutes.filter(changes).unique().cast(ACTIVITY_SCHEMA)
+    keys = pl.col("site").to_physical(), pl.col("sensor").to_physical(), pl.col("time").to_physical() // _MINUTE
+    changes = frame.select(pl.any_horizontal(key.ne_missing(key.shift()) for key in keys)).to_series()
+    minutes = frame.select("site", "sensor", "time").filter(changes).drop_nulls("time")
+    return minutes.with_columns(pl.col("time").dt.truncate("1m")).unique().cast(ACTIVITY_SCHEMA)
 
 
 def _with_times(frame: pl.DataFrame, source: Source, clock: dict[str, Any]) -> pl.DataFrame:

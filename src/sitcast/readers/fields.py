@@ -3,6 +3,7 @@
 import ipaddress
 from functools import lru_cache
 
+import numpy as np
 import polars as pl
 
 from sitcast.core.alerts import ACTION, ALERT_SCHEMA, END, SEVERITY
@@ -43,7 +44,8 @@ def canonical_hosts(values: pl.Series, names: bool = True) -> pl.Series:
         return canonical_address(text) or (text.strip() if names and text.strip().lower() not in _EMPTY else None)
 
     hosts = values.cast(pl.Categorical)
-    distinct = hosts.unique().drop_nulls().cast(pl.String)
+    codes = np.sort(hosts.to_physical().drop_nulls().to_numpy())  # several times quicker than hashing them
+    distinct = pl.Series(codes).set_sorted().unique().cat.to(hosts.dtype).cast(pl.String)
     unusual = distinct.filter(~distinct.str.contains(IPV4))
     changes = {text: spelled for text in unusual if (spelled := spelling(text)) != text}
     if not changes:

@@ -13,7 +13,7 @@ from sitcast.readers.records import divide
 LONGEST_LINE = 4 << 20
 BLOCK_SIZE = 16 << 20
 _FIRST_BLOCK, _LARGEST_BLOCK = 2 << 20, 30 << 20
-_BLOCK_LINES = 100_000
+_BLOCK_LINES = 150_000
 _TEXT = pl.col("text")
 _PADDING = " \t\r\ufeff"
 _LAST_BYTE = _TEXT.cast(pl.Binary).bin.get(-1, null_on_oob=True)

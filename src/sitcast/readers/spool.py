@@ -38,13 +38,17 @@ class Spool:
 
     def _spill(self, frame: pl.DataFrame) -> pl.LazyFrame:
         # Only the codes of categories are written; the empty frame in `scan` keeps their meaning alive.
-        codes = frame.with_columns((cs.categorical() | cs.enum()).to_physical())
+        blank = {name: pl.lit(None, dtype) for name, dtype in self._schema.items() if not frame[name].count()}
+        filled = frame.drop(blank)
+        codes = filled.with_columns((cs.categorical() | cs.enum()).to_physical())
         with tempfile.TemporaryFile() as file:
-            codes.write_ipc(file, compression="lz4", record_batch_size=_ROWS_A_GROUP)
+            # Parquet's statistics let a question about one day skip the others.
+            codes.write_parquet(file, compression="uncompressed", row_group_size=_ROWS_A_GROUP)
             file.seek(0)
-            scan = pl.scan_ipc(file)
-        coded = {name: dtype for name, dtype in self._schema.items() if isinstance(dtype, pl.Categorical | pl.Enum)}
-        return scan.with_columns(pl.col(name).cat.to(dtype) for name, dtype in coded.items())
+            scan = pl.scan_parquet(file)
+        coded = filled.select(cs.categorical() | cs.enum()).schema
+        restored = (pl.col(name).cat.to(dtype) for name, dtype in coded.items())
+        return scan.with_columns(*restored, **blank).select(self._schema.names())
 
     def scan(self) -> pl.LazyFrame:
         return pl.concat([*self._spilled, pl.concat(self._held).lazy()])

@@ -46,6 +46,8 @@ def find_home(alerts: pl.LazyFrame, addresses: Addresses, site: Site) -> Home:
     between_addresses = alerts.filter(pl.col("host").is_null(), ~among(pl.col("target"), addresses.names))
     ends = between_addresses.select("time", "source", "target").drop_nulls("target")
     cutoff = ends.select("time").bottom_k(VOTERS, by="time").max().collect(engine="streaming").item()
+    if cutoff is None:
+        return Home(ranges)
     voters = (
         ends.filter(pl.col("time") <= pl.lit(cutoff)).group_by("source", "target").len().collect(engine="streaming")
     )

@@ -5,7 +5,7 @@
 
 import polars as pl
 
-from sitcast.core.alerts import ACTION, SEVERITY
+from sitcast.core.alerts import ACTION, SEVERITY, TIME
 from sitcast.readers import fields, stamps
 from sitcast.readers.distinct import per_value
 from sitcast.readers.records import Context, Parsed, Read, claim, divide, label
@@ -17,9 +17,12 @@ _EVENT_TIME = len(" - 2026-03-02 10:00:01")
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     text = pl.col("text").str
-    messages = lines.select("row", message=text.slice(_STAMP), hour=text.head(13), rest=text.slice(14, 9), zone=None)
-    messages, _ = divide(messages, _MESSAGE.str.starts_with(" fail2ban."))
-    parts, others = read(stamps.from_pieces(messages).with_columns(sensor=label("fail2ban"), format=label("fail2ban")))
+    own, _ = divide(lines.with_columns(message=text.slice(_STAMP)), _MESSAGE.str.starts_with(" fail2ban."))
+    local = text.head(_STAMP).str.to_datetime("%Y-%m-%d %H:%M:%S,%3f", time_unit="us", strict=False, cache=False)
+    name = label("fail2ban")
+    parts, others = read(
+        own.with_columns(time=pl.lit(None, TIME), local=local, yearless=False, sensor=name, format=name)
+    )
     return claim(lines, *parts, others)
 
 
