@@ -66,6 +66,14 @@ def test_two_causes_at_once_are_two_warnings():
     assert sorted(warning["hosts"][0]["host"] for warning in found) == ["10.0.0.1", "10.0.0.50"]
 
 
+def test_a_passing_sweep_is_not_blamed_for_an_attack_on_one_host():
+    hosts = ["10.0.0.1", *(f"10.0.1.{n}" for n in range(9))]
+    sweep = [alert(DAY_18 + 3.9, signature="sweep", source="192.0.2.9", target=host, count=30) for host in hosts]
+    first = late(warnings_of(USUAL + attack(DAY_18 + 3, DAY_18 + 4) + sweep, kind="surge"), DAY_18)[0]
+    assert [row["signature"] for row in first["signatures"]] == ["SQL injection"]
+    assert [row["source"] for row in first["sources"]] == ["192.0.2.66"]
+
+
 def test_a_long_attack_with_pauses_stays_one_open_warning_and_escalates():
     waves = [each for start in range(0, 60, 5) for each in attack(DAY_18 + start, DAY_18 + start + 2)]
     (warning,) = late(warnings_of([*USUAL, *waves, alert(DAY_18 + 30.5, severity="critical")], kind="surge"))

@@ -43,7 +43,10 @@ class Coverage:
         """For each bucket between the edges, whether the sensor watched any of it, or nearly all of it."""
         blind = [(int(edges[0]), self.spans[sensor][0])]
         blind += [(gap.unknown_from, gap.end or int(edges[-1])) for gap in self.outages if gap.sensor == sensor]
-        missed = sum((np.diff(edges.clip(start, max(start, end))) for start, end in blind), np.zeros(len(edges) - 1))
+        missed = np.zeros(len(edges) - 1)
+        for start, end in blind:
+            first, last = max(int(edges.searchsorted(start)) - 1, 0), int(edges.searchsorted(end))
+            missed[first:last] += np.diff(edges[first : last + 1].clip(start, max(start, end)))
         return np.asarray(missed <= 0.1 * np.diff(edges) if throughout else missed < np.diff(edges))
 
 

@@ -24,21 +24,25 @@ def buckets_of(site: Assessment, episode: Episode) -> tuple[int, int]:
 
 
 def cells_behind(site: Assessment, episode: Episode) -> pl.DataFrame:
-    """Its signatures on its hosts; and, if at twice last week's rate, the first elsewhere and any on few hosts."""
+    """Its signatures on its hosts; and, if at twice last week's rate, the first elsewhere and any aimed at its few."""
     start, end = buckets_of(site, episode)
     hosts = episode.hosts
     on_host = among(pl.col("host"), pl.Series(hosts, dtype=pl.String))
     cause = among(pl.col("signature"), pl.Series(episode.signatures, dtype=pl.String))
     span = max(1, min(site.buckets(WEEK), start))
+    # A sweep of the whole site that passes these hosts meanwhile is another matter.
+    count = pl.col("count")
+    aimed = on_host & (len(hosts) <= FEW_HOSTS)
+    mostly_here = 2 * (count * on_host).sum().over("signature") > count.sum().over("signature")
     during, before = (
-        between(site.cells, *buckets).lazy().filter(~pl.col("muted"), cause | on_host & (len(hosts) <= FEW_HOSTS))
-        for buckets in ((start, end), (start - span, start))
+        between(site.cells, *buckets).lazy().filter(~pl.col("muted")).filter(cause | wanted)
+        for buckets, wanted in (((start, end), aimed & (mostly_here | IS_SERIOUS)), ((start - span, start), aimed))
     )
     raised = {}
     for name, keys in (("here", _PAIR), ("everywhere", ["signature"])):
-        usual = before.group_by(keys).agg((pl.col("count").sum() * (end - start) / span).alias(name))
+        usual = before.group_by(keys).agg((count.sum() * (end - start) / span).alias(name))
         during = during.join(usual, on=keys, how="left")
-        raised[name] = pl.col("count").sum().over(keys) > 2 * pl.col(name).fill_null(0) + CHANCE_ALERTS * ~IS_SERIOUS
+        raised[name] = count.sum().over(keys) > 2 * pl.col(name).fill_null(0) + CHANCE_ALERTS * ~IS_SERIOUS
     own = on_host & (cause | raised["here"]) | (pl.col("signature") == episode.signatures[0]) & raised["everywhere"]
     return (
         during.filter(own | cause & ~own.any())
