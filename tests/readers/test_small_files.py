@@ -11,7 +11,8 @@ from readers.samples import FIRST, eve, failed, fast, syslog
 from benchmarks.reading_inputs import HEADS, write
 from sitcast.core.reading import Source
 from sitcast.readers import logs, small_files
-from sitcast.readers.one_file import SPOOL_SCHEMA, read_file
+from sitcast.readers.file_reading import SPOOL_SCHEMA
+from sitcast.readers.one_file import read_file
 from sitcast.readers.spool import Spool
 
 

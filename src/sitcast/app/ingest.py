@@ -35,7 +35,7 @@ def ingest(paths: Paths = (), *, cluster: "Cluster | None" = None, **options: Un
         store.maintain(retention, spread)
     _require_any(added)
     counts = {name: getattr(added, name) for name in ("records", "alerts", "ignored", "rejected", "merged")}
-    return {**counts, "files": sorted(added.files), "skipped": added.skipped, "problems": added.problems}
+    return {**counts, "changed_files": sorted(added.files), "skipped": added.skipped, "problems": added.problems}
 
 
 @contextmanager

@@ -29,7 +29,7 @@ def ingest(
     note(*(f"Not read: {name}: {reason}" for name, reason in added["problems"].items()))
     if as_json:
         print_json(added)
-    elif added["files"]:
+    elif added["changed_files"]:
         print("Added", *phrases.tally(added))
     else:
         print("Nothing new")

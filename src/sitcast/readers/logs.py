@@ -12,8 +12,9 @@ from sitcast.core.alerts import ALERT_SCHEMA
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import EMPTY, FileAccount, Reading, Source
 from sitcast.readers import accounts, files, missing_files, sensors, small_files, timeline
+from sitcast.readers.file_reading import SPOOL_SCHEMA, FileReading
 from sitcast.readers.merge import merge_lazily
-from sitcast.readers.one_file import SPOOL_SCHEMA, FileReading, read_file
+from sitcast.readers.one_file import read_file
 from sitcast.readers.spool import Spool
 
 

@@ -1,79 +1,21 @@
-"""Reads one file to its end, and takes its account."""
+"""Reads one file to its end, twice if its year was guessed wrongly."""
 
 import io
 import shutil
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, cast
 
-import polars as pl
-
-from sitcast.core.alerts import ACTIVITY_SCHEMA, ALERT_SCHEMA
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import EMPTY, FileAccount, Reject, Source
-from sitcast.readers import accounts, blocks, files, lines, streams, timeline, years
-from sitcast.readers.blocks import EXTRA_SCHEMA, REJECTS_SHOWN, SLACK, Carry
+from sitcast.readers import accounts, blocks, files, lines, streams, years
+from sitcast.readers.blocks import SLACK, Carry
+from sitcast.readers.file_reading import FileReading
 from sitcast.readers.lines import Lines
 from sitcast.readers.spool import Spool
-
-SPOOL_SCHEMA = pl.Schema({**ALERT_SCHEMA, **EXTRA_SCHEMA, "origin": pl.UInt32()})
-MINUTES_SCHEMA = pl.Schema({**ACTIVITY_SCHEMA, "alerts": pl.Boolean(), "origin": pl.UInt32()})
-_DAY = pl.col("time").dt.date()
-
-
-@dataclass
-class FileReading:
-    account: FileAccount
-    origin: int
-    spool: Spool  # shared by the files of a run
-    minutes: list[pl.DataFrame] = field(default_factory=list)  # MINUTES_SCHEMA
-    days: list[pl.DataFrame] = field(default_factory=list)
-    outputs: set[str] = field(default_factory=set)
-    rejects: list[Reject] = field(default_factory=list)
-    notes: tuple[str, ...] = ()
-    carry: Carry = field(default_factory=Carry)
-    year: int | None = None  # of the first line, where it was inferred
-    error: SitcastError | None = None
-
-    def add(self, alerts: pl.DataFrame, activity: pl.DataFrame, ignored: int, rejected: int) -> None:
-        self.spool.add(alerts.with_columns(origin=pl.lit(self.origin, pl.UInt32)))
-        self.note_activity(alerts, activity)
-        self.days.append(alerts.group_by(day=_DAY).len())
-        self.outputs.update(alerts["output"].unique())
-        self.count(alerts.height, ignored, rejected)
-
-    def note_activity(self, alerts: pl.DataFrame, activity: pl.DataFrame) -> None:
-        kinds = {False: activity, True: blocks.activity_of(alerts)}
-        origin = pl.lit(self.origin, pl.UInt32)
-        self.minutes += [minutes.with_columns(alerts=kind, origin=origin) for kind, minutes in kinds.items()]
-
-    def count(self, alerts: int = 0, ignored: int = 0, rejected: int = 0) -> None:
-        account = self.account
-        self.account = replace(
-            account,
-            records=account.records + alerts + ignored + rejected,
-            alert_records=account.alert_records + alerts,
-            ignored=account.ignored + ignored,
-            rejected=account.rejected + rejected,
-        )
-
-    def reject(self, line: int, reason: str) -> None:
-        if len(self.rejects) < REJECTS_SHOWN:
-            self.rejects.append(Reject(self.account.file, line, reason))
-
-    def skip(self, reason: str) -> None:
-        self.spool.forget(self.origin)
-        self.account = FileAccount(self.account.file, skipped=reason, site=self.account.site)
-        self.minutes, self.days, self.rejects, self.outputs = [], [], [], set()
-
-    def remarks(self) -> accounts.Remarks:
-        return accounts.Remarks(self.account.file, self.account.site, self.rejects, self.notes, self.year)
-
-    def activity(self) -> pl.DataFrame:
-        return pl.concat([MINUTES_SCHEMA.to_frame(), *self.minutes])
 
 
 def read_file(path: str, source: Source, origin: int, spool: Spool, not_after: datetime | None = None) -> FileReading:
@@ -135,7 +77,7 @@ def _read(opened: files.Opened, source: Source, reading: FileReading, latest: da
         _read_log(content, source, reading, latest)
     if not reading.account.skipped:
         _note_damage(opened, reading)
-        _drop_wild_times(reading)
+        reading.drop_wild_times()
     return None
 
 
@@ -180,19 +122,3 @@ def _note_damage(opened: files.Opened, reading: FileReading) -> None:
         reading.count(rejected=1)
         reading.rejects.append(Reject(reading.account.file, reading.carry.line, reason))
         reading.notes += (accounts.damage_note(reading.account.file, reason),)
-
-
-def _drop_wild_times(reading: FileReading) -> None:
-    if not reading.account.alert_records:
-        return
-    counts = pl.concat(reading.days)
-    if not (wild := timeline.wild_days(counts, cast(datetime, reading.activity()["time"].min()))):
-        return
-    is_wild = _DAY.is_in(wild)
-    rows = reading.spool.scan().filter(is_wild, origin=reading.origin).select("line", "time").head(REJECTS_SHOWN)
-    for line, time in rows.collect(engine="streaming").rows():
-        reading.reject(line, accounts.wild_reason(time))
-    lost = int(counts.filter(pl.col("day").is_in(wild))["len"].sum())
-    reading.count(alerts=-lost, rejected=lost)
-    reading.spool.forget(reading.origin, is_wild)
-    reading.minutes = [reading.activity().filter(~is_wild)]

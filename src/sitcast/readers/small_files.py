@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from sitcast.core.reading import FileAccount, Source
 from sitcast.readers import accounts, blocks, files, formats, lines, streams, years
 from sitcast.readers.blocks import SLACK, Carry, Decoded
-from sitcast.readers.one_file import FileReading
+from sitcast.readers.file_reading import FileReading
 from sitcast.readers.records import Context
 from sitcast.readers.spool import Spool
 

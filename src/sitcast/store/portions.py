@@ -12,8 +12,9 @@ import polars as pl
 from sitcast.core.reading import Source
 from sitcast.readers import blocks, documents, small_files, streams, years
 from sitcast.readers.blocks import REJECTS_SHOWN, SLACK, Block, Carry
+from sitcast.readers.file_reading import SPOOL_SCHEMA
 from sitcast.readers.files import Opened
-from sitcast.readers.one_file import SPOOL_SCHEMA, read_file
+from sitcast.readers.one_file import read_file
 from sitcast.readers.small_files import SmallLog
 from sitcast.readers.spool import Spool
 from sitcast.store.cutting import Job, cutter_for

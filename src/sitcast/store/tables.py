@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from sitcast.readers.one_file import SPOOL_SCHEMA, read_file
+from sitcast.readers.file_reading import SPOOL_SCHEMA
+from sitcast.readers.one_file import read_file
 from sitcast.readers.spool import Spool
 from sitcast.store.commit import ROWS_AT_ONCE, Commit
 from sitcast.store.cutting import Job, Replaced
