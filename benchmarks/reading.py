@@ -60,6 +60,7 @@ def measure(format: str, size: str, folder: Path, arguments: argparse.Namespace)
     # In a process of its own, because a child's peak memory starts from its parent's.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as writer:
         writer.submit(reading_inputs.write, path, format, size_of(size), arguments.seed).result()
+    os.sync()  # or writing it out would take a core from whichever program runs first
     repeats = (
         arguments.repeats if size_of(size) <= 10**7 or (format == "suricata-eve" and size_of(size) <= 10**9) else 1
     )

@@ -32,6 +32,7 @@ CASES = [
     case("ecs kind in capitals", s.ecs(event={"kind": "Alert"}), rule="9001"),
     case("ecs no number", s.ecs(event={"kind": "alert", "module": "snort", "severity": "NaN"}), severity="unrated"),
     case("a line of an array", s.eve() + ",", rule="1:9001"),
+    case("fail2ban bans a name", "2026-03-02 10:00:00,000 fail2ban.actions [7]: NOTICE [app] Ban bob", source="bob"),
     case("eve sensor", s.eve(host="ids1"), sensor="ids1"),
     case("eve ICMP", s.eve(proto="ICMP"), protocol="icmp", target_port=None),
     case(

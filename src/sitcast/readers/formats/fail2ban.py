@@ -34,11 +34,10 @@ def read(messages: pl.DataFrame) -> Read:
     pieces = messages.select(_MESSAGE, cut=pl.coalesce(verbs).cast(pl.Int64)).select(
         opening=written.head(cut), source=written.slice(cut, (written.size() - time - cut).clip(0))
     )
-    pieces = pieces.cast(pl.String)
-    messages = messages.with_columns(
-        fields.canonical_hosts(pieces["source"], names=False), *per_value(pieces["opening"], _openings)
-    )
-    events, others = divide(messages, pl.col("alert") & pl.col("source").is_not_null())
+    opening, source = pieces.cast(pl.String)
+    messages = messages.with_columns(source, *per_value(opening, _openings))
+    # More words make it another message, such as "Found 192.0.2.1, bad".
+    events, others = divide(messages, pl.col("alert") & ~pl.col("source").str.contains(" ", literal=True))
     records = events.with_columns(format=label("fail2ban"), host="sensor")
     return [records], others.select("row", *stamps.CLOCK, "sensor", "format")
 
