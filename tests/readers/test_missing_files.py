@@ -70,6 +70,12 @@ def test_another_programs_alerts_stay_known(tmp_path):
     assert silence["sensors"] == ["web1 auth.log"]
 
 
+def test_the_usual_rate_is_no_surge_when_the_log_is_back(tmp_path):
+    rotated(tmp_path, "auth.log", ssh, [4], every=2)
+    rotated(tmp_path, "syslog", chatter)
+    assert [each["kind"] for each in sitcast.replay(tmp_path, tz="UTC", year=2026)["warnings"]] == ["silence"]
+
+
 def test_suricatas_statistics_do_not_hide_a_missing_file_of_alerts(tmp_path):
     rotated(tmp_path, "alerts.json", s.eve, [3])
     rotated(tmp_path, "stats.json", lambda time: s.eve(time, "stats"))

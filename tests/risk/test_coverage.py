@@ -57,3 +57,12 @@ def test_levels_come_from_history_but_keep_a_floor():
     thresholds = thresholds_from(np.arange(10_001.0))
     assert thresholds.tolist() == [2500, 9000, 18000, 36000]
     assert [level_of(risk, thresholds) for risk in (0, 9000, 1e6, np.nan)] == ["calm", "elevated", "severe", "unknown"]
+
+
+def test_the_hours_before_an_outage_is_noticed_are_not_learnt_once_it_is():
+    steady = [alert(hour) for hour in np.arange(0, 240, 0.1)]
+    site = assessed(without(steady, 200, 230) + [each | {"sensor": "branch", "target": "10.1.0.1"} for each in steady])
+    host = site.tree.numbers([("10.0.0.1", None)])
+    assert site.values(host, "alerts")[0, 200] == 0
+    assert np.isnan(site.history(host, "alerts", 235, 36).values[0]).tolist() == [False] + [True] * 30 + [False] * 5
+    assert site.history(host, "alerts", 200, 1).values.tolist() == [[10]]

@@ -154,6 +154,8 @@ class Assessment:
     def watched(self, nodes: Ids, start: int, end: int, *, throughout: bool = False) -> Mask:
         """Shaped (node, bucket). A node is watched by the sensors that have reported it, and until then by all."""
         sensors = self._watching[throughout][:, start:end]
+        if throughout and self.coverage.outages:
+            sensors = sensors & ~self.coverage.before_notice(self.edges[start : end + 1])
         watched = np.tile(sensors.any(axis=0), (len(nodes), 1))
         if len(sensors) > 1 and not sensors.all():
             first_pair, end_pair = self._reporters[0].searchsorted([nodes, nodes + 1])

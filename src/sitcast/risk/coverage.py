@@ -23,6 +23,7 @@ LEAST_MISSED = 12.0  # active minutes; a sensor with independent alerts misses s
 MARGIN = 2.5  # over the third-largest recent gap, so that two outages do not excuse a third
 MEMORY = 28 * 24 * 60  # minutes
 WEEKDAYS_KEPT, WEEKEND_DAYS_KEPT = 10, 4
+_MAY_MISS = 0.1  # of a bucket that counts as watched throughout
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,19 @@ class Coverage:
         for start, end in blind:
             first, last = max(int(edges.searchsorted(start)) - 1, 0), int(edges.searchsorted(end))
             missed[first:last] += np.diff(edges[first : last + 1].clip(start, max(start, end)))
-        return np.asarray(missed <= 0.1 * np.diff(edges) if throughout else missed < np.diff(edges))
+        return np.asarray(missed <= _MAY_MISS * np.diff(edges) if throughout else missed < np.diff(edges))
+
+    def before_notice(self, edges: Times) -> Mask:
+        """Shaped (sensor, bucket): the first buckets of the outages that had been noticed by the last edge.
+
+        Other sensors' records had closed them, so they keep their values, but those are nothing to learn from.
+        """
+        blind = np.zeros((len(self.spans), max(len(edges) - 1, 0)), dtype=bool)
+        for gap in self.outages if blind.size else ():
+            if gap.unknown_from > max(gap.start, edges[0]) and gap.noticed <= edges[-1]:
+                missed = np.diff(edges.clip(gap.start, gap.noticed))
+                blind[list(self.spans).index(gap.sensor)] |= missed > _MAY_MISS * np.diff(edges)
+        return blind
 
 
 def judge_coverage(activity: pl.DataFrame, zone: str, now: int) -> Coverage:
