@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sitcast.core.history import Floats
 from sitcast.core.phrases import number
 from sitcast.render.charts import Figure, Trace, band, figure, label, line, numbers
-from sitcast.risk.levels import LEVELS
+from sitcast.risk.levels import FLOORS, LEVELS
 
 OPENING_POINTS = 14 * 24
 _TIME_AXIS: dict[str, Any] = {
@@ -23,6 +23,7 @@ _TIME_AXIS: dict[str, Any] = {
         {"dtickrange": [1_209_600_001, None], "value": "%b %Y"},
     ],
 }
+_LEAST_RED = FLOORS[2]  # so that a quiet site's busiest hour does not look like an attack
 _HEAT = [[step / 4, f"--heat-{step}"] for step in range(5)]
 
 
@@ -118,7 +119,8 @@ def warnings_figure(warnings: Sequence[dict[str, Any]], now: str) -> Figure:
 
 def heat_map_figure(heat: dict[str, Any]) -> Figure:
     risk = np.array(heat["risk"], dtype=float)
-    ticks = _ticks(max(float(np.nanmax(risk, initial=0)), 1))
+    top = float(np.nanmax(risk, initial=_LEAST_RED))
+    ticks = _ticks(top)
     rows = list(range(len(heat["hosts"])))
     trace = {
         "type": "heatmap",
@@ -129,6 +131,7 @@ def heat_map_figure(heat: dict[str, Any]) -> Figure:
         "hovertemplate": "%{y}<br>%{x}<br>Risk %{text}<extra></extra>",
         "hoverongaps": False,
         "zmin": 0,
+        "zmax": float(_root(np.array(top))),
         "ygap": 2,
         "colorscale": _HEAT,
         "colorbar": {
