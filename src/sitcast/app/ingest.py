@@ -7,7 +7,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack
 
 from sitcast.app.logs import LogOptions, Paths, settings_for, sources_in
-from sitcast.core.errors import SitcastError
+from sitcast.core.errors import SitcastError, none_readable
 from sitcast.core.reading import EMPTY
 from sitcast.store.alerts import Ingested, Store
 from sitcast.store.reader import Reader
@@ -55,5 +55,4 @@ def _opened(folder: str | PathLike[str], cluster: "Cluster | None") -> Iterator[
 def _require_any(added: Ingested) -> None:
     reasons = added.problems | {name: reason for name, reason in added.skipped.items() if reason != EMPTY}
     if reasons and not added.usable and not added.records:
-        listed = [f"{name}: {reason}" for name, reason in reasons.items()]
-        raise SitcastError(listed[0] if len(listed) == 1 else "no file could be read. " + "; ".join(listed[:5]))
+        raise none_readable(reasons.items())

@@ -15,7 +15,7 @@ from sitcast.app.views.drivers import drivers, hosts_and_causes
 from sitcast.app.views.scope import recent
 from sitcast.app.views.unusual import unusual_hosts
 from sitcast.core.errors import SitcastError
-from sitcast.core.grid import DAY, HOUR, MINUTE, format_duration, micros
+from sitcast.core.grid import DAY, HOUR, MINUTE, format_duration
 from sitcast.core.phrases import count
 from sitcast.render.report import render_report
 from sitcast.risk.assessment import Assessment
@@ -66,7 +66,7 @@ def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]
         "every": format_duration(site.grid.step),
         "formula": site.site.risk.formula,
         "start": site.iso(site.edges[0]),
-        "end": site.iso(micros(site.now.replace(second=0, microsecond=0))),
+        "end": site.last_minute,
         "now": now.now(situation),
         "outlook": now.outlook(situation),
         "recent": {

@@ -139,6 +139,11 @@ def activity_of(frame: pl.DataFrame) -> pl.DataFrame:
     return minutes.with_columns(pl.col("time").dt.truncate("1m")).unique().cast(ACTIVITY_SCHEMA)
 
 
+def minutes_of(alerts: pl.DataFrame, activity: pl.DataFrame) -> pl.DataFrame:
+    """ACTIVITY_SCHEMA, and whether there were "alerts"."""
+    return pl.concat([activity.with_columns(alerts=False), activity_of(alerts).with_columns(alerts=True)])
+
+
 def _with_times(frame: pl.DataFrame, source: Source, clock: dict[str, Any]) -> pl.DataFrame:
     time = frame["time"]
     places = (time.is_null() & frame["local"].is_not_null()).arg_true()

@@ -9,6 +9,7 @@ from typing import IO
 
 import polars as pl
 
+from sitcast.readers.files import HEAD_SIZE
 from sitcast.readers.lines import BLOCK_SIZE, LONGEST_LINE, Lines
 
 _LIST = re.compile(
@@ -22,7 +23,9 @@ _MOST_RECORDS = 100_000  # at a time
 _DECODER = json.JSONDecoder(strict=False, parse_int=len, parse_float=len)
 
 
-def is_document(head: str) -> bool:
+def is_document(data: bytes) -> bool:
+    """Judged by its first bytes."""
+    head = data[:HEAD_SIZE].decode("utf-8-sig", errors="replace")
     return bool(_LAYOUT.match(head) or _list_start(head))
 
 

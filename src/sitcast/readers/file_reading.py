@@ -33,16 +33,12 @@ class FileReading:
     error: SitcastError | None = None
 
     def add(self, alerts: pl.DataFrame, activity: pl.DataFrame, ignored: int, rejected: int) -> None:
-        self.spool.add(alerts.with_columns(origin=pl.lit(self.origin, pl.UInt32)))
-        self.note_activity(alerts, activity)
+        origin = pl.lit(self.origin, pl.UInt32)
+        self.spool.add(alerts.with_columns(origin=origin))
+        self.minutes.append(blocks.minutes_of(alerts, activity).with_columns(origin=origin))
         self.days.append(alerts.group_by(day=_DAY).len())
         self.outputs.update(alerts["output"].unique())
         self.count(alerts.height, ignored, rejected)
-
-    def note_activity(self, alerts: pl.DataFrame, activity: pl.DataFrame) -> None:
-        kinds = {False: activity, True: blocks.activity_of(alerts)}
-        origin = pl.lit(self.origin, pl.UInt32)
-        self.minutes += [minutes.with_columns(alerts=kind, origin=origin) for kind, minutes in kinds.items()]
 
     def count(self, alerts: int = 0, ignored: int = 0, rejected: int = 0) -> None:
         account = self.account

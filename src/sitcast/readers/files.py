@@ -13,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-from sitcast.core.errors import SitcastError
+from sitcast.core.errors import NO_SUCH_FILE, SitcastError
 
 Item = TypeVar("Item")
 
@@ -26,7 +26,9 @@ _COMPRESSIONS = {
     rb"\xfd7zXZ\0": "lzma",
     rb"\x28\xb5\x2f\xfd": _ZSTD,
 }
-_ROTATED = re.compile(r"(?P<base>.*?)(?:\.(?P<number>[0-9]{1,4}))?(?:\.(?:gz|bz2|xz|zst))?")
+ARCHIVES = (".gz", ".bz2", ".xz", ".zst")
+ARCHIVE_ENDING = f"(?:{'|'.join(map(re.escape, ARCHIVES))})"
+_ROTATED = re.compile(rf"(?P<base>.*?)(?:\.(?P<number>[0-9]{{1,4}}))?{ARCHIVE_ENDING}?")
 
 
 def find(pattern: str) -> list[str]:
@@ -36,7 +38,7 @@ def find(pattern: str) -> list[str]:
     path = Path(pattern).expanduser()
     matches = [path] if os.path.lexists(path) else [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207
     if not matches:
-        raise SitcastError("there is no such file or folder", pattern)
+        raise SitcastError(NO_SUCH_FILE, pattern)
     found = [file for match in matches for file in (_walk(match) if match.is_dir() else [match])]
     if not found:
         raise SitcastError("the folder holds no files", pattern)

@@ -9,7 +9,7 @@ from typing import cast
 import polars as pl
 
 from sitcast.core.alerts import ALERT_SCHEMA
-from sitcast.core.errors import SitcastError
+from sitcast.core.errors import SitcastError, none_readable
 from sitcast.core.reading import EMPTY, FileAccount, Reading, Source
 from sitcast.readers import accounts, files, missing_files, sensors, small_files, timeline
 from sitcast.readers.file_reading import SPOOL_SCHEMA, FileReading
@@ -81,5 +81,4 @@ def _require_any(found: Sequence[FileAccount]) -> None:
     if not found:
         raise SitcastError("name a log file or a folder, or - for standard input")
     if all(account.skipped for account in found) and any(account.skipped != EMPTY for account in found):
-        reasons = [f"{account.file}: {account.skipped}" for account in found]
-        raise SitcastError(reasons[0] if len(reasons) == 1 else "no file could be read. " + "; ".join(reasons[:5]))
+        raise none_readable((account.file, account.skipped) for account in found)

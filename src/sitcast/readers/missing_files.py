@@ -14,12 +14,14 @@ from typing import NamedTuple
 import polars as pl
 
 from sitcast.core.reading import FileAccount
+from sitcast.readers.files import ARCHIVE_ENDING
+from sitcast.readers.sensors import program_of
 
 Spans = dict[tuple[str, str, int], tuple[datetime, datetime]]  # site, sensor and origin -> its first and last minute
 
 _SHORTEST_FILE = timedelta(minutes=50)  # logs are rotated hourly at most
 _DAY = timedelta(days=1)
-_ROTATION_MARKS = re.compile(r"[-._][0-9][-0-9:T]*|\.(?:gz|bz2|xz|zst)$")
+_ROTATION_MARKS = re.compile(rf"[-._][0-9][-0-9:T]*|{ARCHIVE_ENDING}$")
 # Zeek opens notice.log only when it has a notice, so there a missing file is a quiet hour.
 _WRITTEN_ON_DEMAND = "zeek"
 
@@ -77,7 +79,7 @@ def _of_sensor(
     for file in (file for file in files if accounts[file.origin].alert_records):
         for name in accounts[file.origin].formats:
             # One program's outputs, such as eve.json and fast.log, stand in for each other.
-            program = name.partition("-")[0]
+            program = program_of(name)
             logs[program].add(file.log)
             formats[program].add(name)
     for program in sorted(logs.keys() - {_WRITTEN_ON_DEMAND}):

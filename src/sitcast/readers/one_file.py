@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, cast
 
-from sitcast.core.errors import SitcastError
+from sitcast.core.errors import SitcastError, cannot_open
 from sitcast.core.reading import EMPTY, FileAccount, Reject, Source
 from sitcast.readers import accounts, blocks, files, lines, streams, years
-from sitcast.readers.blocks import SLACK, Carry
+from sitcast.readers.blocks import Carry
 from sitcast.readers.file_reading import FileReading
 from sitcast.readers.lines import Lines
 from sitcast.readers.spool import Spool
@@ -29,7 +29,7 @@ def read_file(path: str, source: Source, origin: int, spool: Spool, not_after: d
     except OSError as error:
         if error.filename != path:
             raise
-        reading.skip(f"it cannot be opened ({error.strerror})")
+        reading.skip(cannot_open(error))
         return reading
 
 
@@ -83,7 +83,7 @@ def _read(opened: files.Opened, source: Source, reading: FileReading, latest: da
 
 def _read_log(pieces: Iterator[bytes | Lines], source: Source, reading: FileReading, latest: datetime | None) -> None:
     found: set[str] = set()
-    start = Carry(clock={"latest": (latest + SLACK).isoformat()} if latest else {})
+    start = Carry(clock=years.clock_until(latest) if latest else {})
     for block in streams.read_blocks(pieces, source, start):
         reading.add(block.alerts, block.activity, block.ignored, block.rejected)
         reading.carry = block.carry

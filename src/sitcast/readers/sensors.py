@@ -10,6 +10,10 @@ SensorNames = dict[tuple[str, str], str]  # site and sensor -> the name that it 
 Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 
+def program_of(log_format: str) -> str:
+    return log_format.partition("-")[0]
+
+
 def sensor_names(seen: Iterable[tuple[str, str, str]]) -> SensorNames:
     """fast.log never names its sensor. Where the site's other outputs of that program name just one, it is that one.
 
@@ -17,7 +21,7 @@ def sensor_names(seen: Iterable[tuple[str, str, str]]) -> SensorNames:
     """
     named = defaultdict(set)
     for site, sensor, log_format in seen:
-        program = log_format.partition("-")[0]
+        program = program_of(log_format)
         if program in ("suricata", "snort") and sensor and sensor != program:
             named[site, program].add(sensor)
     return {unnamed: names.pop() for unnamed, names in named.items() if len(names) == 1}

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from sitcast.core.reading import FileAccount, Source
 from sitcast.readers import accounts, blocks, files, formats, lines, streams, years
-from sitcast.readers.blocks import SLACK, Carry, Decoded
+from sitcast.readers.blocks import Carry, Decoded
 from sitcast.readers.file_reading import FileReading
 from sitcast.readers.records import Context
 from sitcast.readers.spool import Spool
@@ -213,7 +213,7 @@ def _settle_each(records: pl.DataFrame, alike: list[_File]) -> _Settled | None:
             continue
         with suppress(OSError):
             latest, mark = years.written_by(file.path), pl.lit(number, pl.UInt32)
-            start = Carry(clock={"latest": (latest + SLACK).isoformat()})
+            start = Carry(clock=years.clock_until(latest))
             block = blocks.settle(Decoded(own, 0, {}), file.source, start)
             is_guess = file.source.year is None and "year" in block.carry.clock
             if not (block.rejected or (is_guess and years.years_too_late(block.carry.clock, latest))):

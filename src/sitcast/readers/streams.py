@@ -64,17 +64,19 @@ def is_log(first: Lines) -> bool:
 
 def is_bare_lines(head: bytes) -> bool:
     """Whether each line is a record as it stands, and not part of a document or inside a wrapper."""
-    text = head.decode("utf-8-sig", errors="replace")
-    return not documents.is_document(text) and not formats.by_module("wrapped").is_marked(text.partition("\n")[0])
+    return not (documents.is_document(head) or _is_wrapped(head))
+
+
+def _is_wrapped(head: bytes) -> bool:
+    return formats.by_module("wrapped").is_marked(head.partition(b"\n")[0].decode("utf-8-sig", errors="replace"))
 
 
 def log_or_table(opened: Opened) -> Iterator[bytes | Lines] | IO[bytes]:
     """A log's blocks, or the stream to try as a table."""
-    head = opened.head.decode("utf-8-sig", errors="replace")
     in_lines = lines.sized_blocks(opened.stream, opened.head)
-    if documents.is_document(head):
+    if documents.is_document(opened.head):
         return _unwrapped(documents.records(opened.stream))
-    if formats.by_module("wrapped").is_marked(head.partition("\n")[0]):
+    if _is_wrapped(opened.head):
         return _unwrapped(map(lines.split, in_lines))
     sample = lines.split(opened.head)
     # After a truncation, a log can start with any number of NULs, which leaves nothing to judge by.

@@ -23,6 +23,11 @@ def written_by(path: str) -> datetime:
     return min(limit for limit in limits if limit > EARLIEST)
 
 
+def clock_until(latest: datetime) -> dict[str, Any]:
+    """For a carry: no record is later, so the first line's year is guessed from that."""
+    return {"latest": (latest + SLACK).isoformat()}
+
+
 def years_too_late(clock: dict[str, Any], latest: datetime) -> int:
     """By how much the year that was guessed from the first line is out, given the clock at the file's end."""
     last_day = datetime.fromtimestamp(clock["furthest"][1] * 86400, UTC)

@@ -123,6 +123,11 @@ class Assessment:
     def iso(self, microseconds: int) -> str:
         return self.moment(microseconds).isoformat()
 
+    @property
+    def last_minute(self) -> str:
+        """The last that is known, in ISO 8601."""
+        return self.iso(micros(self.now.replace(second=0, microsecond=0)))
+
     def alerts(self, start: int, end: int) -> pl.LazyFrame:
         """The charged and weighed alerts of the buckets from `start` up to `end`."""
         return self._bucketed(self._prepared(start, end)).select(*CELL, "time", "peer", "count", "bytes")

@@ -10,7 +10,7 @@ from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
 from sitcast.readers import documents, lines, streams
 from sitcast.readers.blocks import Block, Carry
-from sitcast.readers.files import HEAD_SIZE, Opened
+from sitcast.readers.files import Opened
 from sitcast.readers.lines import Lines
 from sitcast.store import origins, portions
 from sitcast.store.commit import Commit
@@ -46,7 +46,7 @@ def append(commit: Commit, result: Ingested, data: bytes, source: Source, key: s
 
 
 def _read(data: bytes, source: Source, carry: Carry) -> list[Portion]:
-    is_document = documents.is_document(data[:HEAD_SIZE].decode("utf-8-sig", errors="replace"))
+    is_document = documents.is_document(data)
     pieces: Iterator[bytes | Lines] = (documents.records if is_document else lines.blocks)(io.BytesIO(data))
     read = [portions.portion_of(block) for block in streams.read_blocks(pieces, source, carry)]
     if not any(portion.tally.formats for portion in read):

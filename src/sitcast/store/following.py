@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
+from sitcast.core.errors import cannot_open
 from sitcast.core.reading import Source
 from sitcast.readers import files
 from sitcast.readers.files import newest_first
@@ -19,7 +20,7 @@ from sitcast.store.commit import Commit
 from sitcast.store.cutting import Job, Replaced
 from sitcast.store.held import Held
 from sitcast.store.intake import Intake, Outcome
-from sitcast.store.listing import ARCHIVES, Entry, cannot_open, list_files
+from sitcast.store.listing import Entry, list_files
 from sitcast.store.reader import Reader
 from sitcast.store.recognise import QUIET
 from sitcast.store.results import Ingested
@@ -105,7 +106,7 @@ class Follower:
 
         def turn(entry: Entry) -> tuple[bool, float]:
             seen = self._seen[entry.key]
-            return busy and entry.path.endswith(ARCHIVES) and not seen.outcome.paused, seen.turn
+            return busy and entry.path.endswith(files.ARCHIVES) and not seen.outcome.paused, seen.turn
 
         return sorted(entries, key=turn)
 

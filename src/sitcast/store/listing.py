@@ -12,15 +12,14 @@ from functools import cache, cached_property
 from pathlib import Path
 from stat import S_ISREG
 
-from sitcast.core.errors import SitcastError
+from sitcast.core.errors import SitcastError, cannot_open
 from sitcast.core.reading import Source
 from sitcast.readers import files
 from sitcast.store.catalog import Catalog
 from sitcast.store.fingerprint import Head
 
-ARCHIVES = (".gz", ".bz2", ".xz", ".zst")
 _ROTATED = re.compile(
-    r"(.+?)(?:\.[0-9]+|[-._]20[0-9]{2}-?[0-9]{2}-?[0-9]{2}[-_.T:0-9]*|\.old)?(?:\.(?:gz|bz2|xz|zst))?"
+    r"(.+?)(?:\.[0-9]+|[-._]20[0-9]{2}-?[0-9]{2}-?[0-9]{2}[-_.T:0-9]*|\.old)?" + f"{files.ARCHIVE_ENDING}?"
 )
 _STORE_FILE = re.compile(r"\w+\.(?:lock|sqlite(?:-\w+)?)|\w+-[0-9a-f]{32}\.parquet")
 
@@ -94,10 +93,6 @@ def list_files(sources: Sequence[Source], store: Path, problems: dict[str, str])
     for entry in unlisted:
         found.setdefault(entry.inode, entry)
     return list(found.values())
-
-
-def cannot_open(error: OSError) -> str:
-    return f"it cannot be opened ({error.strerror})"
 
 
 def _own_files(store: Path) -> Callable[[str], bool]:

@@ -11,7 +11,7 @@ import polars as pl
 
 from sitcast.core.reading import Source
 from sitcast.readers import blocks, documents, small_files, streams, years
-from sitcast.readers.blocks import REJECTS_SHOWN, SLACK, Block, Carry
+from sitcast.readers.blocks import REJECTS_SHOWN, Block, Carry
 from sitcast.readers.file_reading import SPOOL_SCHEMA
 from sitcast.readers.files import Opened
 from sitcast.readers.one_file import read_file
@@ -77,7 +77,7 @@ def is_line_log(opened: Opened) -> bool:
         return False
     if small_files.plain_format(opened.head):
         return True
-    if documents.is_document(opened.head.decode("utf-8-sig", errors="replace")):
+    if documents.is_document(opened.head):
         return False
     return not isinstance(streams.log_or_table(opened), io.IOBase)
 
@@ -89,9 +89,7 @@ def span_of(activity: pl.DataFrame) -> list[int]:
 
 def portion_of(block: Block) -> Portion:
     alerts = block.alerts
-    activity = pl.concat(
-        [block.activity.with_columns(alerts=False), blocks.activity_of(alerts).with_columns(alerts=True)]
-    )
+    activity = blocks.minutes_of(alerts, block.activity)
     days = {day.isoformat(): count for day, count in alerts["time"].dt.date().value_counts().rows()}
     counts = alerts.height, block.ignored, block.rejected
     tally = Tally(*counts, list(block.formats), list(block.rejects), days, span_of(activity))
@@ -135,7 +133,7 @@ def with_year(job: Job, read: Callable[[Job], Iterator[Portion]]) -> Generator[P
         yield from read(job)
         return
     latest = min(filter(None, [years.written_by(job.path), job.not_after]))
-    job = replace(job, carry=replace(job.carry, clock=job.carry.clock | {"latest": (latest + SLACK).isoformat()}))
+    job = replace(job, carry=replace(job.carry, clock=job.carry.clock | years.clock_until(latest)))
     rest, before = read(job), job
     for first in rest:
         if "year" in first.carry.clock:

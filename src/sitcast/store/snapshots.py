@@ -66,7 +66,7 @@ class Snapshots:
         if horizon:
             day = datetime.fromtimestamp(horizon, UTC)
             notes += (f"The retention has deleted what came before {day:%Y-%m-%d %H:%M} UTC; files' records count it.",)
-        alerts = with_own_alerts(with_sensor_names(self._shelf.scan_alerts(segments), names), incomplete)
+        alerts = _named(self._shelf.scan_alerts(segments), names, incomplete)
         files, total = self._accounts.files, self._accounts.total
         sites = site_accounts(files, self._accounts.by_site, merged, notes)
         reading = Reading(alerts, activity.frame, files, merged.total(), total.rejects, total.notes + notes, sites)
@@ -103,12 +103,15 @@ class Snapshots:
         renamed = _renamed(since, until)
         revised += [each.first for each in since.segments if any(tuple(names[:2]) in renamed for names in each.sensors)]
         return Changes(
-            with_own_alerts(
-                with_sensor_names(alerts.select(ALERT_SCHEMA.names()), until.sensor_names), until.incomplete
-            ),
+            _named(alerts.select(ALERT_SCHEMA.names()), until.sensor_names, until.incomplete),
             until.activity.since(since.activity),
             min(revised, default=None),
         )
+
+
+def _named(alerts: pl.LazyFrame, names: SensorNames, incomplete: list[Incomplete]) -> pl.LazyFrame:
+    """In this order, since `incomplete` speaks of sensors by their `names`."""
+    return with_own_alerts(with_sensor_names(alerts, names), incomplete)
 
 
 def _renamed(since: Snapshot, until: Snapshot) -> set[tuple[str, str]]:

@@ -10,10 +10,10 @@ from sitcast.core.grid import MICROSECOND
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.contributions import contributions
 from sitcast.risk.tree import between, node_name, within
-from sitcast.warn.evidence import buckets_of, cells_behind, sources_behind
+from sitcast.warn.evidence import cells_behind, sources_behind
 from sitcast.warn.measures import measures_for
 from sitcast.warn.settings import WarningSettings
-from sitcast.warn.state import Episode
+from sitcast.warn.state import Episode, buckets_of
 
 LISTED = 10
 _TITLES = {

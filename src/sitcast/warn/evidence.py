@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
 
 from sitcast.core.grid import WEEK
@@ -12,15 +11,10 @@ from sitcast.risk.charge import OUTBOUND
 from sitcast.risk.home import PRIVATE
 from sitcast.risk.tree import IS_SERIOUS, between, engine_for
 from sitcast.warn.episodes import FEW_HOSTS
-from sitcast.warn.state import Episode
+from sitcast.warn.state import Episode, buckets_of
 
 CHANCE_ALERTS = 3  # so few more than usual say nothing, unless they are serious
 _PAIR = ["host", "signature"]
-
-
-def buckets_of(site: Assessment, episode: Episode) -> tuple[int, int]:
-    start, end = np.searchsorted(site.edges, [episode.since, episode.until])
-    return int(start), int(end)
 
 
 def cells_behind(site: Assessment, episode: Episode) -> pl.DataFrame:

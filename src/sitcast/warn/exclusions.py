@@ -14,7 +14,7 @@ from sitcast.risk.coverage import Mask
 from sitcast.risk.tree import Ids
 from sitcast.risk.weigh import matching_hosts
 from sitcast.warn.settings import KnownEvent
-from sitcast.warn.state import Episode
+from sitcast.warn.state import Episode, buckets_of
 
 NOT_YET_NORMAL = 3 * DAY  # how long a surge is kept out of what counts as usual
 
@@ -46,7 +46,7 @@ def recent_surges(site: Assessment, episodes: Sequence[Episode], origin: int) ->
     forgotten = int(site.edges[max(oldest, 0)])
     for episode in episodes:
         if episode.until > forgotten and episode.kind == "surge":
-            start, end = map(int, np.searchsorted(site.edges, [episode.since, episode.until]))
+            start, end = buckets_of(site, episode)
             exclusions.append(Exclusion(site.tree.numbers(episode.nodes), max(start, oldest), min(end, origin)))
     return exclusions
 

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
 
 from sitcast.core.history import Floats
+from sitcast.risk.assessment import Assessment
 from sitcast.risk.tree import Node
 
 Kind = Literal["surge", "outlook", "silence"]
@@ -54,6 +55,11 @@ class Episode(Plain):
     @property
     def hosts(self) -> list[str]:
         return list(dict.fromkeys(host for host, _ in self.nodes if host))
+
+
+def buckets_of(site: Assessment, episode: Episode) -> tuple[int, int]:
+    start, end = np.searchsorted(site.edges, [episode.since, episode.until])
+    return int(start), int(end)
 
 
 class Calibration(Plain):

@@ -49,7 +49,7 @@ def identity(content: bytes, key: str) -> str:
 def log_lines(content: bytes) -> bytes:
     content = streams.as_plain_text(Opened(io.BytesIO(content), [])).stream.read()
     head = content[:HEAD_SIZE]
-    is_document = _RUN_TOGETHER.match(head) or documents.is_document(head.decode("utf-8-sig", errors="replace"))
+    is_document = _RUN_TOGETHER.match(head) or documents.is_document(head)
     if not (is_document or b'"message"' in content or b'"log"' in content):
         return content
     pieces = documents.records(io.BytesIO(content)) if is_document else [lines.split(content)]

@@ -15,8 +15,7 @@ from sitcast.risk.assessment import Assessment
 from sitcast.risk.tree import between
 from sitcast.store import outbox, state
 from sitcast.warn.describe import describe
-from sitcast.warn.evidence import buckets_of
-from sitcast.warn.state import Episode
+from sitcast.warn.state import Episode, buckets_of
 
 log = logging.getLogger(__name__)
 

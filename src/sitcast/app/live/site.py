@@ -43,9 +43,7 @@ class SiteView:
 
     @property
     def end(self) -> str:
-        """The last minute that is known."""
-        site = self.situation.site
-        return site.iso(micros(site.now.replace(second=0, microsecond=0)))
+        return self.situation.site.last_minute
 
     @property
     def open_warnings(self) -> int:

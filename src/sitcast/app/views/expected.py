@@ -13,6 +13,7 @@ from sitcast.core.history import Floats, History
 from sitcast.models import BASELINES, get_model
 from sitcast.warn.baseline import LEAST_HISTORY, MODEL_MEMORY, QUANTILES
 from sitcast.warn.exclusions import NOT_YET_NORMAL
+from sitcast.warn.state import buckets_of
 
 MOST_DAYS, MOST_REMEMBERED = 92, 4000
 _remembered: dict[object, Floats] = {}
@@ -32,7 +33,7 @@ class Course:
         learnable = site.watched(node, self._first, end, throughout=True) & (scope.source is None)
         self._learnable = np.where(learnable, values, np.nan)
         self._surges = [
-            (each.opened, *np.searchsorted(site.edges, [each.since, each.until]))
+            (each.opened, *buckets_of(site, each))
             for each in situation.episodes
             if each.kind == "surge" and scope.host in each.hosts
         ]

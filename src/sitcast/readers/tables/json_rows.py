@@ -38,7 +38,7 @@ Block = tuple[bytes | Lines, int]  # with the number of its first line
 
 
 def open_json(head: bytes, stream: IO[bytes], known: Set[str], whole_lists: bool) -> Table:
-    spread = documents.is_document(head.decode(errors="replace"))
+    spread = documents.is_document(head)
     blocks = _numbered(documents.records(stream) if spread else line_blocks(stream))
     for first in blocks:
         if len(lines := _lines(first)):
