@@ -32,9 +32,11 @@ ALERT_SCHEMA = pl.Schema(
         "service": pl.Categorical(),  # set by logs that name a service and no port, such as "ssh"
         "bytes": pl.Int64(),  # of the alert's flow so far, both directions
         "flow": pl.Int64(),  # the flow's id, so that its bytes count once
-        "count": pl.UInt32(),  # how many alerts the row stands for; at least 1
+        "count": pl.UInt32(),  # how many alerts the row stands for; 0 for a context record
     }
 )
+# Context records, such as successful logins, have the fields of an alert but carry no risk and count in no total.
+IS_ALERT = pl.col("count") > 0
 
 # One row for each minute in which a sensor wrote any record, alert or not.
 ACTIVITY_SCHEMA = pl.Schema({"site": pl.String(), "sensor": pl.String(), "time": TIME})

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import polars as pl
 
-from sitcast.core.alerts import DEFAULT_SITE
+from sitcast.core.alerts import ALERT_SCHEMA, DEFAULT_SITE
 
 EMPTY = "it is empty"  # the one reason to skip a file that is no fault: a log is so just after its rotation
 
@@ -64,6 +64,7 @@ class Reading:
     rejects: tuple[Reject, ...] = ()  # the first few
     notes: tuple[str, ...] = ()  # what was assumed, such as the year
     sites: Mapping[str, SiteAccount] = field(default_factory=dict)
+    context: pl.LazyFrame = field(default_factory=lambda: ALERT_SCHEMA.to_frame().lazy(), compare=False)
 
     def accounting_for(self, site: str | None) -> "Reading":
         """With the account of this site alone, or of all for None. The alerts and the activity stay every site's."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from sitcast.core.alerts import ACTIVITY_SCHEMA, ALERT_SCHEMA, TIME
+from sitcast.core.alerts import ACTIVITY_SCHEMA, ALERT_SCHEMA, IS_ALERT, TIME
 from sitcast.core.reading import Source
 from sitcast.readers import fields, formats, lines, records, sessions, wall_clock
 from sitcast.readers.lines import LONGEST_LINE, Lines
@@ -116,12 +116,15 @@ def settle(decoded: Decoded, source: Source, carry: Carry) -> Block:
             host=pl.when(unnamed).then(label(source.sensor)).otherwise("host"), sensor=label(source.sensor)
         )
     rejected, sound = records.divide(frame, problem.is_not_null())
-    alerts = fields.with_defaults(sound.select(*ALERT_SCHEMA, *EXTRA_SCHEMA).filter(sound["alert"]))
+    is_alert = alert.fill_null(False)
+    kept = sound.filter(is_alert | (pl.col("context") & time.is_not_null()))
+    kept = kept.with_columns(count=pl.when(is_alert).then("count").otherwise(0))
+    alerts = fields.with_defaults(kept.select(*ALERT_SCHEMA, *EXTRA_SCHEMA))
     return Block(
         alerts=alerts.with_columns(pl.col("output").fill_null(pl.col("format"))),
         activity=activity_of(sound),
         formats=tuple(sorted(frame["format"].unique().drop_nulls())),
-        ignored=_size(sound) - alerts.height,
+        ignored=_size(sound) - alerts.filter(IS_ALERT).height,
         rejected=_size(rejected),
         rejects=tuple(rejected.select("row", "line", problem).sort("row").head(REJECTS_SHOWN).drop("row").rows()),
         carry=Carry(carry.line + decoded.breaks, decoded.context, clock, memory),
@@ -141,7 +144,9 @@ def activity_of(frame: pl.DataFrame) -> pl.DataFrame:
 
 def minutes_of(alerts: pl.DataFrame, activity: pl.DataFrame) -> pl.DataFrame:
     """ACTIVITY_SCHEMA, and whether there were "alerts"."""
-    return pl.concat([activity.with_columns(alerts=False), activity_of(alerts).with_columns(alerts=True)])
+    return pl.concat(
+        [activity.with_columns(alerts=False), activity_of(alerts.filter(IS_ALERT)).with_columns(alerts=True)]
+    )
 
 
 def _with_times(frame: pl.DataFrame, source: Source, clock: dict[str, Any]) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from typing import cast
 
 import polars as pl
 
-from sitcast.core.alerts import ACTIVITY_SCHEMA, ALERT_SCHEMA
+from sitcast.core.alerts import ACTIVITY_SCHEMA, ALERT_SCHEMA, IS_ALERT
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import FileAccount, Reject
 from sitcast.readers import accounts, blocks, timeline
@@ -36,8 +36,9 @@ class FileReading:
         origin = pl.lit(self.origin, pl.UInt32)
         self.spool.add(alerts.with_columns(origin=origin))
         self.minutes.append(blocks.minutes_of(alerts, activity).with_columns(origin=origin))
-        self.days.append(alerts.group_by(day=_DAY).len())
         self.outputs.update(alerts["output"].unique())
+        alerts = alerts.filter(IS_ALERT)
+        self.days.append(alerts.group_by(day=_DAY).len())
         self.count(alerts.height, ignored, rejected)
 
     def count(self, alerts: int = 0, ignored: int = 0, rejected: int = 0) -> None:

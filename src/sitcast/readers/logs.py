@@ -8,7 +8,7 @@ from typing import cast
 
 import polars as pl
 
-from sitcast.core.alerts import ALERT_SCHEMA
+from sitcast.core.alerts import ALERT_SCHEMA, IS_ALERT
 from sitcast.core.errors import SitcastError, none_readable
 from sitcast.core.reading import EMPTY, FileAccount, Reading, Source
 from sitcast.readers import accounts, files, missing_files, sensors, small_files, timeline
@@ -36,8 +36,10 @@ def read_logs(sources: Sequence[Source]) -> Reading:
     incomplete = missing_files.incomplete_logs(missing_files.widened({}, activity), dict(enumerate(found)))
     remarks = [reading.remarks() for reading in readings]
     total = accounts.sum_up(remarks)
+    rows = missing_files.with_own_alerts(alerts.select(ALERT_SCHEMA.names()), incomplete)
     return Reading(
-        alerts=missing_files.with_own_alerts(alerts.select(ALERT_SCHEMA.names()), incomplete),
+        alerts=rows.filter(IS_ALERT),
+        context=rows.filter(~IS_ALERT),
         activity=timeline.believable(missing_files.with_own_minutes(activity, incomplete)),
         files=found,
         merged=merged.total(),

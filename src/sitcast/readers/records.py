@@ -16,6 +16,7 @@ RECORD_SCHEMA = pl.Schema(
         "row": pl.UInt32(),  # the line's place in its block
         "records": pl.UInt32(),  # how many records the row stands for, if not one
         "alert": pl.Boolean(),
+        "context": pl.Boolean(),  # no alert, but worth keeping beside them, such as a successful login
         "problem": pl.Categorical(),  # why the record is rejected
         **ALERT_SCHEMA,
         "local": pl.Datetime("us"),  # in place of "time", where the log gives no zone

@@ -127,7 +127,7 @@ def _read_alike(alike: list[_File], kind: _Kind) -> Iterator[tuple[int, SmallLog
     if len(alike) < FEWEST_FILES:
         return
     records, context = _decode(alike, kind.module)
-    if records.is_empty() or set(context) - {"usual", kind.module}:
+    if records.is_empty() or records["context"].any() or set(context) - {"usual", kind.module}:
         return
     settings = alike[0].source
     if not (settled := _settle_together(records, settings) or _settle_each(records, alike)):

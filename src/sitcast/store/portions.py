@@ -9,6 +9,7 @@ from typing import cast
 
 import polars as pl
 
+from sitcast.core.alerts import IS_ALERT
 from sitcast.core.reading import Source
 from sitcast.readers import blocks, documents, small_files, streams, years
 from sitcast.readers.blocks import REJECTS_SHOWN, Block, Carry
@@ -90,8 +91,9 @@ def span_of(activity: pl.DataFrame) -> list[int]:
 def portion_of(block: Block) -> Portion:
     alerts = block.alerts
     activity = blocks.minutes_of(alerts, block.activity)
-    days = {day.isoformat(): count for day, count in alerts["time"].dt.date().value_counts().rows()}
-    counts = alerts.height, block.ignored, block.rejected
+    times = alerts.filter(IS_ALERT)["time"]
+    days = {day.isoformat(): count for day, count in times.dt.date().value_counts().rows()}
+    counts = times.len(), block.ignored, block.rejected
     tally = Tally(*counts, list(block.formats), list(block.rejects), days, span_of(activity))
     return Portion(alerts, activity, tally, block.carry)
 

@@ -40,4 +40,5 @@ class Changes:
 
     alerts: pl.LazyFrame  # ALERT_SCHEMA
     activity: pl.DataFrame  # ACTIVITY_SCHEMA: the minutes that the earlier snapshot lacked
-    revised_from: datetime | None = None
+    revised_from: datetime | None
+    context: pl.LazyFrame  # ALERT_SCHEMA

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from sitcast.core.alerts import ALERT_SCHEMA
+from sitcast.core.alerts import ALERT_SCHEMA, IS_ALERT
 from sitcast.core.grid import from_micros
 from sitcast.core.reading import Reading
 from sitcast.readers.accounts import site_accounts
@@ -69,7 +69,8 @@ class Snapshots:
         alerts = _named(self._shelf.scan_alerts(segments), names, incomplete)
         files, total = self._accounts.files, self._accounts.total
         sites = site_accounts(files, self._accounts.by_site, merged, notes)
-        reading = Reading(alerts, activity.frame, files, merged.total(), total.rejects, total.notes + notes, sites)
+        account = files, merged.total(), total.rejects, total.notes + notes, sites
+        reading = Reading(alerts.filter(IS_ALERT), activity.frame, *account, alerts.filter(~IS_ALERT))
         self._last = Snapshot(version, reading, tuple(segments), activity, names, spans, incomplete)
         return self._last
 
@@ -102,10 +103,12 @@ class Snapshots:
         revised = [] if micros is None else [from_micros(micros)]
         renamed = _renamed(since, until)
         revised += [each.first for each in since.segments if any(tuple(names[:2]) in renamed for names in each.sensors)]
+        alerts = _named(alerts.select(ALERT_SCHEMA.names()), until.sensor_names, until.incomplete)
         return Changes(
-            _named(alerts.select(ALERT_SCHEMA.names()), until.sensor_names, until.incomplete),
+            alerts.filter(IS_ALERT),
             until.activity.since(since.activity),
             min(revised, default=None),
+            alerts.filter(~IS_ALERT),
         )
 
 
