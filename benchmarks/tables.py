@@ -23,7 +23,7 @@ import polars as pl
 
 from benchmarks.markdown import print_rows
 from sitcast.app.forecast import forecast_panel
-from sitcast.app.frames import load_panel
+from sitcast.series.panel import load_panel
 
 ROWS_AT_ONCE = 200_000
 SIGNATURES = pl.Series([f"Suspicious request of kind {number}, to a web server" for number in range(300)])

@@ -13,9 +13,9 @@ import numpy as np
 import polars as pl
 
 from benchmarks.papers import paper1, paper2
-from sitcast.app.frames import load_panel
 from sitcast.core.errors import SitcastError
 from sitcast.core.history import History
+from sitcast.series.panel import load_panel
 
 
 def stretches(paths: list[Path], points: int, per_file: int) -> Iterator[tuple[str, History]]:

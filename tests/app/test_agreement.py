@@ -15,9 +15,9 @@ from made_sites import as_eve, office
 from typer.main import get_command
 
 import sitcast
-from sitcast.app.frames import SeriesOptions
 from sitcast.app.logs import LogOptions
 from sitcast.cli import app
+from sitcast.series.panel import SeriesOptions
 
 COMMANDS = get_command(app).commands
 READERS = ("inspect", "assess", "report", "replay")

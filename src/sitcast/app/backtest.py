@@ -11,8 +11,6 @@ import polars as pl
 
 from sitcast.app.cluster import Cluster, spreading
 from sitcast.app.forecast import MAX_RESULT, QUANTILES, check_request, some_ids
-from sitcast.app.frames import Panel, SeriesOptions, load_panel
-from sitcast.app.grouping import Group
 from sitcast.core.errors import SitcastError
 from sitcast.core.history import Floats
 from sitcast.evaluate import leaderboard as tables
@@ -23,6 +21,8 @@ from sitcast.models import BASELINES, MODELS, get_model, has_setting
 from sitcast.models.base import Model
 from sitcast.models.learner import FEWEST_VALUES
 from sitcast.models.seasons import season
+from sitcast.series.grouping import Group
+from sitcast.series.panel import Panel, SeriesOptions, load_panel
 
 DEFAULT_MODELS = ("auto", "ga-elman", "cmaes-svr")
 ALWAYS = (*BASELINES, "mean")

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from sitcast.app.cluster import Cluster, spreading
-from sitcast.app.frames import Panel, SeriesOptions, load_panel
 from sitcast.core.errors import SitcastError, SitcastWarning
 from sitcast.core.history import Floats, History
 from sitcast.models import FEWEST_FOR_ANY, SIMPLE_MODEL, get_model
@@ -20,6 +19,7 @@ from sitcast.models.learner import Learner
 from sitcast.models.threads import in_threads
 from sitcast.models.total import total_quantiles
 from sitcast.models.tree import cap_by_parents
+from sitcast.series.panel import Panel, SeriesOptions, load_panel
 
 QUANTILES = (0.1, 0.5, 0.9)
 MAX_HORIZON = 10_000

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sitcast import SitcastError
-from sitcast.app.frames import load_panel
 from sitcast.core.grid import DAY, HOUR, MINUTE, WEEK, Grid
+from sitcast.series.panel import load_panel
 
 START = datetime(2026, 1, 5)
 BERLIN = ZoneInfo("Europe/Berlin")

@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sitcast.app import spacing
-from sitcast.app.series_rows import SeriesRows
-from sitcast.app.spacing import DAY, HOUR, Irregular, Spacing, Ticks
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import MAX_BUCKETS, MICROSECOND, WEEK, Grid, format_duration, from_micros
 from sitcast.core.history import History
 from sitcast.models.tree import generations
+from sitcast.series import spacing
+from sitcast.series.rows import SeriesRows
+from sitcast.series.spacing import DAY, HOUR, Irregular, Spacing, Ticks
 
 MAX_CELLS = 250_000_000  # series times buckets: 2 GB
 A_MONDAY = datetime(2001, 1, 1, tzinfo=UTC)

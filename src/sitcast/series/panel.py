@@ -10,12 +10,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sitcast.app.grouping import Group, group_series
-from sitcast.app.pandas_frames import from_pandas, to_pandas
-from sitcast.app.series_rows import SeriesRows, sort_rows
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import parse_duration
 from sitcast.readers.tables.series import read_series
+from sitcast.series.grouping import Group, group_series
+from sitcast.series.pandas_frames import from_pandas, to_pandas
+from sitcast.series.rows import SeriesRows, sort_rows
 
 COLUMNS = ("unique_id", "ds", "y", "parent")
 

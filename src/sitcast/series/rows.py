@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sitcast.app.spacing import HOUR, Ticks
 from sitcast.core.errors import SitcastError
 from sitcast.core.zones import check_zone
 from sitcast.readers.distinct import Distinct
 from sitcast.readers.tables.series import series_times
+from sitcast.series.spacing import HOUR, Ticks
 
 MAX_VALUE = 1e30
 ONLY_SERIES = "series"
