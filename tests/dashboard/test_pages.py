@@ -9,7 +9,7 @@ from dashboard.served import END, MARKUP, VICTIM, attack, history, marked_up, se
 from fastapi.testclient import TestClient
 from made_sites import alert, as_eve
 
-from sitcast.app.aside import Aside, Job
+from sitcast.app.background import BackgroundJobs, Job
 from sitcast.simulate import rules
 from sitcast.simulate.eve import write_eve
 from sitcast.simulate.feed import Feed
@@ -22,7 +22,7 @@ VIEWS = ["/", "/now?ahead=7d", "/sites", "/why", "/why?last=all&measure=alerts",
 
 @pytest.fixture(autouse=True)
 def no_slow_work(monkeypatch):
-    monkeypatch.setattr(Aside, "ask", lambda *_: Job())
+    monkeypatch.setattr(BackgroundJobs, "ask", lambda *_: Job())
 
 
 def client_of(site):

@@ -3,7 +3,7 @@ import threading
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 
-from sitcast.app.deliver import Courier, channels_for
+from sitcast.app.deliver import OutboxSender, channels_for
 from sitcast.app.settings import Settings
 from sitcast.notify.message import Message
 from sitcast.store import outbox
@@ -52,12 +52,12 @@ def channel(**written):
 
 
 class PostOffice:
-    """An outbox and its courier, as the service holds them."""
+    """An outbox and its sender, as the service holds them."""
 
     def __init__(self, folder, *channels):
         self.path = folder / "state.sqlite"
         self.configure(*channels)
-        self.courier = Courier(self.connect, lambda: self.settings)
+        self.sender = OutboxSender(self.connect, lambda: self.settings)
         with closing(self.connect()) as db:
             db.executescript(f"PRAGMA journal_mode = WAL; {outbox.SCHEMA}")
 
@@ -73,7 +73,7 @@ class PostOffice:
         about = warning(**changes)
         with closing(self.connect()) as db, db:
             outbox.enqueue(db, channels_for(self.settings, about), event, about, datetime.now(UTC))
-        self.courier.wake()
+        self.sender.wake()
 
     def backlog(self):
         with closing(self.connect()) as db:
@@ -84,8 +84,8 @@ class PostOffice:
 
     @contextmanager
     def open(self):
-        stop, self.courier = threading.Event(), Courier(self.connect, lambda: self.settings)
-        thread = threading.Thread(target=self.courier.run, args=[stop])
+        stop, self.sender = threading.Event(), OutboxSender(self.connect, lambda: self.settings)
+        thread = threading.Thread(target=self.sender.run, args=[stop])
         thread.start()
         try:
             yield self

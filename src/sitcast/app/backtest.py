@@ -14,7 +14,7 @@ from sitcast.app.forecast import MAX_RESULT, QUANTILES, check_request, some_ids
 from sitcast.core.errors import SitcastError
 from sitcast.core.history import Floats
 from sitcast.evaluate import leaderboard as tables
-from sitcast.evaluate.contest import Course, Outcome, contest
+from sitcast.evaluate.contest import Outcome, Schedule, contest
 from sitcast.evaluate.rolling import Rolled, spread_origins
 from sitcast.evaluate.scores import absolute_errors
 from sitcast.models import BASELINES, MODELS, get_model, has_setting
@@ -35,7 +35,7 @@ class Backtest:
 
     panel: Panel
     groups: tuple[Group, ...]
-    courses: tuple[Course, ...]
+    schedules: tuple[Schedule, ...]
     outcomes: Mapping[str, Outcome]
     levels: Floats
 
@@ -68,8 +68,8 @@ class Backtest:
 
     @property
     def method(self) -> str:
-        horizons = " or ".join(map(str, sorted({course.horizon for course in self.courses})))
-        origins = max(len(course.origins) for course in self.courses)
+        horizons = " or ".join(map(str, sorted({schedule.horizon for schedule in self.schedules})))
+        origins = max(len(schedule.origins) for schedule in self.schedules)
         return f"{self._scores['unique_id'].n_unique():,} series, {origins:,} origins, horizon {horizons}"
 
     def to_dict(self) -> dict[str, Any]:
@@ -91,7 +91,7 @@ class Backtest:
     @cached_property
     def _scores(self) -> pl.DataFrame:
         ids = self.panel.ids.gather(np.concatenate([group.members for group in self.groups]))
-        return tables.series_scores(self.outcomes, self.courses, ids)
+        return tables.series_scores(self.outcomes, self.schedules, ids)
 
     @cached_property
     def _board(self) -> pl.DataFrame:
@@ -154,20 +154,20 @@ def backtest(
     entrants |= {name: get_model(name) for name in ALWAYS if name not in entrants}
     panel = load_panel(frame, **options)
 
-    laid = [(group, course) for group in panel.groups if (course := _course(group, horizon, origins))]
+    laid = [(group, schedule) for group in panel.groups if (schedule := _schedule(group, horizon, origins))]
     if not laid:
         needed = f"{FEWEST_VALUES} known values before an origin, and {horizon or 1} more after it"
         raise SitcastError(f"too little history: a backtest needs {needed}")
-    groups, courses = zip(*laid, strict=True)
-    size = sum(len(course.origins) * len(course.history.values) * course.horizon for course in courses)
+    groups, schedules = zip(*laid, strict=True)
+    size = sum(len(schedule.origins) * len(schedule.history.values) * schedule.horizon for schedule in schedules)
     if size * len(entrants) * (len(levels) + 2) > MAX_RESULT:
         raise SitcastError(f"the backtest would hold over {MAX_RESULT:,} values; ask for fewer origins or models")
 
     with spreading(cluster) as spread:
-        outcomes = contest(entrants, courses, levels, refit_every=refit_every, progress=progress, spread=spread)
+        outcomes = contest(entrants, schedules, levels, refit_every=refit_every, progress=progress, spread=spread)
     if all(outcome.failure for outcome in outcomes.values()):
         raise SitcastError(f"every model failed: {outcomes[tables.REFERENCE].failure}")
-    return Backtest(panel, groups, courses, outcomes, levels)
+    return Backtest(panel, groups, schedules, outcomes, levels)
 
 
 def _named(names: Iterable[str], seed: int, settings: Mapping[str, object]) -> dict[str, Model]:
@@ -187,7 +187,7 @@ def _named(names: Iterable[str], seed: int, settings: Mapping[str, object]) -> d
     return entrants
 
 
-def _course(group: Group, horizon: int | None, count: int) -> Course | None:
+def _schedule(group: Group, horizon: int | None, count: int) -> Schedule | None:
     """None if no origin has enough values before it and a known one after it."""
     history, known = group.history, ~np.isnan(group.history.values)
     ready = known.cumsum(axis=1) >= FEWEST_VALUES
@@ -201,4 +201,4 @@ def _course(group: Group, horizon: int | None, count: int) -> Course | None:
         return None
     origins = spread_origins(end, horizon, count, first)
     origins = [at for at in origins if known[ready[:, at - 1], at : at + horizon].any()]
-    return Course(history, horizon, origins) if origins else None
+    return Schedule(history, horizon, origins) if origins else None

@@ -43,7 +43,7 @@ def channels_for(settings: Settings, warning: dict[str, Any]) -> list[str]:
     ]
 
 
-class Courier:
+class OutboxSender:
     """`connect` opens a new connection to the outbox's database; `settings` gives those now in force."""
 
     def __init__(self, connect: Connect, settings: Callable[[], Settings]) -> None:

@@ -10,12 +10,12 @@ from sitcast.core.history import Floats
 from sitcast.models import get_model
 from sitcast.risk.assessment import Assessment
 from sitcast.warn.baseline import MEASURES, QUANTILES
-from sitcast.warn.state import Episode, WatchState
-from sitcast.warn.watch import Issued, Watch
+from sitcast.warn.detector import Detector, Issued
+from sitcast.warn.state import DetectorState, Episode
 
 
-def watch_for(settings: Settings, site: str, state: WatchState | None = None) -> Watch:
-    return Watch(settings.warnings, get_model(settings.warnings.model), site_events(settings, site), state)
+def detector_for(settings: Settings, site: str, state: DetectorState | None = None) -> Detector:
+    return Detector(settings.warnings, get_model(settings.warnings.model), site_events(settings, site), state)
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Situation:
 
     @classmethod
     def replayed(cls, settings: Settings, site: Assessment) -> "Situation":
-        watch = watch_for(settings, site.site.name)
+        watch = detector_for(settings, site.site.name)
         return cls(settings, site, watch.advance(site), watch.issued, watch.warming_up)
 
     def expected(self) -> Floats:

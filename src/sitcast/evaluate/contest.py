@@ -16,7 +16,7 @@ from sitcast.models.threads import in_threads
 
 
 @dataclass(frozen=True)
-class Course:
+class Schedule:
     history: History
     horizon: int
     origins: Sequence[int]
@@ -25,14 +25,14 @@ class Course:
 @dataclass(frozen=True)
 class Outcome:
     family: str  # the model's class
-    rolled: tuple[Rolled, ...] = ()  # one for each course
+    rolled: tuple[Rolled, ...] = ()  # one for each schedule
     failure: str | None = None
 
 
 @dataclass(frozen=True)
 class _Job:
     name: str
-    course: int
+    schedule: int
     model: Model
     history: History
     horizon: int
@@ -52,7 +52,7 @@ def _run(job: _Job) -> Rolled | str:
 
 def contest(
     models: Mapping[str, Model],
-    courses: Sequence[Course],
+    schedules: Sequence[Schedule],
     levels: Floats,
     *,
     refit_every: int = 1,
@@ -60,19 +60,19 @@ def contest(
     spread: Spread = in_threads,
 ) -> dict[str, Outcome]:
     jobs = [
-        _Job(name, number, model, history, course.horizon, levels, course.origins[first : first + refit_every])
+        _Job(name, number, model, history, schedule.horizon, levels, schedule.origins[first : first + refit_every])
         for name, model in models.items()
-        for number, course in enumerate(courses)
-        for first in range(0, len(course.origins), refit_every)
-        for history in map(course.history.of_rows, row_parts(model, len(course.history.values)))
+        for number, schedule in enumerate(schedules)
+        for first in range(0, len(schedule.origins), refit_every)
+        for history in map(schedule.history.of_rows, row_parts(model, len(schedule.history.values)))
     ]
     failures: dict[str, str] = {}
-    pieces: dict[str, list[list[Rolled]]] = {name: [[] for _ in courses] for name in models}
+    pieces: dict[str, list[list[Rolled]]] = {name: [[] for _ in schedules] for name in models}
     for done, (job, result) in enumerate(zip(jobs, spread(_run, jobs), strict=True), start=1):
         if isinstance(result, str):
             failures.setdefault(job.name, result)
         else:
-            pieces[job.name][job.course].append(result)
+            pieces[job.name][job.schedule].append(result)
         progress(done, len(jobs))
     rolled = {name: tuple(map(_joined, pieces[name])) for name in models if name not in failures}
     return {name: Outcome(type(models[name]).__name__, rolled.get(name, ()), failures.get(name)) for name in models}

@@ -7,16 +7,16 @@ import polars as pl
 
 from sitcast.core.history import Floats, History
 from sitcast.evaluate import scores
-from sitcast.evaluate.contest import Course, Outcome
+from sitcast.evaluate.contest import Outcome, Schedule
 from sitcast.evaluate.rolling import Rolled
 
 REFERENCE = "recent-quantiles"
 
 
-def series_scores(outcomes: Mapping[str, Outcome], courses: Sequence[Course], ids: pl.Series) -> pl.DataFrame:
-    """A row for each model that ran and each series. `ids` follow the courses' rows."""
+def series_scores(outcomes: Mapping[str, Outcome], schedules: Sequence[Schedule], ids: pl.Series) -> pl.DataFrame:
+    """A row for each model that ran and each series. `ids` follow the schedules' rows."""
     tables = {
-        name: pl.concat(_scored(part, course.history) for part, course in zip(outcome.rolled, courses, strict=True))
+        name: pl.concat(_scored(part, each.history) for part, each in zip(outcome.rolled, schedules, strict=True))
         for name, outcome in outcomes.items()
         if outcome.rolled
     }

@@ -8,7 +8,7 @@ from sitcast.risk.assessment import Assessment
 from sitcast.risk.tree import NETWORK, Ids
 from sitcast.warn.episodes import COOLDOWN, Episodes
 from sitcast.warn.signals import FIRST_SERIOUS, SURGE_SIGNALS
-from sitcast.warn.state import WatchState
+from sitcast.warn.state import DetectorState
 
 BUDGET_MEMORY = 56  # days
 LEAST_SCORES = 12  # buckets, before any threshold is trusted
@@ -37,7 +37,7 @@ def oldest_remembered(site: Assessment, origin: int) -> int:
 
 
 def todays_thresholds(
-    site: Assessment, state: WatchState, episodes: Episodes, origin: int, pages_per_week: float, hosts: int
+    site: Assessment, state: DetectorState, episodes: Episodes, origin: int, pages_per_week: float, hosts: int
 ) -> Floats:
     if len(state.scores) < LEAST_SCORES:
         return np.full(len(SIGNALS), np.inf)
@@ -52,7 +52,7 @@ def todays_thresholds(
 
 
 def remember_alarms(
-    site: Assessment, state: WatchState, episodes: Episodes, origin: int, scores: Floats, thresholds: Floats
+    site: Assessment, state: DetectorState, episodes: Episodes, origin: int, scores: Floats, thresholds: Floats
 ) -> None:
     """How many clusters of crossings a finished day's `scores` (bucket, signal) began, and how many pages."""
     cooldown = site.buckets(COOLDOWN)
@@ -64,7 +64,7 @@ def remember_alarms(
     state.alarms = [*state.alarms, (found, paged)][-BUDGET_MEMORY:]
 
 
-def remember_scores(site: Assessment, state: WatchState, origin: int, scores: Floats) -> None:
+def remember_scores(site: Assessment, state: DetectorState, origin: int, scores: Floats) -> None:
     watched = site.watched(np.array([NETWORK]), origin, origin + len(scores))[0]
     state.scores = np.vstack([state.scores.reshape(-1, len(SIGNALS)), scores[watched]])[
         -BUDGET_MEMORY * site.buckets(DAY) :

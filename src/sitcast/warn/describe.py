@@ -11,7 +11,7 @@ from sitcast.risk.assessment import Assessment
 from sitcast.risk.contributions import contributions
 from sitcast.risk.tree import between, node_name, within
 from sitcast.warn.evidence import cells_behind, sources_behind
-from sitcast.warn.measures import measures_for
+from sitcast.warn.responses import responses_for
 from sitcast.warn.settings import WarningSettings
 from sitcast.warn.state import Episode, buckets_of
 
@@ -37,7 +37,7 @@ def describe(site: Assessment, episodes: Sequence[Episode], settings: WarningSet
         else:
             warning |= _silence(site, episode)
         labels = [f"{row['category']} {row['signature']}" for row in warning["signatures"]]
-        warning["measures"] = measures_for(labels if episode.kind == "surge" else [episode.kind], settings.measures)
+        warning["measures"] = responses_for(labels if episode.kind == "surge" else [episode.kind], settings.measures)
         described.append(warning)
     return described
 

@@ -71,7 +71,7 @@ class Calibration(Plain):
     waiting: list[tuple[Node, float, int, list[float]]] = Field(default_factory=list)
 
 
-class WatchState(Plain):
+class DetectorState(Plain):
     day: int | None = None  # the start of the day being watched; everything below but `episodes` is as of then
     scores: Table = Field(default_factory=lambda: np.zeros(0))  # the site's highest, by recent bucket and signal
     alarms: list[tuple[int, int]] = Field(default_factory=list)  # by recent day: clusters of crossings, and pages

@@ -15,7 +15,7 @@ from sitcast.risk.assessment import Assessment
 from sitcast.risk.tree import NETWORK
 from sitcast.store import state
 from sitcast.warn.baseline import QUANTILES
-from sitcast.warn.watch import Issued
+from sitcast.warn.detector import Issued
 
 DAILY = "daily"  # made at midnight; warnings are judged against it
 ROLLING = "rolling"  # made as each bucket begins; the outlook that users see

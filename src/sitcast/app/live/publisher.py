@@ -7,7 +7,7 @@ from time import monotonic
 from typing import Any
 
 from sitcast.app.deliver import channels_for
-from sitcast.app.live.vigil import Memory
+from sitcast.app.live.detector import Memory
 from sitcast.app.settings import Settings
 from sitcast.core.grid import DAY, MICROSECOND
 from sitcast.core.text import printable

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from sitcast.app.deliver import Courier
+from sitcast.app.deliver import OutboxSender
 from sitcast.app.live.assessor import Assessor
 from sitcast.app.live.config import LiveConfig
 from sitcast.app.live.site import LiveSite, SiteView
@@ -65,7 +65,7 @@ class Service:
         self.started = clock()
         self._unreadable: set[str] = set()  # sites; each is told of once
         self._tasks, self._arrived = Tasks(clock), threading.Event()
-        self._courier = Courier(self.state.connect, lambda: config.settings)
+        self._sender = OutboxSender(self.state.connect, lambda: config.settings)
         self._assessor = Assessor(self.store, config, self._tasks, self._open_site)
 
     def __enter__(self) -> Self:
@@ -115,7 +115,7 @@ class Service:
         self._tasks.repeat("assessment", self._assess_and_rest, self._arrived)
         self._tasks.repeat("config", self._reconfigure_and_pull)
         self._tasks.repeat("maintenance", self._maintain)
-        self._tasks.spawn("courier", lambda: self._courier.run(self._tasks.stopping))
+        self._tasks.spawn("sender", lambda: self._sender.run(self._tasks.stopping))
 
     def stop(self) -> None:
         self._tasks.stopping.set()
@@ -175,7 +175,7 @@ class Service:
             self._tasks.succeeded("config")
 
     def _open_site(self, name: str, settings: Settings) -> LiveSite:
-        return LiveSite(name, self.state, settings, self._link, self._courier.wake)
+        return LiveSite(name, self.state, settings, self._link, self._sender.wake)
 
     def _assess_and_rest(self) -> float:
         """Small rounds cost nearly as much as large ones, so a stream of batches is taken a few at a time."""

@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import Any
 
 from sitcast.app.live import forecasts
+from sitcast.app.live.detector import LiveDetector, Memory
 from sitcast.app.live.publisher import Publisher
 from sitcast.app.live.tracker import GRACE, Round, Tracker, Update
-from sitcast.app.live.vigil import Memory, Vigil
 from sitcast.app.settings import Settings
 from sitcast.app.situation import Situation
 from sitcast.app.views import now
@@ -22,8 +22,8 @@ from sitcast.core.text import printable
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.settings import Site
 from sitcast.store import state
-from sitcast.warn.state import WatchState
-from sitcast.warn.watch import Issued
+from sitcast.warn.detector import Issued
+from sitcast.warn.state import DetectorState
 
 log = logging.getLogger(__name__)
 
@@ -74,9 +74,9 @@ class LiveSite:
         with stored.transaction() as db:
             body = state.load_watch(db, name)
             self._publisher = Publisher(state.warnings(db, site=name), link)
-        self._memory = Memory.model_validate_json(body) if body else Memory(step=settings.every, watch=WatchState())
+        self._memory = Memory.model_validate_json(body) if body else Memory(step=settings.every, watch=DetectorState())
         self._tracker = Tracker(name, live=self._memory.live_since is not None, now=self._memory.now)
-        self._vigil = Vigil(name, self._memory, settings)
+        self._detector = LiveDetector(name, self._memory, settings)
         self._settings = settings
         self._issued: dict[int, Issued] = {}
         self._unwritten = _Unwritten()
@@ -102,7 +102,7 @@ class LiveSite:
             self._rolling = []
 
     def _catch_up(self, settings: Settings, own: Site, round: Round) -> Update | None:
-        memory, vigil, unwritten, before = self._memory, self._vigil, self._unwritten, self._tracker.site
+        memory, detector, unwritten, before = self._memory, self._detector, self._unwritten, self._tracker.site
         update = self._tracker.update(own, settings.every, round)
         if (site := self._tracker.site) is None:
             return None
@@ -110,13 +110,13 @@ class LiveSite:
             loaded_until = round.started if round.behind else min(round.started, site.now)
             memory.live_since = micros(max(round.wall - GRACE, loaded_until).replace(microsecond=0))
         changed, self._settings = settings is not self._settings, settings
-        if changed or (vigil.holding and vigil.is_up_to_date(round)):
+        if changed or (detector.holding and detector.is_up_to_date(round)):
             update = update or Update()
         if update:
-            vigil.advance(site, self._tracker.activity.hours, update, settings, round)
+            detector.advance(site, self._tracker.activity.hours, update, settings, round)
             if update.earliest and before and update.earliest < before.grid.at(before.length - 1):
                 unwritten.late = min(update.earliest, unwritten.late or update.earliest)
-        if vigil.must_replay(site, round):
+        if detector.must_replay(site, round):
             self._replay(site)
             update = Update(rebuilt=True)
         if update:
@@ -124,8 +124,10 @@ class LiveSite:
                 with self._stored.transaction() as db:
                     self._issued = {} if unwritten.replayed else forecasts.daily_forecasts(db, site)
                 unwritten.daily, unwritten.progress = {}, None
-            unwritten.daily |= {origin: day for origin, day in vigil.watch.issued.items() if origin not in self._issued}
-            vigil.watch.issued = dict(list(vigil.watch.issued.items())[-1:])
+            unwritten.daily |= {
+                origin: day for origin, day in detector.watch.issued.items() if origin not in self._issued
+            }
+            detector.watch.issued = dict(list(detector.watch.issued.items())[-1:])
             self._publisher.outdated = True
             self._outlook_due |= changed or update.rebuilt or before is None or before.length != site.length
         return update
@@ -140,7 +142,7 @@ class LiveSite:
             for each in stored
             if each["paged"] or each["acknowledged"] or micros(datetime.fromisoformat(each["opened"])) >= since
         ]
-        self._vigil.replay(site, self._settings, standing)
+        self._detector.replay(site, self._settings, standing)
         self._publisher.retract({each["id"] for each in stored} - {each["id"] for each in standing})
         self._unwritten.replayed = True
 
@@ -149,7 +151,7 @@ class LiveSite:
         pending = self._publisher.pending(site, memory.watch.episodes, self._settings)
         progress = site.length, len(memory.watch.handled), memory.live_since, memory.filled, memory.closed_alerts
         if pending or unwritten != _Unwritten(progress=progress):
-            recent = self._vigil.recent_episodes(site)
+            recent = self._detector.recent_episodes(site)
             kept = memory.model_copy(update={"watch": memory.watch.model_copy(update={"episodes": recent})})
             model, issued = self._settings.warnings.model, self._issued
             with self._stored.transaction() as db:
@@ -166,7 +168,7 @@ class LiveSite:
             self._publisher.committed()
             self._issued, self._unwritten, memory.watch.episodes = issued, _Unwritten(progress=progress), recent
             self._queued()
-        if self._vigil.is_up_to_date(round):
+        if self._detector.is_up_to_date(round):
             memory.settled_at = micros(site.now)
 
     def _show(self, site: Assessment, round: Round, *, moved: bool) -> None:
@@ -175,10 +177,10 @@ class LiveSite:
         if view and not (moved or renew) and view.situation.site is site and view.minutes_ahead == ahead:
             return
         issued = dict(sorted((self._unwritten.daily | self._issued).items()))
-        for origin, today in self._vigil.watch.issued.items():
+        for origin, today in self._detector.watch.issued.items():
             issued[origin] = replace(today, quantiles=issued.get(origin, today).quantiles)
         episodes = [each if each.resolved else each.model_copy(deep=True) for each in self._memory.watch.episodes]
-        situation = Situation(self._settings, site, episodes, issued, self._vigil.watch.warming_up)
+        situation = Situation(self._settings, site, episodes, issued, self._detector.watch.warming_up)
         outlook = _outlook(situation) if renew or view is None else view.outlook
         self.view = SiteView(situation, outlook, self._tracker.live, ahead)
         if view is None:

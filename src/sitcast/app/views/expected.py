@@ -19,7 +19,7 @@ MOST_DAYS, MOST_REMEMBERED = 92, 4000
 _remembered: dict[object, Floats] = {}
 
 
-class Course:
+class ScopeSeries:
     """A scope's risk and alerts over some buckets, and what was to be expected of them."""
 
     def __init__(self, situation: Situation, scope: Scope, start: int, end: int) -> None:

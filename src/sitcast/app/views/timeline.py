@@ -7,7 +7,7 @@ import numpy as np
 
 from sitcast.app.sites import site_events
 from sitcast.app.situation import Situation
-from sitcast.app.views.expected import Course
+from sitcast.app.views.expected import ScopeSeries
 from sitcast.app.views.scope import Scope
 from sitcast.core.grid import micros
 from sitcast.core.history import Floats
@@ -27,10 +27,10 @@ def history(situation: Situation) -> dict[str, Any]:
 
 def scoped_history(situation: Situation, scope: Scope, start: int, end: int, horizon: int = 0) -> dict[str, Any]:
     """A scope's `history` over some buckets, and its `outlook` if they reach the present."""
-    course = Course(situation, scope, start, end)
-    expected = course.expected() if scope.given else situation.expected()[:, start:end]
-    charted = _charted(situation, start, course.observed, expected)
-    return {"history": charted, "outlook": course.ahead(horizon) if horizon else None}
+    series = ScopeSeries(situation, scope, start, end)
+    expected = series.expected() if scope.given else situation.expected()[:, start:end]
+    charted = _charted(situation, start, series.observed, expected)
+    return {"history": charted, "outlook": series.ahead(horizon) if horizon else None}
 
 
 def _charted(situation: Situation, start: int, observed: Floats, expected: Floats) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query
 from sitcast.app.live.forecasts import step_of
 from sitcast.app.live.site import SiteView
 from sitcast.app.views.drivers import drivers as drivers_of
-from sitcast.app.views.expected import Course
+from sitcast.app.views.expected import ScopeSeries
 from sitcast.app.views.now import LEAST_HORIZON
 from sitcast.app.views.scope import Scope, buckets_asked, host_called
 from sitcast.app.views.trust import sensors
@@ -81,7 +81,7 @@ def outlook(view: View, node: Node) -> Any:
         return view.outlook
     situation, site = view.situation, view.situation.site
     horizon = max(site.buckets(situation.settings.warnings.horizon), LEAST_HORIZON)
-    return Course(situation, node, site.length - 1, site.length).ahead(horizon)
+    return ScopeSeries(situation, node, site.length - 1, site.length).ahead(horizon)
 
 
 @router.get("/series", response_model=schemas.Series)

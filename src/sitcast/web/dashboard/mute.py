@@ -7,7 +7,7 @@ import polars as pl
 from fastapi import Response
 from pydantic import ValidationError
 
-from sitcast.app.aside import Aside
+from sitcast.app.background import BackgroundJobs
 from sitcast.app.views.mute import preview_from_store
 from sitcast.core.grid import HOUR
 from sitcast.core.text import CONTROL
@@ -19,7 +19,7 @@ from sitcast.web.dashboard.visit import Visited, pages
 MATCHED = ("signature", "host", "source", "hours")
 
 router = pages()
-_previews = Aside()
+_previews = BackgroundJobs()
 
 
 @router.get("/mute")

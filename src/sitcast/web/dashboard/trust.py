@@ -3,7 +3,7 @@
 import polars as pl
 from fastapi import Response
 
-from sitcast.app.aside import Aside
+from sitcast.app.background import BackgroundJobs
 from sitcast.app.live.forecasts import DAILY, step_of
 from sitcast.app.views import timeline
 from sitcast.app.views.leaderboard import leaderboard, network_series
@@ -19,7 +19,7 @@ from sitcast.web.dashboard.visit import Visited, pages
 _DAY_COLUMNS = ["origin", "live", "expected_peak", "actual_peak", "in_range", "loss", "naive_loss"]
 
 router = pages()
-_boards = Aside()
+_boards = BackgroundJobs()
 
 
 @router.get("/trust")

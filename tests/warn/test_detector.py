@@ -6,11 +6,11 @@ import pytest
 from made_sites import alert, assessed, at, frames, office, warnings_of
 
 from sitcast.app.settings import Settings
-from sitcast.app.situation import Situation, watch_for
+from sitcast.app.situation import Situation, detector_for
 from sitcast.warn.budget import SIGNALS, clusters, thresholds_for
 from sitcast.warn.evidence import block_list
-from sitcast.warn.measures import measures_for
-from sitcast.warn.state import WatchState
+from sitcast.warn.responses import responses_for
+from sitcast.warn.state import DetectorState
 
 USUAL = office(24)
 DAY_18 = 17 * 24
@@ -152,11 +152,11 @@ def test_alerts_arriving_live_with_restarts_give_the_warnings_of_a_replay():
     alerts, settings = bursty(12, 2), Settings(warnings={"pages_per_week": 10})
     whole = Situation.replayed(settings, assessed(alerts))
     cuts = [*sorted(np.random.default_rng(0).choice(np.arange(300, len(alerts)), 14, replace=False)), len(alerts)]
-    site, stored = assessed(alerts[:100]), WatchState().model_dump_json()
+    site, stored = assessed(alerts[:100]), DetectorState().model_dump_json()
     for done, cut in zip([100, *cuts], cuts, strict=False):
         known = assessed(alerts[:cut])
         site = site.extended(frames(alerts[done:cut])[0], known.activity, known.source, known.now)
-        watch = watch_for(settings, "default", WatchState.model_validate_json(stored))
+        watch = detector_for(settings, "default", DetectorState.model_validate_json(stored))
         so_far = watch.advance(site)
         stored = watch.state.model_dump_json()
         opened = [each.id for each in whole.episodes if each.opened <= alerts[cut - 1]["time"].timestamp() * 1e6]
@@ -175,8 +175,8 @@ def test_thresholds_spend_the_budget_on_the_highest_scores():
 
 
 def test_measures_in_the_config_replace_the_built_in_ones():
-    assert measures_for(["ET SCAN Nmap"], {"scan": ["Call the NOC."]}) == ["Call the NOC."]
-    assert "mute the rule" in measures_for(["Windows update"], {})[0]
+    assert responses_for(["ET SCAN Nmap"], {"scan": ["Call the NOC."]}) == ["Call the NOC."]
+    assert "mute the rule" in responses_for(["Windows update"], {})[0]
 
 
 def test_a_serious_alert_after_a_dormant_year_warns():

@@ -12,13 +12,13 @@ import numpy as np
 
 from sitcast.app.live.tracker import GRACE, Round, Update
 from sitcast.app.settings import Settings
-from sitcast.app.situation import watch_for
+from sitcast.app.situation import detector_for
 from sitcast.core.grid import DAY, HOUR, MICROSECOND, micros
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.coverage import Times
 from sitcast.risk.tree import between
 from sitcast.warn.budget import BUDGET_MEMORY
-from sitcast.warn.state import Episode, Plain, WatchState
+from sitcast.warn.state import DetectorState, Episode, Plain
 
 BACKFILL_HOURS = 6
 QUIET = timedelta(seconds=5)  # without more history, before it is replayed
@@ -29,8 +29,8 @@ class Memory(Plain):
     """What outlasts a restart. Whole numbers are microseconds since 1970, or counts."""
 
     step: timedelta
-    watch: WatchState
-    yesterday: WatchState | None = None  # the watch just before it last passed midnight, without its episodes
+    watch: DetectorState
+    yesterday: DetectorState | None = None  # the watch just before it last passed midnight, without its episodes
     closed_alerts: int = 0  # between the two watches' days, when last seen
     now: datetime | None = None
     live_since: int | None = None  # what happened earlier is history
@@ -40,10 +40,10 @@ class Memory(Plain):
     filled: int = 0  # hours that the watch passed before their records came
 
 
-class Vigil:
+class LiveDetector:
     def __init__(self, name: str, memory: Memory, settings: Settings) -> None:
         self.name, self.memory, self._settings = name, memory, settings
-        self.watch = watch_for(settings, name, memory.watch)
+        self.watch = detector_for(settings, name, memory.watch)
         self.holding = False  # a silence that would page, and that records on their way may yet disprove
         self._filled_at: datetime | None = None
 
@@ -63,7 +63,7 @@ class Vigil:
         if memory.yesterday and wind_back:
             memory.watch = memory.yesterday.model_copy(deep=True).model_copy(update={"episodes": memory.watch.episodes})
         if wind_back or update.rebuilt or settings is not self._settings:
-            self._settings, self.watch = settings, watch_for(settings, self.name, memory.watch)
+            self._settings, self.watch = settings, detector_for(settings, self.name, memory.watch)
         elif earliest and earliest < closed:
             self.watch.forget_forecasts()
         state = memory.watch
@@ -95,7 +95,7 @@ class Vigil:
         ]
         kept = [each for each in memory.watch.episodes if each.id in ids]
         spans += [(each.kind, each.since, each.until) for each in kept]
-        self._settings, self.watch = settings, watch_for(settings, self.name)
+        self._settings, self.watch = settings, detector_for(settings, self.name)
         fresh = [
             each
             for each in self.watch.advance(site)

@@ -15,7 +15,7 @@ from sitcast.warn.state import Episode, Peak
 STILL_RAISED = 2.0  # standard deviations
 
 
-class Course:
+class SurgeFollower:
     """Through the buckets of one day, from `origin` to `end`."""
 
     def __init__(self, site: Assessment, origin: int, end: int, signals: Signals) -> None:

@@ -25,7 +25,7 @@ class Job:
     asked: float = field(default_factory=monotonic)
 
 
-class Aside:
+class BackgroundJobs:
     def __init__(self) -> None:
         self._jobs: dict[Hashable, Job] = {}
         self._books, self._turn = threading.Lock(), threading.Lock()

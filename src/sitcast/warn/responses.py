@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 MOST = 5
 # Keys are alternatives, matched at the start of a word. The most urgent kinds come first.
-DEFAULT_MEASURES: dict[str, Sequence[str]] = {
+DEFAULT_RESPONSES: dict[str, Sequence[str]] = {
     "trojan|malware|command and control|botnet|backdoor|ransomware|coin": (
         "Isolate the host, and save its memory and disk before cleaning it.",
         "Look for other hosts that talk to the same outside addresses.",
@@ -40,10 +40,10 @@ DEFAULT_MEASURES: dict[str, Sequence[str]] = {
 }
 
 
-def measures_for(labels: Iterable[str], custom: Mapping[str, Sequence[str]]) -> list[str]:
+def responses_for(labels: Iterable[str], custom: Mapping[str, Sequence[str]]) -> list[str]:
     """The user's entries come first, and replace any built-in one that shares a word with them."""
     own = {word for key in custom for word in _words(key)}
-    table = [*custom.items(), *(entry for entry in DEFAULT_MEASURES.items() if own.isdisjoint(_words(entry[0])))]
+    table = [*custom.items(), *(entry for entry in DEFAULT_RESPONSES.items() if own.isdisjoint(_words(entry[0])))]
     text = "\n".join(labels).lower()
     for wanted in (text, "other"):
         matching = [steps for key, steps in table if _mentions(wanted, key)]

@@ -15,13 +15,13 @@ from sitcast.risk.tree import between
 from sitcast.warn import budget, outlook
 from sitcast.warn.baseline import MEASURES, Baseline, Forecaster
 from sitcast.warn.climb import Climbs
-from sitcast.warn.course import Course
 from sitcast.warn.crossings import Crossing, find_crossings, warning_levels
 from sitcast.warn.episodes import COOLDOWN, Episodes
 from sitcast.warn.exclusions import Exclusion, excluded, known_events, recent_surges
+from sitcast.warn.open_surges import SurgeFollower
 from sitcast.warn.settings import KnownEvent, WarningSettings
 from sitcast.warn.signals import Signals
-from sitcast.warn.state import Episode, WatchState
+from sitcast.warn.state import DetectorState, Episode
 
 OUTLOOK_LIFT, OUTLOOK_STILL_HIGH = 0.2, 0.35
 
@@ -37,16 +37,16 @@ class Issued:
     usual_chances: Floats | None = None
 
 
-class Watch:
+class Detector:
     def __init__(
         self,
         settings: WarningSettings,
         model: Model,
         events: Sequence[KnownEvent] = (),
-        state: WatchState | None = None,
+        state: DetectorState | None = None,
     ) -> None:
         self.settings, self.model, self.events = settings, model, events
-        self.state = state or WatchState()
+        self.state = state or DetectorState()
         self.issued: dict[int, Issued] = {}
         self.forget_forecasts()
 
@@ -115,7 +115,7 @@ class Watch:
             site, state, episodes, origin, self.settings.pages_per_week, baseline.hosts
         )
         crossings = self._new_crossings(site, origin, signals, scores, thresholds[:-1])
-        course = Course(site, origin, end, signals)
+        follower = SurgeFollower(site, origin, end, signals)
         likely = outlooks.max(axis=0) > thresholds[-1]
         for column, bucket in enumerate(range(origin, end)):
             if not (episodes.open or likely[column] or bucket in crossings):
@@ -134,7 +134,7 @@ class Watch:
                     episode.until = max(episode.until, until)
             for episode in episodes.of_kind("surge"):
                 if episode.since <= since:
-                    course.follow(episode, bucket)
+                    follower.follow(episode, bucket)
 
         if day_end < site.length:
             highest = np.zeros((len(budget.SIGNALS), end - origin))
