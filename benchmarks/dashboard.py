@@ -54,6 +54,8 @@ def fill_store(folder: Path, options: argparse.Namespace) -> None:
 def served(*arguments: object) -> Iterator[str]:
     """Runs a command that serves, and gives its address once it has a site to show."""
     command = [sys.executable, "-m", "sitcast", *map(str, arguments), "--port", "0"]
+    if arguments[0] == "serve":
+        command += ["--config", str(Path(__file__).with_name("open_server.toml"))]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             url = next(match[0] for line in server.stderr if (match := re.search(r"http://[\d.]+:\d+", line)))

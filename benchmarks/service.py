@@ -138,7 +138,7 @@ def served(store: Path) -> Iterator[Served]:
     with ThreadingHTTPServer(("127.0.0.1", 0), Hook) as hook:
         hook.surges = set()
         threading.Thread(target=hook.serve_forever, daemon=True).start()
-        config = f'tz = "UTC"\n[[notify]]\ntype = "webhook"\nurl = "http://127.0.0.1:{hook.server_port}"\n'
+        config = f'tz = "UTC"\nserver.open = true\n[[notify]]\ntype = "webhook"\nurl = "http://127.0.0.1:{hook.server_port}"\n'
         for site in (BUSY, *PROBES):
             (folder / f"{site}.json").touch()
             config += f'[[source]]\npath = "{site}.json"\nsite = "{site}"\n'

@@ -1,4 +1,5 @@
 # Example alert rules for a scrape job named "sitcast".
+# The job needs the service's token: authorization: { credentials_file: /etc/prometheus/sitcast-token }
 # The first group repeats sitcast's own warnings: leave it out if a [[notify]] channel already sends them.
 groups:
   - name: sitcast-warnings

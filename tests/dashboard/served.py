@@ -66,7 +66,7 @@ def served(folder, logs, config='[[source]]\npath = "logs"'):
     (folder / "logs").mkdir()
     for name, lines in logs.items():
         (folder / "logs" / name).write_text(lines)
-    (folder / "sitcast.toml").write_text(f'tz = "Europe/Berlin"\n{config}\n')
+    (folder / "sitcast.toml").write_text(f'tz = "Europe/Berlin"\nserver.open = true\n{config}\n')
     site = Served(folder)
     options = {"clock": lambda: at(site.hour) - timedelta(seconds=1), "config": folder / "sitcast.toml"}
     with open_service([], folder / "store", **options) as site.service:

@@ -164,7 +164,8 @@ def served(folder):
     with subprocess.Popen([*command, "--config", "sitcast.toml"], cwd=folder, stderr=subprocess.PIPE) as process:
         try:
             url = next(found[1] for line in process.stderr if (found := re.match(r"Serving on (\S+)\.", line.decode())))
-            with httpx.Client(base_url=url, trust_env=False) as client:
+            token = {"Authorization": f"Bearer {(folder / 'store/token').read_text().strip()}"}
+            with httpx.Client(base_url=url, headers=token, trust_env=False) as client:
                 yield process, client
         finally:
             process.kill()
@@ -224,7 +225,6 @@ def test_the_starter_config_loads_and_shows_every_key(cli, tmp_path):
     [
         ([], "give --store"),
         (["-", "--store", "store"], "standard input"),
-        (["--store", "store", "--host", "0.0.0.0"], "a token is required"),
         (["--store", "store", "--port", "70000"], "port: "),
     ],
 )

@@ -22,7 +22,7 @@ def test_prometheus_scrapes_with_the_token_and_the_shipped_rules_fire(prometheus
             return {each["labels"]["alertname"]: each for each in server.get("alerts")["alerts"]}
 
         eventually(lambda: {"SitcastSurge", "SitcastSensorSilent"} <= alerts().keys(), 60, 0.5)
-        assert alerts()["SitcastSensorSilent"]["labels"]["sensor"] == 'a "b"\\\n'
+        assert alerts()["SitcastSensorSilent"]["labels"]["sensor"] == 'a "b"\\\\n'
         assert float(server.query("sitcast_risk")[0]["value"][1]) == live.view.now["risk"]
         assert {rule["health"] for group in server.get("rules")["groups"] for rule in group["rules"]} == {"ok"}
         assert [name for name in re.findall(r"sitcast_\w+", rules.read_text()) if not server.query(name)] == []

@@ -5,6 +5,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from web.serving import served
 
 import sitcast
+from sitcast.core.text import printable
 
 ODD = 'a "b"\\\n<c>'
 
@@ -173,7 +174,7 @@ def test_metrics_are_bounded_and_leave_out_unknown_risk(live, request):
     assert values("risk") == [get(live, "now", site="default")["risk"]]
     assert values("level") == [4]
     assert len(values("host_risk")) == 10
-    assert values("sensor_silent", site="branch", sensor=ODD) == [1]
+    assert values("sensor_silent", site="branch", sensor=printable(ODD)) == [1]
     assert sum(values("open_warnings", site="default", kind="surge")) == values("notifications_waiting")[0] == 1
     assert values("stored_alerts") == [get(live, "health")["alerts"]]
     assert "8.8.4.4" not in reply.text

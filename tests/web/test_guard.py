@@ -3,9 +3,10 @@ import ssl
 
 import httpx
 import pytest
+from fastapi.testclient import TestClient
 from live.stepped import CONFIG
 from notify.receivers import authority
-from web.serving import served
+from web.serving import bearer, served
 
 from sitcast import SitcastError
 from sitcast.app.serve import open_service
@@ -17,10 +18,6 @@ TOKEN, SHIPPER = "user-0123456789abcdef", "ship-0123456789abcdef"
 TOKENS = '[server]\ntoken = { file = "token" }\ningest_token = { file = "shipper" }\n'
 
 
-def bearer(token):
-    return {"Authorization": f"Bearer {token}"}
-
-
 @pytest.fixture
 def locked(tmp_path):
     (tmp_path / "token").write_text(TOKEN)
@@ -30,11 +27,28 @@ def locked(tmp_path):
         yield live
 
 
-def test_loopback_is_open_only_to_its_own_names_and_pages(tmp_path):
+def test_by_default_it_makes_a_private_token_and_keeps_it(tmp_path):
     with served(tmp_path) as live:
+        file = live.store / "token"
+        token = file.read_text().strip()
+        assert file.stat().st_mode & 0o777 == 0o600
+        assert live.stranger.get("/metrics").status_code == live.stranger.post("/api/v1/ingest").status_code == 401
+        assert live.stranger.get("/metrics", headers=bearer(token)).status_code == 200
+        live.reconfigure(f"{CONFIG}[server]\nopen = true")
+        assert live.stranger.get("/metrics").status_code == 401
+    live.config.write_text(CONFIG)
+    with open_service([], live.store, config=live.config) as restarted:
+        assert restarted.config.tokens() == {"token": token}
+        file.unlink()
+        restarted.reconfigure()
+        assert restarted.config.tokens()["token"] == file.read_text().strip() != token
+
+
+def test_an_open_server_answers_only_its_own_names_and_pages(tmp_path):
+    with served(tmp_path, config="[server]\nopen = true") as live:
 
         def status(method="GET", path="/api/v1/health", **headers):
-            return live.client.request(method, path, headers=headers).status_code
+            return live.stranger.request(method, path, headers=headers).status_code
 
         assert {status(), status(host="LOCALHOST:1"), status(host="[::1]"), status(origin=live.service.url)} == {200}
         for host in ("evil.example", "localhost.evil.example", "127.0.0.1.evil.example", "evil@localhost", "[", ""):
@@ -51,7 +65,7 @@ def test_loopback_is_open_only_to_its_own_names_and_pages(tmp_path):
 
 def test_who_may_ask_what(locked, caplog):
     caplog.set_level(logging.DEBUG, "sitcast")
-    client = locked.client
+    client = locked.stranger
     described = client.get("/api/v1/openapi.json", headers=bearer(TOKEN)).json()["paths"]
     routes = [(method, path) for path, methods in described.items() for method in methods if path != "/healthz"]
     for method, path in [*routes, ("get", "/api/v1/openapi.json"), ("get", "/"), ("get", "/warnings/x")]:
@@ -66,7 +80,7 @@ def test_who_may_ask_what(locked, caplog):
 
 
 def test_signing_in_and_out(locked, monkeypatch):
-    client = locked.client
+    client = locked.stranger
     assert client.get("/warnings/a?b=c").headers["location"] == "/sign-in?next=%2Fwarnings%2Fa%3Fb%3Dc"
     for wrong in (SHIPPER, "", "é"):
         assert "failed=1" in client.post("/sign-in", data={"token": wrong}).headers["location"]
@@ -80,15 +94,36 @@ def test_signing_in_and_out(locked, monkeypatch):
     assert client.get("/metrics").status_code == 200
     cookie = reply.headers["set-cookie"].partition(";")[0]
     client.post("/sign-out")
-    for each in (cookie, cookie.replace("=1", "=2")):
+    for each in (cookie, cookie + "0"):
         assert client.get("/metrics", headers={"Cookie": each}).status_code == 401
     monkeypatch.setattr(sessions, "LIFETIME", -1)
     expired = client.post("/sign-in", data={"token": TOKEN}).headers["set-cookie"].partition(";")[0]
     assert client.get("/metrics", headers={"Cookie": expired}).status_code == 401
 
 
+def test_signing_in_and_out_outlast_a_restart(locked):
+    replies = [httpx.post(f"{locked.service.url}/sign-in", data={"token": TOKEN}, trust_env=False) for _ in range(2)]
+    kept, ended = (next(iter(reply.cookies.values())) for reply in replies)
+    locked.stranger.post("/sign-out", headers={"Cookie": f"sitcast-{locked.client.base_url.port}={ended}"})
+    restarted = TestClient(create_app(locked.service), "http://localhost")
+    replies = [restarted.get("/metrics", headers={"Cookie": f"sitcast-80={each}"}) for each in (kept, ended)]
+    assert [reply.status_code for reply in replies] == [200, 401]
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [{"Origin": "http://evil.example"}, {"Sec-Fetch-Site": "same-site"}, {"Referer": "http://evil.example/page"}],
+)
+def test_another_sites_page_cannot_act_with_the_cookie(locked, sign):
+    browser = locked.stranger
+    browser.post("/sign-in", data={"token": TOKEN})
+    for path in ("/sign-out", "/warnings/x", "/api/v1/ingest"):
+        assert browser.post(path, headers=sign).status_code == 403
+    assert browser.post("/api/v1/ingest", headers={"Referer": f"{locked.service.url}/now"}).status_code == 200
+
+
 def test_a_token_can_be_changed_live_but_never_lost(locked, tmp_path):
-    client = locked.client
+    client = locked.stranger
     client.post("/sign-in", data={"token": TOKEN})
     (tmp_path / "token").write_text(TOKEN[::-1])
     assert [client.get("/metrics", headers=bearer(each)).status_code for each in (TOKEN, TOKEN[::-1])] == [401, 200]
@@ -102,8 +137,8 @@ def test_a_token_can_be_changed_live_but_never_lost(locked, tmp_path):
 @pytest.mark.parametrize(
     ("server", "said"),
     [
-        ('public_url = "https://sitcast.example.org"', "a token is required"),
-        ('ingest_token = { env = "LONG" }', "a shipper could still read"),
+        ('open = true\npublic_url = "https://sitcast.example.org"', "a token is required"),
+        ('open = true\ningest_token = { env = "LONG" }', "limits nothing"),
         ('token = { env = "LONG" }\ningest_token = { env = "LONG" }', "must differ"),
         ('token = { env = "SHORT" }', "16 or more"),
         (f'token = "{TOKEN}"', "does not belong in the config"),

@@ -26,6 +26,9 @@ asset = [
     {{ address = "10.20.0.12", name = "proxy" }},
 ]
 
+[server]
+open = true
+
 [[source]]
 path = "eve.json"
 

@@ -29,5 +29,8 @@ def open_service(
     def sources(settings: Settings) -> list[Source]:
         return sources_in(files, settings, options) if files or settings.source else []
 
-    config = LiveConfig(options.get("config"), partial(settings_for, overrides, **options))
+    path = options.get("config")
+    config = LiveConfig(path, partial(settings_for, overrides, **options), Path(folder))
+    if path and not files and not Path(path).read_bytes().strip():
+        raise SitcastError("the config is empty, so no log would be followed; restore it, or leave out --config", path)
     return Service(Path(folder), config, sources, clock, options.get("site"))

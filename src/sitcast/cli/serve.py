@@ -16,9 +16,7 @@ def serve(
         Path | None, Option(metavar="DIR", help="Where alerts and warnings are kept; made if need be.")
     ] = None,
     port: Port = None,
-    host: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Any but loopback needs a token. Default: 127.0.0.1.")
-    ] = None,
+    host: Annotated[str | None, Option(metavar="ADDRESS", help="To listen on. Default: 127.0.0.1.")] = None,
     model: Model = None,
     pages_per_week: Pages = None,
     every: Every = None,

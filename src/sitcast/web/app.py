@@ -7,16 +7,18 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from starlette.requests import ClientDisconnect
 
 from sitcast.app.live.service import Service
 from sitcast.core.errors import SitcastError
 from sitcast.web import api, dashboard, monitoring, sessions
 from sitcast.web.guard import Guard
+from sitcast.web.uploads import Uploads
 
 
 def create_app(service: Service, host: str = "127.0.0.1") -> FastAPI:
     """`host` is the address that the app will listen on. Routes find the service at `request.app.state.service`."""
-    service.config.settings.server.tokens(host)
+    service.config.tokens(host)
     app = FastAPI(
         title="sitcast",
         version=version("sitcast"),
@@ -27,11 +29,13 @@ def create_app(service: Service, host: str = "127.0.0.1") -> FastAPI:
         exception_handlers={
             RequestValidationError: _invalid,
             SitcastError: _refused,
+            ClientDisconnect: _cut_off,
             OSError: _unavailable,
             sqlite3.OperationalError: _unavailable,
         },
     )
-    app.state.service, app.state.sessions = service, sessions.Sessions()
+    app.state.service, app.state.sessions = service, sessions.Sessions(service.store.folder)
+    app.state.uploads = Uploads()
     for router in (api.router, monitoring.router, sessions.router, dashboard.router):
         app.include_router(router)
     app.add_middleware(Guard, host=host)
@@ -51,6 +55,10 @@ def _in_words(fault: dict[str, Any]) -> str:
 
 async def _refused(request: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"detail": str(error)}, 400)
+
+
+async def _cut_off(request: Request, error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": "the connection closed before the body had arrived"}, 400)
 
 
 async def _unavailable(request: Request, error: Exception) -> JSONResponse:

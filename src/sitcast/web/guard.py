@@ -9,10 +9,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sitcast.app.live.settings import ServerSettings, is_loopback
+from sitcast.app.live.settings import INGEST_PATH, NARROW_TOKENS, ServerSettings, is_loopback
 from sitcast.core.errors import SitcastError
+from sitcast.web.uploads import with_time_limit
 
-INGEST = "/api/v1/ingest"
 PUBLIC = ("/healthz", "/sign-in", "/sign-out")
 SMALL_BODY = 64 << 10
 HEADERS = {
@@ -49,9 +49,10 @@ class Guard:
 
         request = Request(scope)
         settings = request.app.state.service.config.settings.server
-        limit = settings.max_batch_mb << 20 if scope["path"] == INGEST else SMALL_BODY
-        refusal = self._from_elsewhere(request, settings) or self._unauthorised(request, settings)
-        return await (refusal or RequestBodyLimitMiddleware(self._app, limit))(scope, receive, send_with_headers)
+        limit = settings.max_batch_mb << 20 if scope["path"] == INGEST_PATH else SMALL_BODY
+        refusal = self._from_elsewhere(request, settings) or self._unauthorised(request)
+        app = refusal or RequestBodyLimitMiddleware(self._app, limit)
+        return await app(scope, with_time_limit(receive), send_with_headers)
 
     def _from_elsewhere(self, request: Request, settings: ServerSettings) -> Response | None:
         """Any page in the user's browser can aim requests at loopback, also under a name that it has pointed there."""
@@ -60,16 +61,18 @@ class Guard:
         known = is_loopback(name) or (settings.public_url and name == urlsplit(settings.public_url).hostname)
         if is_loopback(self._host) and not known:
             return _refusal(400, "unknown Host; use localhost, or set public_url under [server]")
-        if origin not in (None, f"{request.scope['scheme']}://{host}", settings.public_url):
+        own = f"{request.scope['scheme']}://{host}", settings.public_url
+        if origin not in (None, *own) or (request.method not in ("GET", "HEAD") and _is_forged(request, own)):
             return _refusal(403, "requests from another Origin are refused; behind a proxy, set public_url")
         return None
 
-    def _unauthorised(self, request: Request, settings: ServerSettings) -> Response | None:
+    def _unauthorised(self, request: Request) -> Response | None:
         path = request.scope["path"]
         try:
-            token, ingest_token = settings.tokens(self._host)
+            tokens = request.app.state.service.config.tokens(self._host)
         except SitcastError:
             return _refusal(503, "the server's token cannot be used; see its log")
+        token = tokens.get("token")
         request.state.signed_in = token is not None and request.app.state.sessions.admits(request, token)
         scheme, _, offered = request.headers.get("authorization", "").partition(" ")
         offered = offered if scheme.lower() == "bearer" else ""
@@ -77,12 +80,21 @@ class Guard:
             return None
         if path in PUBLIC or path.startswith("/static/"):
             return None
-        if matches(offered, ingest_token):
-            return None if path == INGEST else _refusal(403, f"the ingest token is good only for {INGEST}")
+        for name, allowed in NARROW_TOKENS.items():
+            if matches(offered, tokens.get(name)):
+                return None if path == allowed else _refusal(403, f"the {name} is good only for {allowed}")
         if request.method == "GET" and not offered and not path.startswith(("/api/", "/metrics")):
             wanted = request.scope["raw_path"] + b"?" + request.scope["query_string"]
             return RedirectResponse(f"/sign-in?{urlencode({'next': wanted.rstrip(b'?')})}", 303)
         return _refusal(401, "send the header Authorization: Bearer TOKEN", {"WWW-Authenticate": "Bearer"})
+
+
+def _is_forged(request: Request, own_origins: tuple[str | None, ...]) -> bool:
+    """Whether another site's page sent it, by the signs that remain if a proxy has dropped the Origin header."""
+    if fetched_by := request.headers.get("sec-fetch-site"):
+        return fetched_by not in ("same-origin", "none")
+    referrer = request.headers.get("referer")
+    return referrer is not None and "/".join(referrer.split("/")[:3]) not in own_origins
 
 
 def _name_in(host: str) -> str | None:

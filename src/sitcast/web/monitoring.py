@@ -15,6 +15,7 @@ from sitcast.app.live.status import status
 from sitcast.app.views.drivers import drivers
 from sitcast.app.views.trust import silent_sensors
 from sitcast.core.grid import format_duration, micros
+from sitcast.core.text import printable
 from sitcast.risk.levels import LEVELS
 from sitcast.store import state
 from sitcast.warn.state import Kind
@@ -85,7 +86,7 @@ class _Collector:
             family = (CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily)(f"sitcast_{name}", meaning)
             # Names from logs may be of any length, and two that are cut to the same must not be listed twice.
             values = {
-                tuple((key, text[:LONGEST_LABEL]) for key, text in labels.items()): value
+                tuple((key, printable(text)[:LONGEST_LABEL]) for key, text in labels.items()): value
                 for own, labels, value in reversed(samples)
                 if own == name and value is not None
             }

@@ -1,6 +1,7 @@
 """Puts a service on a port."""
 
 import logging
+import shlex
 import signal
 import socket
 import ssl
@@ -27,6 +28,8 @@ def run(service: Service, ready: Callable[[str], object]) -> None:
     with suppress(KeyboardInterrupt), serving(service, settings.host, settings.port) as url:
         service.start()
         ready(url)
+        if file := service.config.token_file:
+            log.info("Sign in with the token that this shows: cat %s", shlex.quote(str(file)))
         if not service.is_following:
             log.info("No log is followed. Give a path or a [[source]], or post lines to /api/v1/ingest.")
         threading.Event().wait()

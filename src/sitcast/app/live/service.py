@@ -57,6 +57,7 @@ class Service:
                 )
             except Timeout:
                 raise SitcastError("another `sitcast serve` is using this store", folder) from None
+            config.make_token()
             self.state = state.State(Path(folder))
             opened.callback(self.state.close)
             self._opened = opened.pop_all()

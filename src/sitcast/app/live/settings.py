@@ -13,6 +13,9 @@ from sitcast.core.secrets import Secret
 from sitcast.core.settings import ConfigPath, Section
 
 SHORTEST_TOKEN = 16
+INGEST_PATH = "/api/v1/ingest"
+# The settings whose token allows one path and nothing else.
+NARROW_TOKENS = {"ingest_token": INGEST_PATH}
 
 
 def is_loopback(host: str | None) -> bool:
@@ -39,6 +42,7 @@ class ServerSettings(Section):
     public_url: Annotated[str, AfterValidator(_origin)] | None = None
     token: Secret | None = Field(default_factory=lambda: _from_environment("SITCAST_TOKEN"))
     ingest_token: Secret | None = Field(default_factory=lambda: _from_environment("SITCAST_INGEST_TOKEN"))
+    open: bool = False  # do without a token, which is allowed on loopback only
     tls_cert: ConfigPath | None = None
     tls_key: ConfigPath | None = None
     max_batch_mb: int = Field(64, ge=1, le=1024)
@@ -49,18 +53,28 @@ class ServerSettings(Section):
             raise ValueError("tls_key needs tls_cert")
         return self
 
-    def tokens(self, host: str | None = None) -> tuple[str | None, str | None]:
-        """The user's and the shippers', if they are fit for a server that listens on `host`."""
-        token, ingest_token = (each.reveal() if each else None for each in (self.token, self.ingest_token))
-        if token is None:
-            advice = 'set SITCAST_TOKEN, or token = { file = "PATH" } under [server]; `openssl rand -hex 24` makes one'
+    @property
+    def is_open(self) -> bool:
+        return self.open and self.token is None
+
+    def tokens(self, host: str | None = None) -> dict[str, str]:
+        """The configured tokens by their setting's name. Raises if they are unsafe for a server on `host`."""
+        secrets = {name: getattr(self, name) for name in ("token", *NARROW_TOKENS)}
+        tokens = {name: checked_token(secret) for name, secret in secrets.items() if secret}
+        if len(set(tokens.values())) < len(tokens):
+            raise SitcastError(f"{' and '.join(tokens)} must differ, or one would allow what another does")
+        if self.is_open:
+            advice = "take `open = true` out of [server]"
             for name in (host or self.host, self.public_url and urlsplit(self.public_url).hostname):
                 if name and not is_loopback(name):
                     raise SitcastError(f"other machines can reach {name}, so a token is required: {advice}")
-            if ingest_token:
-                raise SitcastError(f"with only an ingest token, a shipper could still read: {advice}")
-        elif token == ingest_token:
-            raise SitcastError("the token and the ingest token must differ, or a shipper could read")
-        if any(each and (len(each) < SHORTEST_TOKEN or not each.isascii()) for each in (token, ingest_token)):
-            raise SitcastError(f"a token needs {SHORTEST_TOKEN} or more ASCII characters; try `openssl rand -hex 24`")
-        return token, ingest_token
+            if tokens:
+                raise SitcastError(f"{min(tokens)} limits nothing on a server that needs no token: {advice}")
+        return tokens
+
+
+def checked_token(secret: Secret) -> str:
+    token = secret.reveal()
+    if len(token) < SHORTEST_TOKEN or not token.isascii():
+        raise SitcastError(f"a token needs {SHORTEST_TOKEN} or more ASCII characters; try `openssl rand -hex 24`")
+    return token

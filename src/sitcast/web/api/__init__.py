@@ -8,7 +8,7 @@ from sitcast.web.api.asked import refuse_unknown_parameters
 from sitcast.web.api.schemas import Problem
 
 # The guard checks the token; this only puts it into the OpenAPI description.
-_token = HTTPBearer(auto_error=False, scheme_name="token", description="Needed if the server has one.")
+_token = HTTPBearer(auto_error=False, scheme_name="token", description="Needed unless the server is set to be open.")
 
 router = APIRouter(
     prefix="/api/v1",

@@ -51,8 +51,10 @@ async def ingest(
         raise HTTPException(415, "compress with gzip, zstd or deflate, or not at all")
     if "msgpack" in request.headers.get("content-type", ""):
         raise HTTPException(415, "MessagePack is not read; in Fluent Bit, set format to json_lines")
-    arguments = service, _source(service, sender), await request.body(), encoding, idempotency_key
-    return await get_running_loop().run_in_executor(_workers, _store, *arguments)
+    source, largest = _source(service, sender), service.config.settings.server.max_batch_mb << 20
+    async with request.app.state.uploads.body(request, largest) as chunks:
+        arguments = service, source, chunks, encoding, idempotency_key
+        return await get_running_loop().run_in_executor(_workers, _store, *arguments)
 
 
 def _source(service: Service, sender: Sender) -> Source:
@@ -68,9 +70,9 @@ def _source(service: Service, sender: Sender) -> Source:
     return Source(stream, zone, sender.year or settings.year, site=site, sensor=sender.sensor)
 
 
-def _store(service: Service, source: Source, body: bytes, encoding: str, key: str) -> dict[str, Any]:
+def _store(service: Service, source: Source, chunks: list[bytes], encoding: str, key: str) -> dict[str, Any]:
     megabytes = service.config.settings.server.max_batch_mb
-    content = batches.unpacked(body, encoding, megabytes << 20)
+    content = batches.unpacked(b"".join(chunks), encoding, megabytes << 20)
     if len(content) > megabytes << 20:
         raise HTTPException(413, f"a batch may hold {megabytes} MB unpacked; see max_batch_mb under [server]")
     try:
