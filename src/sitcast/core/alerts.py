@@ -33,6 +33,9 @@ ALERT_SCHEMA = pl.Schema(
         "bytes": pl.Int64(),  # of the alert's flow so far, both directions
         "flow": pl.Int64(),  # the flow's id, so that its bytes count once
         "count": pl.UInt32(),  # how many alerts the row stands for; 0 for a context record
+        "user": pl.Categorical(),  # the account that logged in, was tried, acted or was changed
+        "tags": pl.Categorical(),  # the log's own words for the rule, with spaces between: groups, ATT&CK tactics
+        "host_name": pl.Categorical(),  # the name of the machine whose own address is `host`, or else `target`
     }
 )
 # Context records, such as successful logins, have the fields of an alert but carry no risk and count in no total.

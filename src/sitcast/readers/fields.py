@@ -24,6 +24,7 @@ _PROTOCOLS |= dict.fromkeys(["58", "icmp6", "icmpv6"], "ipv6-icmp")
 PORT_PROTOCOLS = ["tcp", "udp", "sctp"]
 _ICMP = ["icmp", "ipv6-icmp"]  # logs put its type and code, or the ports of a packet that it quotes, in place of ports
 MOST_REPEATS = 1_000_000  # that one record may stand for
+LONGEST_USER = 64  # characters kept of a user name, which an attacker may choose
 FAILED_LOGIN = "Failed login"  # the category
 
 
@@ -57,6 +58,11 @@ def canonical_hosts(values: pl.Series, names: bool = True) -> pl.Series:
 def present(text: pl.Expr) -> pl.Expr:
     """Null for the words that logs write in place of nothing."""
     return pl.when(~text.is_in(sorted(_EMPTY | {"N/A", "Unknown", "None"}))).then(text)
+
+
+def tags(*words: pl.Expr) -> pl.Expr:
+    """Those of the words that are there, with spaces between."""
+    return pl.concat_str(words, separator=" ", ignore_nulls=True).replace("", None)
 
 
 def port(text: pl.Expr) -> pl.Expr:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from sitcast.readers import stamps
+from sitcast.readers import fields, stamps
 from sitcast.readers.json_fields import JsonFields
 from sitcast.readers.records import Context, Parsed, claim, label
 
@@ -15,6 +15,7 @@ _FIELDS = JsonFields(
         "source": "src_ip",
         "source_port": "src_port",
         "service": "protocol",
+        "user": "username",
     },
     numbers=("source_port",),
 )
@@ -42,5 +43,6 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         category=label("Honeypot"),
         severity=pl.when(success).then(pl.lit("medium")).otherwise(pl.lit("low")),
         protocol=label("tcp"),
+        user=pl.col("user").str.head(fields.LONGEST_USER),
     )
     return claim(lines, records)

@@ -32,6 +32,8 @@ _PATHS = {
     "description": "rule.description",
     "category": "rule.category",
     "message": "message",
+    "user": "user.name",
+    "tactic": "threat.tactic.name",
     "kibana_name": "kibana.alert.rule.name",
     "kibana_level": "kibana.alert.severity",
     "signal_name": "signal.rule.name",
@@ -43,7 +45,8 @@ _PATHS = {
     "sekoia_done": "action.name",
 }
 _FIELDS = JsonFields(_PATHS, dotted=True)
-_LISTS = ("kind", "level", "source", "source_port", "target", "target_port", "category")  # where an export has lists
+# Where an export has lists.
+_LISTS = ("kind", "level", "source", "source_port", "target", "target_port", "category", "user", "tactic")
 
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
@@ -82,6 +85,8 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         severity=pl.coalesce(worded, scaled),
         action=fields.actions(frame["done"]),
         protocol=fields.protocols(frame["protocol"]),
+        user=pl.col("user").str.head(fields.LONGEST_USER),
+        tags="tactic",
         # Where an alert has both ends of a packet, "host" is only the sensor.
         host=pl.when(pl.col("target").is_null(), ids.is_null()).then("machine"),
     )

@@ -25,6 +25,8 @@ PATHS = {
     "priority": "alert.severity",
     "action": "alert.action",
     "verdict": "verdict.action",
+    "tactic": "alert.metadata.mitre_tactic_name[]",
+    "confidence": "alert.metadata.confidence[]",
     "attacked": "alert.target.ip",
     "sent": "flow.bytes_toserver",
     "received": "flow.bytes_toclient",
@@ -96,5 +98,6 @@ def records(events: pl.DataFrame) -> pl.DataFrame:
         protocol=fields.protocols(events["protocol"]),
         server=fields.end(source=direction == "to_client", target=direction == "to_server"),
         victim=fields.end(source=attacked == pl.col("source"), target=attacked == pl.col("target")),
+        tags=fields.tags(pl.col("tactic"), "confidence_" + pl.col("confidence")),
         bytes=pl.col("sent") + pl.col("received").fill_null(0),
     )

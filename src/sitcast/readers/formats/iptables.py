@@ -8,6 +8,8 @@ from sitcast.readers.distinct import per_value
 from sitcast.readers.records import Read, divide, label
 
 _MESSAGE = pl.col("message")
+# A packet that is not forwarded, and whose hardware address is no group's: its first byte is even.
+_FOR_THIS_MACHINE = " OUT= MAC=[0-9a-f][02468ace]:"
 
 
 def _value(key: str, pattern: str) -> pl.Expr:
@@ -37,6 +39,7 @@ def read(messages: pl.DataFrame) -> Read:
         format=label("iptables"),
         problem=pl.when(damaged).then(label("the packet's addresses are cut short or damaged")),
         category=label("Firewall"),
+        host_name=pl.when(_MESSAGE.str.contains(_FOR_THIS_MACHINE)).then("sensor"),
         severity=pl.lit("low", SEVERITY),
     )
     return [records], others

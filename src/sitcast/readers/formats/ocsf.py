@@ -27,6 +27,8 @@ _PATHS = {
     "message": "message",
     "product": "metadata.product.name",
     "rule": "finding_info.analytic.uid",
+    "tags": "finding_info.attacks[].tactic.name",
+    "user": "actor.user.name",
     "device_ip": "device.ip",
     "device": "device.hostname",
     "resource_ip": "resources[].ip",
@@ -56,6 +58,8 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         severity=pl.coalesce(level, fields.severity_from_word(pl.col("word"))),
         action=pl.when(stopped).then(pl.lit("blocked")),
         protocol=fields.protocols(frame["protocol"]),
+        host_name=pl.when(pl.col("target").is_null(), pl.col("device_ip").is_not_null()).then("device"),
+        user=pl.col("user").str.head(fields.LONGEST_USER),
         host=pl.when(pl.col("target").is_null()).then(pl.coalesce("device_ip", "device", "resource_ip", "resource")),
     )
     return claim(lines, records)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from sitcast.readers.distinct import per_value
-from sitcast.readers.formats import eve, fail2ban, ids_message, iptables, sshd
+from sitcast.readers.formats import eve, fail2ban, ids_message, iptables, privileges, sshd
 from sitcast.readers.records import REPEAT, Read, divide, label
 from sitcast.readers.stamps import CLOCK
 
@@ -16,6 +16,7 @@ _PROGRAMS = {
     "suricata": r"^(?:.*/)?suricata",
     "kernel": r"^(?:kernel|ulogd|iptables|ufw|vmunix)$",
     "fail2ban": r"^fail2ban",
+    "privileges": privileges.PROGRAMS,
     "last": r"^last$",
 }
 _KIND = pl.Enum(list(_PROGRAMS))
@@ -84,5 +85,6 @@ _READERS: dict[str, Callable[[pl.DataFrame], Read]] = {
     "suricata": lambda messages: _ids(messages, "suricata"),
     "kernel": iptables.read,
     "fail2ban": _fail2ban,
+    "privileges": privileges.read,
     "last": _last,
 }

@@ -13,7 +13,7 @@ from sitcast.readers.records import Read, divide, label
 
 _MESSAGE = pl.col("message")
 _OPENING = (
-    r"^(?:Failed [^ ]+ for (?:(?:invalid|illegal) user )?|Accepted |(?:Invalid|Illegal) user |User "
+    r"^(?:Failed [^ ]+ for (?:(?:invalid|illegal) user )?|Accepted (?:[^ ]+ for )?|(?:Invalid|Illegal) user |User "
     r"|error: (?:PAM: Authentication failure|PAM: User not known[a-z ]*|maximum authentication attempts exceeded) for "
     r"(?:(?:invalid|illegal) user )?"
     r"|(?:Connection (?:closed|reset) by|Disconnected from|Disconnecting) (?:authenticating|invalid) user )"
@@ -52,6 +52,7 @@ def read(messages: pl.DataFrame) -> Read:
     steps = steps.with_columns(
         source=origin.field("field_0"),
         source_port=origin.field("field_2").str.strip_suffix(":"),
+        user=_user(),
     )
     # "User child is on pid 7" and the like are no refusals.
     idle, steps = divide(steps, (pl.col("opening") == "User ") & ending.is_null())
@@ -61,7 +62,6 @@ def read(messages: pl.DataFrame) -> Read:
         target="sensor",
         protocol=label("tcp"),
         service=label("ssh"),
-        category=label(fields.FAILED_LOGIN),
         severity=pl.lit("low", SEVERITY),
         server=pl.lit("target", END),
         victim=pl.lit("target", END),
@@ -69,10 +69,26 @@ def read(messages: pl.DataFrame) -> Read:
     return [records], pl.concat([others, idle.select(others.columns)])
 
 
+def _user() -> pl.Expr:
+    """What stands between the opening and the address."""
+    start = pl.col("opening").str.len_bytes()
+    length = (_MESSAGE.str.len_bytes().cast(pl.Int64) - start - pl.col("ending").str.len_bytes()).clip(0)
+    name = _MESSAGE.cast(pl.Binary).bin.slice(start, length).cast(pl.String, strict=False)
+    return name.str.strip_suffix(" from").str.head(fields.LONGEST_USER)
+
+
 def _openings(distinct: pl.DataFrame) -> pl.DataFrame:
     opening = pl.col("value")
     unknown = opening.str.contains("(?i)(?:invalid|illegal) user|^User ")
+    accepted = opening.str.starts_with("Accepted")
     return distinct.select(
         step=pl.coalesce(pl.when(opening.str.contains(start)).then(label(step)) for start, step in _STEPS.items()),
-        signature=pl.when(unknown).then(label("SSH login as an invalid user")).otherwise(label("SSH login failed")),
+        signature=pl.when(opening.str.contains("^Accepted (?:password|keyboard-interactive|none)"))
+        .then(label("SSH login with a password"))
+        .when(accepted)
+        .then(label("SSH login with a key"))
+        .when(unknown)
+        .then(label("SSH login as an invalid user"))
+        .otherwise(label("SSH login failed")),
+        category=pl.when(accepted).then(label("Login")).otherwise(label(fields.FAILED_LOGIN)),
     )

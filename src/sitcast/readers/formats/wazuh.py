@@ -14,7 +14,8 @@ _OWN = {
     "level": "rule.level",
     "id": "rule.id",
     "description": "rule.description",
-    "group": "rule.groups[]",
+    "groups": "rule.groups[*]",
+    "tactics": "rule.mitre.tactic[*]",
     "agent_id": "agent.id",
     "agent": "agent.name",
     "agent_ip": "agent.ip",
@@ -28,6 +29,9 @@ _OWN = {
     "to": "data.dstip",
     "to_port": "data.dstport",
     "done": "data.action",
+    "actor": "data.srcuser",
+    "account": "data.dstuser",
+    "windows_account": "data.win.eventdata.targetUserName",
 }
 _OSSEC = _OWN | {
     "logged": "TimeStamp",
@@ -43,6 +47,8 @@ _OSSEC = _OWN | {
     "from_port": "srcport",
     "to": "dstip",
     "to_port": "dstport",
+    "actor": "srcuser",
+    "account": "dstuser",
 }
 _WAZUH_FIELDS = JsonFields(_OWN, dotted=True)
 _OSSEC_FIELDS = JsonFields(_OSSEC)
@@ -96,6 +102,7 @@ def _own_alerts(frame: pl.DataFrame) -> pl.DataFrame:
     ssh = pl.col("program").str.starts_with("sshd") | (pl.col("decoder") == "sshd")
     # Rules of the standard set that each report one line of a failed login.
     failure = ssh & pl.col("id").is_in(["5503", "5710", "5716", "5760"])
+    first_group = pl.col("groups").str.extract("[^ ]+", 0)
     return frame.select(
         "row",
         *stamps.CLOCK,
@@ -103,7 +110,7 @@ def _own_alerts(frame: pl.DataFrame) -> pl.DataFrame:
         sensor=label("wazuh"),
         rule="wazuh:" + pl.col("id"),
         signature="description",
-        category=pl.when(failure).then(pl.lit(fields.FAILED_LOGIN)).otherwise("group"),
+        category=pl.when(failure).then(pl.lit(fields.FAILED_LOGIN)).otherwise(first_group),
         severity=fields.severity_from_scale(pl.col("level"), low=0, medium=7, high=12, critical=15),
         action=fields.actions(frame["done"]),
         source=pl.coalesce("from", "from_windows"),
@@ -111,5 +118,8 @@ def _own_alerts(frame: pl.DataFrame) -> pl.DataFrame:
         target=pl.coalesce(pl.col("to").str.replace(r"^([0-9.]+):[0-9]+$", "$1"), "machine", name),
         target_port="to_port",
         host=pl.coalesce(address, name),
+        host_name=pl.when(address.is_not_null(), pl.col("agent_id").ne_missing("000")).then(name),
         service=pl.when(ssh).then(label("ssh")),
+        user=pl.coalesce("actor", "account", "windows_account").str.head(fields.LONGEST_USER),
+        tags=fields.tags(pl.col("groups"), pl.col("tactics")),
     )
