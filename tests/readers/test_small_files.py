@@ -65,10 +65,9 @@ def test_routine_records_of_one_minute_count_in_each_file(tmp_path):
 
 
 def test_no_file_owes_anything_to_the_one_before(tmp_path):
-    accepted = "Accepted password for root from 203.0.113.5 port 9 ssh2"
     texts = {
         "a": [syslog(failed(port=40000 + n), tag=f"sshd[{n}]") for n in range(6)],
-        "b": [syslog(accepted)],
+        "b": [syslog(failed(port=40005), tag="sshd[5]")],
         "c": ["Mar  2 10:00:05 web1 last message repeated 3 times"],
         "d": [fast(datetime(2025, 10, 26, 2, 50))],  # in the hour that Berlin's clocks show twice
         "e": [fast(datetime(2025, 10, 26, 2, 10))],

@@ -90,5 +90,6 @@ def _openings(distinct: pl.DataFrame) -> pl.DataFrame:
         .when(unknown)
         .then(label("SSH login as an invalid user"))
         .otherwise(label("SSH login failed")),
+        context=accepted,
         category=pl.when(accepted).then(label("Login")).otherwise(label(fields.FAILED_LOGIN)),
     )

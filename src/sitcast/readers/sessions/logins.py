@@ -27,7 +27,6 @@ def count_logins(records: pl.DataFrame, memory: Memory) -> pl.DataFrame:
         steps.select(
             "place",
             alert=(pl.col("count") > 0) | broke_in,
-            context=(STEP == "accepted") & ~broke_in,
             count=pl.col("count").clip(1),
             signature=pl.when(broke_in).then(label("SSH login succeeded after failures")).otherwise("signature"),
             category=pl.when(broke_in).then(label("Login after failures")).otherwise("category"),
