@@ -70,7 +70,7 @@ def warnings_of(alerts, settings=None, kind=None, **site):
     settings = Settings.model_validate(settings or {})
     situation = Situation.replayed(settings, assessed(alerts, mutes=settings.mute, **site))
     found = describe(situation.site, situation.episodes, settings.warnings)
-    return [warning for warning in found if kind in (None, warning["kind"])]
+    return [warning.model_dump() for warning in found if kind in (None, warning.kind)]
 
 
 def as_eve(alerts):

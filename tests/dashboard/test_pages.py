@@ -8,6 +8,7 @@ import pytest
 from dashboard.served import END, MARKUP, VICTIM, attack, history, marked_up, served
 from fastapi.testclient import TestClient
 from made_sites import alert, as_eve
+from notify.samples import warning
 
 from sitcast.app.background import BackgroundJobs, Job
 from sitcast.simulate import rules
@@ -138,7 +139,7 @@ def test_a_failing_channel_shows_on_the_dashboard(tmp_path):
     config = '[[source]]\npath = "logs"\n[[notify]]\ntype = "slack"\nurl = { env = "NEVER_READ" }'
     with served(tmp_path, {"eve.json": history()}, config) as site:
         with site.service.state.transaction() as db:
-            outbox.enqueue(db, ["slack"], "opened", {"id": "a", "level": "high"}, site.service.clock())
+            outbox.enqueue(db, ["slack"], "opened", warning(), site.service.clock())
             outbox.note_failure(db, "slack", "hooks.example answered 404", 0)
         page = client_of(site).get("/").text
     assert "hooks.example answered 404. It is tried again, with 1 message waiting." in page

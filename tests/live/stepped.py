@@ -86,7 +86,7 @@ class Stepped:
 
     def warnings(self, **tests):
         with self.service.state.transaction() as db:
-            return state.warnings(db, **tests)
+            return [warning.model_dump() for warning in state.warnings(db, **tests)]
 
     def forecasts(self, purpose=None):
         with self.service.state.transaction() as db:

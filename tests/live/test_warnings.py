@@ -237,7 +237,7 @@ def test_the_honeynet_is_shown_as_replay_shows_it(tmp_path, shared):
             pass
         service.assess()
         with service.state.transaction() as db:
-            warnings = state.warnings(db)
+            warnings = [warning.model_dump() for warning in state.warnings(db)]
     assert service.views["default"].now["time"].startswith("2005")
     assert not any(each["paged"] for each in warnings)
     assert outline(warnings) == outline(sitcast.replay(log, model="recent-quantiles", **options)["warnings"]) != []

@@ -5,8 +5,10 @@ from datetime import UTC, datetime
 
 from sitcast.app.deliver import OutboxSender, channels_for
 from sitcast.app.settings import Settings
+from sitcast.core.warning import SiteWarning
 from sitcast.notify.message import Message
 from sitcast.store import outbox
+from sitcast.store.state import State
 
 HOSTILE = (
     "x\r\nBcc: spy@evil.example\r\n.\r\n<!channel> <https://evil.example|click> [a](http://evil.example) "
@@ -14,37 +16,54 @@ HOSTILE = (
 )
 
 
-def warning(**changes):
+def signature(text):
     return {
+        "signature": text,
+        "rule": None,
+        "category": None,
+        "severity": "low",
+        "risk": 1,
+        "alerts": 149,
+        "muted": 0,
+        "share": 1,
+    }
+
+
+def warning(**changes):
+    fields = {
         "id": "4a2cf51f29",
         "site": "default",
         "kind": "surge",
         "level": "high",
         "opened": "2026-09-17T04:43:25+02:00",
-        "resolved": None,
+        "trigger": "spike",
+        "since": "2026-09-17T04:00:00+02:00",
+        "until": "2026-09-17T05:00:00+02:00",
         "title": "Surge on 10.20.0.10",
         "where": "10.20.0.10",
         "summary": "Risk of 10.20.0.10/http reached 2,041 in one bucket.",
         "sensors": [],
         "host_count": 1,
         "source_count": 1,
-        "hosts": [{"host": "10.20.0.10", "alerts": 678}],
-        "signatures": [{"signature": "SQL injection", "alerts": 149}],
+        "hosts": [{"host": "10.20.0.10", "risk": 2041, "alerts": 678}],
+        "signatures": [signature("SQL injection")],
         "sources": [{"source": "2001:db8::7", "alerts": 226}],
         "measures": ["Isolate the host."],
         "url": "https://sitcast.test/warnings/4a2cf51f29",
-    } | changes
+    }
+    return SiteWarning(**fields | changes)
 
 
 def saying(text):
     """A warning with this in every place that a log can fill."""
-    rows = {f"{key}s": [{key: text, "alerts": 1}] * 10 for key in ("host", "signature", "source")}
+    rows = {f"{key}s": [{key: text, "alerts": 1, "risk": 1}] * 10 for key in ("host", "source")}
+    rows["signatures"] = [signature(text)] * 10
     return warning(title=text, where=text, summary=text, sensors=[text] * 10, kind="silence", **rows)
 
 
 def message(about=None, event="opened"):
     about = about or warning()
-    return Message(f"{about['id']}-{event}", event, datetime(2026, 9, 17, 3, tzinfo=UTC), about)
+    return Message(f"{about.id}-{event}", event, datetime(2026, 9, 17, 3, tzinfo=UTC), about)
 
 
 def channel(**written):
@@ -58,8 +77,7 @@ class PostOffice:
         self.path = folder / "state.sqlite"
         self.configure(*channels)
         self.sender = OutboxSender(self.connect, lambda: self.settings)
-        with closing(self.connect()) as db:
-            db.executescript(f"PRAGMA journal_mode = WAL; {outbox.SCHEMA}")
+        State(folder).close()
 
     def configure(self, *channels):
         self.settings = Settings(notify=channels)

@@ -40,7 +40,7 @@ def test_a_webhook_gets_the_whole_warning_and_a_key_to_drop_repeats_by(monkeypat
         )
     [got] = hook.got
     assert got.body == {"id": "4a2cf51f29-opened", "event": "opened", "time": "2026-09-17T03:00:00+00:00"} | {
-        "warning": about
+        "warning": about.model_dump()
     }
     assert got.path == "/a?b=c"
     assert [got.headers[name] for name in ("Idempotency-Key", "Authorization", "Content-Type")] == [

@@ -71,7 +71,7 @@ def fails(words):
 def test_a_message_says_what_happened_and_has_its_id_and_link(sent):
     resolved = warning(resolved="2026-09-17T09:00:00+02:00", url=None)
     opened, closed = sent(message(), message(resolved, "resolved"))
-    for part in ("Surge on 10.20.0.10", "high", "SQL injection", "2001:db8::7", "4a2cf51f29-opened", warning()["url"]):
+    for part in ("Surge on 10.20.0.10", "high", "SQL injection", "2001:db8::7", "4a2cf51f29-opened", warning().url):
         assert part in opened
     assert "4a2cf51f29-resolved" in closed
     assert "None" not in closed

@@ -125,7 +125,7 @@ def test_replies_have_the_names_and_values_of_the_report(tokyo):
     assert get(tokyo, "now").keys() == report["now"].keys()
     assert get(tokyo, "outlook") == report["outlook"]
     for own, reported in zip(get(tokyo, "warnings"), report["warnings"], strict=True):
-        assert own.items() >= reported.items()
+        assert own.items() >= (reported | {"paged": False, "url": own["url"]}).items()
     found, reported = get(tokyo, "drivers", by="signature", last="all"), report["signatures"]
     assert found.keys() >= reported.keys()
     assert found["rows"] == [row | {"name": row["signature"]} for row in reported["rows"]]

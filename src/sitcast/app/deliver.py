@@ -7,12 +7,12 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, datetime
-from typing import Any
 
 from sitcast.app.settings import Settings
 from sitcast.app.sites import on_site_clock
 from sitcast.core.connections import RemoteError
 from sitcast.core.errors import SitcastError
+from sitcast.core.warning import SiteWarning
 from sitcast.notify import channels
 from sitcast.notify.message import Message
 from sitcast.notify.settings import Channel
@@ -33,13 +33,13 @@ KEEP = 7 * 86400.0
 LAST_CALL = 2.0  # for a message that is under way at a stop
 
 
-def channels_for(settings: Settings, warning: dict[str, Any]) -> list[str]:
+def channels_for(settings: Settings, warning: SiteWarning) -> list[str]:
     return [
         channel.name
         for channel in settings.notify
-        if LEVELS.index(warning["level"]) >= LEVELS.index(channel.min_level)
-        and (not channel.sites or warning["site"].casefold() in map(str.casefold, channel.sites))
-        and (not channel.kinds or warning["kind"] in channel.kinds)
+        if LEVELS.index(warning.level) >= LEVELS.index(channel.min_level)
+        and (not channel.sites or warning.site.casefold() in map(str.casefold, channel.sites))
+        and (not channel.kinds or warning.kind in channel.kinds)
     ]
 
 
@@ -173,5 +173,5 @@ class _Route(threading.Thread):
                     return None
 
     def _message(self, entry: outbox.Entry) -> Message:
-        queued = on_site_clock(self._settings(), entry.warning["site"], datetime.fromtimestamp(entry.queued, UTC))
+        queued = on_site_clock(self._settings(), entry.warning.site, datetime.fromtimestamp(entry.queued, UTC))
         return Message(entry.id, entry.event, queued, entry.warning, entry.earlier_levels)

@@ -68,12 +68,13 @@ def _replayed(logs: Logs, until: str | datetime | None) -> tuple[list[Situation]
         weeks = max(weeks, site.length * site.grid.step / WEEK)
         if each.warming_up:
             notes.append("The history is too short to tell a surge from the usual; that takes about 48 buckets.")
+    pages = sum(warning.paged for warning in warnings)
     leads = [row["lead_hours"] for row in crossings if row["warning"]]
     cells = pl.concat(each.site.cells.select("risk", "count", "muted") for each in situations)
     return situations, {
         "model": settings.model,
-        "pages": len(warnings),
-        "pages_per_week": round(len(warnings) / weeks, 2),
+        "pages": pages,
+        "pages_per_week": round(pages / weeks, 2),
         "budget": settings.pages_per_week,
         "risk": cells["risk"].sum(),
         "alerts": cells["count"].sum(),
@@ -81,7 +82,7 @@ def _replayed(logs: Logs, until: str | datetime | None) -> tuple[list[Situation]
         "level": settings.outlook_level,
         "missed": len(crossings) - len(leads),
         "median_lead_hours": float(np.median(leads)) if leads else None,
-        "warnings": sorted(warnings, key=lambda warning: datetime.fromisoformat(warning["opened"])),
+        "warnings": [each.model_dump() for each in sorted(warnings, key=lambda each: each.opened.timestamp())],
         "crossings": crossings,
         "noisy_rules": noisy,
         "notes": notes,

@@ -47,25 +47,25 @@ def _alerts(channel: Alertmanager, message: Message, now: datetime) -> list[dict
     warning, test = message.warning, message.event == "test"
     # A sensor's clock may run ahead, and an alert must not end before it starts.
     ended = min(message.time, now)
-    start = min(datetime.fromisoformat(warning["opened"]), ended)
+    start = min(warning.opened, ended)
     end = ended if message.event == "resolved" else now + (TEST_LIFETIME if test else LIFETIME)
 
     def alert(level: str, end: datetime) -> dict[str, Any]:
-        name = "SitcastTest" if test else f"Sitcast{warning['kind'].title()}"
+        name = "SitcastTest" if test else f"Sitcast{warning.kind.title()}"
         labels = {"alertname": name, "severity": SEVERITIES.get(level, "info")} | channel.labels
-        texts = {"summary": warning["title"], "where": warning["where"]}
+        texts = {"summary": warning.title, "where": warning.where}
         return {
-            "labels": labels | {"level": level, "site": warning["site"], "warning_id": warning["id"]},
+            "labels": labels | {"level": level, "site": warning.site, "warning_id": warning.id},
             "annotations": {key: _inert(clip(text, 200)) for key, text in texts.items()}
             | {"description": _inert(message.text), "message_id": message.id},
             "startsAt": start.astimezone(UTC).isoformat(),
             "endsAt": end.astimezone(UTC).isoformat(),
-        } | ({"generatorURL": warning["url"]} if warning["url"] else {})
+        } | ({"generatorURL": warning.url} if warning.url else {})
 
     # Labels are an alert's identity, so a new level is a new alert, and the one before it ends.
     lately = now - ended < LIFETIME
-    outgrown = [alert(level, ended) for level in message.earlier_levels if level != warning["level"] and lately]
-    return [*outgrown, alert(warning["level"], end)]
+    outgrown = [alert(level, ended) for level in message.earlier_levels if level != warning.level and lately]
+    return [*outgrown, alert(warning.level, end)]
 
 
 def _inert(text: str) -> str:

@@ -66,10 +66,10 @@ def _compose(channel: Email, message: Message) -> EmailMessage:
     # "=?" starts an encoded word, in which a line break could hide.
     mail["Subject"] = "sitcast " + defang(message.headline).replace("=?", "= ?")
     mail["Message-ID"] = f"<{message.id}.sitcast@{domain}>"
-    if message.event in ("escalated", "resolved"):
-        mail["In-Reply-To"] = mail["References"] = f"<{message.warning['id']}-opened.sitcast@{domain}>"
+    if message.event in ("escalated", "updated", "resolved"):
+        mail["In-Reply-To"] = mail["References"] = f"<{message.warning.id}-opened.sitcast@{domain}>"
     mail["Auto-Submitted"] = "auto-generated"
-    parts = [defang(message.headline), defang(message.text), message.warning["url"]]
+    parts = [defang(message.headline), defang(message.text), message.warning.url]
     mail.set_content("\n\n".join(filter(None, parts)), cte="quoted-printable")
     return mail
 

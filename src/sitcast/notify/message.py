@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from sitcast.core import phrases
 from sitcast.core.text import printable
+from sitcast.core.warning import SiteWarning
 
 LISTED = 5
 _LINK_MARK = re.compile(
@@ -25,33 +25,35 @@ _ADDRESS_WITH_PATH = re.compile(
 @dataclass(frozen=True)
 class Message:
     id: str  # the same in every attempt
-    event: str  # opened, escalated, resolved or test
+    event: str  # opened, escalated, updated, resolved or test
     time: datetime  # when it was queued, on the site's clock
-    warning: dict[str, Any]
+    warning: SiteWarning
     earlier_levels: Sequence[str] = ()
 
     @property
     def headline(self) -> str:
-        level, site = self.warning["level"], self.warning["site"]
-        state = {"opened": level, "escalated": f"now {level}"}.get(self.event, self.event)
-        return clip(f"[{state}] {'' if site == 'default' else f'{site}: '}{self.warning['title']}", 150)
+        level, site = self.warning.level, self.warning.site
+        states = {"opened": level, "escalated": f"now {level}", "updated": f"{level}, update"}
+        state = states.get(self.event, self.event)
+        return clip(f"[{state}] {'' if site == 'default' else f'{site}: '}{self.warning.title}", 150)
 
     @property
     def summary(self) -> str:
-        return clip(self.warning["summary"], 500)
+        return clip(self.warning.summary, 500)
 
     @property
     def facts(self) -> list[tuple[str, list[str]]]:
         """Headings with their lines. Each line is short and holds no control character."""
         warning = self.warning
-        times = [(key, datetime.fromisoformat(warning[key])) for key in ("opened", "resolved") if warning[key]]
+        times = {"opened": warning.opened, "resolved": warning.resolved}
         facts = {
-            "When": [f"{key} {phrases.when(time)} {time:%z}" for key, time in times],
-            "Hosts": _ranked(warning["hosts"], "host", warning["host_count"]),
-            "Signatures": _ranked(warning["signatures"], "signature"),
-            "Sources": _ranked(warning["sources"], "source", warning["source_count"]),
-            "Sensors": _first(warning["sensors"], len(warning["sensors"])) if warning["kind"] == "silence" else [],
-            "What to do": [] if self.event == "resolved" else warning["measures"][:LISTED],
+            "New": [update.text for update in warning.updates[-1:] if self.event == "updated"],
+            "When": [f"{key} {phrases.when(time)} {time:%z}" for key, time in times.items() if time],
+            "Hosts": _ranked([(row.host, row.alerts) for row in warning.hosts], warning.host_count),
+            "Signatures": _ranked([(row.signature, row.alerts) for row in warning.signatures]),
+            "Sources": _ranked([(row.source, row.alerts) for row in warning.sources], warning.source_count),
+            "Sensors": _first(warning.sensors, len(warning.sensors)) if warning.kind == "silence" else [],
+            "What to do": [] if self.event == "resolved" else warning.measures[:LISTED],
         }
         return [(heading, [clip(line, 300) for line in lines]) for heading, lines in facts.items() if lines]
 
@@ -61,8 +63,8 @@ class Message:
         return "\n\n".join(filter(None, [self.summary, *sections]))
 
 
-def _ranked(rows: list[dict[str, Any]], key: str, total: int = 0) -> list[str]:
-    return _first([f"{clip(row[key], 200)} ({phrases.count(row['alerts'], 'alert')})" for row in rows], total)
+def _ranked(rows: list[tuple[str, int]], total: int = 0) -> list[str]:
+    return _first([f"{clip(name, 200)} ({phrases.count(alerts, 'alert')})" for name, alerts in rows], total)
 
 
 def _first(lines: list[str], total: int) -> list[str]:

@@ -17,6 +17,7 @@ from pydantic import (
 from sitcast.core.endpoints import Endpoint, HttpLogin, Login, Name, Url, checked_url, distinct_names
 from sitcast.core.secrets import Secret
 from sitcast.core.settings import AnyCase, OneOrMany, Texts
+from sitcast.core.warning import Kind
 
 
 def _mailbox(address: str) -> str:
@@ -42,7 +43,7 @@ class Channel(Endpoint):
     name: Name = ""  # default: the type
     min_level: Annotated[Literal["calm", "normal", "elevated", "high", "severe"], AnyCase] = "calm"
     sites: Texts = ()  # empty: all
-    kinds: Annotated[tuple[Annotated[Literal["surge", "outlook", "silence"], AnyCase], ...], OneOrMany] = ()
+    kinds: Annotated[tuple[Annotated[Kind, AnyCase], ...], OneOrMany] = ()
 
     @model_validator(mode="before")
     @classmethod

@@ -19,7 +19,7 @@ def send(channel: Slack, message: Message) -> None:
     blocks: list[dict[str, Any]] = [{"type": "header", "text": headline}]
     blocks += [{"type": "section", "text": _plain(text, LONGEST_SECTION)} for text in sections if text]
     footer = [_plain(f"sitcast {message.id}", LONGEST_HEADER)]
-    if url := message.warning["url"]:
+    if url := message.warning.url:
         link = escape(quote(url, safe=":/?#[]@&=%+"), quote=False)
         footer.append({"type": "mrkdwn", "text": f"<{link}|Open the warning>", "verbatim": True})
     blocks.append({"type": "context", "elements": footer})

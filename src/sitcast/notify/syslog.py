@@ -56,13 +56,13 @@ def _send_stream(channel: Syslog, port: int, frame: bytes) -> None:
 
 def _line(channel: Syslog, message: Message) -> bytes:
     warning = message.warning
-    cef, syslog = SEVERITIES["calm" if message.event in ("resolved", "test") else warning["level"]]
+    cef, syslog = SEVERITIES["calm" if message.event in ("resolved", "test") else warning.level]
     stamp = message.time.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     machine = re.sub(r"[^!-~]", "", socket.gethostname())[:255] or "-"
-    name = re.sub(r"[\\|]", r"\\\g<0>", clip(warning["title"], 120))
+    name = re.sub(r"[\\|]", r"\\\g<0>", clip(warning.title, 120))
     line = (
         f"<{8 * channel.facility + syslog}>1 {stamp} {machine} sitcast - {message.event} - "
-        f"CEF:0|sitcast|sitcast|{version('sitcast')}|{warning['kind']}|{name}|{cef}|"
+        f"CEF:0|sitcast|sitcast|{version('sitcast')}|{warning.kind}|{name}|{cef}|"
     ).encode()
     pairs: list[bytes] = []
     for group in _extension(message):
@@ -79,21 +79,21 @@ def _escaped(value: object) -> str:
 def _extension(message: Message) -> list[dict[str, object]]:
     """Fields by importance. A group is left out whole if a value is empty or there is no room."""
     warning = message.warning
-    host, source, signature = (
-        next((row[key] for row in warning[f"{key}s"]), None) for key in ("host", "source", "signature")
-    )
+    host = next((row.host for row in warning.hosts), None)
+    source = next((row.source for row in warning.sources), None)
+    signature = next((row.signature for row in warning.signatures), None)
     return [
         {"externalId": message.id, "act": message.event, "rt": _millis(message.time)},
-        {"start": _millis(warning["opened"])},
-        {"end": _millis(warning["resolved"])},
-        {"cs1Label": "warning", "cs1": warning["id"]},
-        {"cs2Label": "level", "cs2": warning["level"]},
-        {"cs3Label": "site", "cs3": warning["site"]},
+        {"start": _millis(warning.opened)},
+        {"end": _millis(warning.resolved)},
+        {"cs1Label": "warning", "cs1": warning.id},
+        {"cs2Label": "level", "cs2": warning.level},
+        {"cs3Label": "site", "cs3": warning.site},
         _end(host, "dst", "dhost", "c6a3"),
         _end(source, "src", "shost", "c6a2"),
-        {"cs4Label": "url", "cs4": warning["url"]},
+        {"cs4Label": "url", "cs4": warning.url},
         {"cs5Label": "signature", "cs5": signature},
-        {"msg": warning["summary"]},
+        {"msg": warning.summary},
     ]
 
 
@@ -105,6 +105,5 @@ def _end(name: str | None, ipv4: str, named: str, ipv6: str) -> dict[str, object
     return {ipv4: name} if address.version == 4 else {f"{ipv6}Label": ipv4, ipv6: name}
 
 
-def _millis(time: datetime | str | None) -> int | None:
-    moment = datetime.fromisoformat(time) if isinstance(time, str) else time
+def _millis(moment: datetime | None) -> int | None:
     return int(moment.timestamp() * 1000) if moment else None

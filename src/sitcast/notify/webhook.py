@@ -13,7 +13,7 @@ LONGEST_TEXT = 1000  # or one long log line could make a body that the receiver 
 
 
 def send(channel: Webhook, message: Message) -> None:
-    warning = _cut(message.warning)
+    warning = _cut(message.warning.model_dump())
     body = {"id": message.id, "event": message.event, "time": message.time.isoformat(), "warning": warning}
     http.post(revealed(channel.url), body, channel.ca_file, channel, **{"Idempotency-Key": message.id})
 

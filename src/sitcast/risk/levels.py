@@ -1,10 +1,13 @@
 """Five names that make a risk value readable."""
 
+from typing import get_args
+
 import numpy as np
 
 from sitcast.core.history import Floats
+from sitcast.core.warning import Level
 
-LEVELS = ("calm", "normal", "elevated", "high", "severe")
+LEVELS: tuple[Level, ...] = get_args(Level)
 SHARES_BELOW = (0.25, 0.9, 0.98, 0.997)
 # A site with a spotless history still reads one low alert as normal, one medium as elevated and one high as high.
 FLOORS = (10.0, 100.0, 500.0, 2500.0)

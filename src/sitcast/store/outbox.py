@@ -4,37 +4,37 @@ import json
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from sqlite3 import Connection
-from typing import Any, Literal, NamedTuple
+from typing import NamedTuple
 
-Event = Literal["opened", "escalated", "resolved"]
+from sitcast.core.warning import Event, SiteWarning
 
 # Times are seconds since 1970. A sent message stays until its warning is long resolved.
-SCHEMA = """
-CREATE TABLE IF NOT EXISTS outbox (
-    number INTEGER PRIMARY KEY AUTOINCREMENT,
-    channel TEXT NOT NULL,
-    warning_id TEXT NOT NULL,
-    event TEXT NOT NULL,
-    id TEXT NOT NULL,
-    level TEXT NOT NULL,
-    warning TEXT NOT NULL,
-    queued REAL NOT NULL,
-    due REAL NOT NULL DEFAULT 0,
-    attempts INTEGER NOT NULL DEFAULT 0,
-    error TEXT,
-    sent REAL,
-    UNIQUE (warning_id, channel, id)
-);
-CREATE INDEX IF NOT EXISTS outbox_by_channel ON outbox (channel, sent);
-CREATE TABLE IF NOT EXISTS outbox_channels (
-    channel TEXT PRIMARY KEY,
-    delivered INTEGER NOT NULL DEFAULT 0,
-    failures INTEGER NOT NULL DEFAULT 0,
-    last_delivered REAL,
-    error TEXT,
-    paused_until REAL NOT NULL DEFAULT 0
-);
-"""
+TABLES = (
+    """CREATE TABLE outbox (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        channel TEXT NOT NULL,
+        warning_id TEXT NOT NULL,
+        event TEXT NOT NULL,
+        id TEXT NOT NULL,
+        level TEXT NOT NULL,
+        warning TEXT NOT NULL,
+        queued REAL NOT NULL,
+        due REAL NOT NULL DEFAULT 0,
+        attempts INTEGER NOT NULL DEFAULT 0,
+        error TEXT,
+        sent REAL,
+        UNIQUE (warning_id, channel, id)
+    )""",
+    "CREATE INDEX outbox_by_channel ON outbox (channel, sent)",
+    """CREATE TABLE outbox_channels (
+        channel TEXT PRIMARY KEY,
+        delivered INTEGER NOT NULL DEFAULT 0,
+        failures INTEGER NOT NULL DEFAULT 0,
+        last_delivered REAL,
+        error TEXT,
+        paused_until REAL NOT NULL DEFAULT 0
+    )""",
+)
 _SAME_WARNING = (
     "SELECT {} FROM outbox other WHERE other.warning_id = outbox.warning_id AND +other.channel = outbox.channel"
 )
@@ -46,7 +46,7 @@ class Entry(NamedTuple):
     number: int
     id: str
     event: Event
-    warning: dict[str, Any]
+    warning: SiteWarning
     queued: float
     attempts: int
     earlier_levels: list[str]  # of the channel's earlier messages about this warning
@@ -63,11 +63,12 @@ class Backlog(NamedTuple):
     error: str | None  # None while all is well; it holds no secret
 
 
-def enqueue(db: Connection, channels: Sequence[str], event: Event, warning: dict[str, Any], now: datetime) -> None:
+def enqueue(db: Connection, channels: Sequence[str], event: Event, warning: SiteWarning, now: datetime) -> None:
     """Queues the event once, however often it is called. A channel that heard of a warning also hears the rest."""
-    identity = f"{warning['id']}-{event}" + (f"-{warning['level']}" if event == "escalated" else "")
-    told = [row[0] for row in db.execute("SELECT channel FROM outbox WHERE warning_id = ?", [warning["id"]])]
-    message = (warning["id"], event, identity, warning["level"], json.dumps(warning), now.timestamp())
+    suffixes = {"escalated": f"-{warning.level}", "updated": f"-{len(warning.updates)}"}
+    identity = f"{warning.id}-{event}{suffixes.get(event, '')}"
+    told = [row[0] for row in db.execute("SELECT channel FROM outbox WHERE warning_id = ?", [warning.id])]
+    message = (warning.id, event, identity, warning.level, json.dumps(warning.model_dump()), now.timestamp())
     for channel in dict.fromkeys([*channels, *told]):
         db.execute("INSERT OR IGNORE INTO outbox_channels (channel) VALUES (?)", [channel])
         db.execute(
@@ -104,7 +105,7 @@ def standing(db: Connection, channel: str, resolved_since: float) -> list[Entry]
 
 def _entries(db: Connection, query: str, *values: object) -> list[Entry]:
     return [
-        Entry(number, identity, event, json.loads(warning), queued, attempts, json.loads(levels))
+        Entry(number, identity, event, SiteWarning(**json.loads(warning)), queued, attempts, json.loads(levels))
         for number, identity, event, warning, queued, attempts, levels in db.execute(query, values)
     ]
 

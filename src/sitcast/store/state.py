@@ -1,6 +1,6 @@
-"""The service's small state in SQLite: warnings, forecasts, the outbox, and where the watch stands.
+"""The service's state in SQLite: warnings, forecasts, the outbox, and the detector's checkpoints.
 
-It shares no transaction with the alerts. After a crash the watch goes on from here and catches up with them.
+It shares no transaction with the alerts. After a crash the detector goes on from here and catches up with them.
 """
 
 import json
@@ -12,26 +12,42 @@ from pathlib import Path
 from typing import Any
 
 from sitcast.core.errors import SitcastError
+from sitcast.core.warning import Record, SiteWarning, Time
 from sitcast.store import outbox
+from sitcast.store.migrations import Migration, migrate
 
-VERSION = 1
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS watches (site TEXT PRIMARY KEY, body TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS warnings (
-    id TEXT PRIMARY KEY, site TEXT NOT NULL, opened REAL NOT NULL, is_open INTEGER NOT NULL,
-    paged INTEGER NOT NULL, body TEXT NOT NULL, acknowledged TEXT
-);
-CREATE INDEX IF NOT EXISTS warnings_by_time ON warnings (site, opened);
-CREATE INDEX IF NOT EXISTS open_warnings ON warnings (site) WHERE is_open;
-CREATE TABLE IF NOT EXISTS forecasts (
-    site TEXT NOT NULL, purpose TEXT NOT NULL, origin INTEGER NOT NULL, step INTEGER NOT NULL, ends INTEGER NOT NULL,
-    body TEXT NOT NULL, score TEXT, PRIMARY KEY (site, purpose, step, origin)
-);
-CREATE INDEX IF NOT EXISTS forecasts_by_end ON forecasts (site, ends);
-CREATE INDEX IF NOT EXISTS unscored ON forecasts (site, ends) WHERE score IS NULL;
-"""
+# Times are microseconds since 1970, but `opened` is in seconds. A warning's `body` is its SiteWarning as JSON.
+_FIRST_TABLES = (
+    "CREATE TABLE watches (site TEXT PRIMARY KEY, body TEXT NOT NULL)",
+    """CREATE TABLE warnings (
+        id TEXT PRIMARY KEY, site TEXT NOT NULL, opened REAL NOT NULL, is_open INTEGER NOT NULL,
+        paged INTEGER NOT NULL, body TEXT NOT NULL, acknowledged TEXT
+    )""",
+    "CREATE INDEX warnings_by_time ON warnings (site, opened)",
+    "CREATE INDEX open_warnings ON warnings (site) WHERE is_open",
+    """CREATE TABLE forecasts (
+        site TEXT NOT NULL, purpose TEXT NOT NULL, origin INTEGER NOT NULL, step INTEGER NOT NULL,
+        ends INTEGER NOT NULL, body TEXT NOT NULL, score TEXT, PRIMARY KEY (site, purpose, step, origin)
+    )""",
+    "CREATE INDEX forecasts_by_end ON forecasts (site, ends)",
+    "CREATE INDEX unscored ON forecasts (site, ends) WHERE score IS NULL",
+)
+# A migration's position is its format number. Add new ones at the end, and never change a released one.
+MIGRATIONS: list[Migration] = [
+    (*_FIRST_TABLES, *outbox.TABLES),
+]
 
 Db = sqlite3.Connection
+
+
+class Acknowledged(Record):
+    name: str
+    note: str
+    time: Time
+
+
+class StoredWarning(SiteWarning):
+    acknowledged: Acknowledged | None = None
 
 
 class State:
@@ -41,12 +57,9 @@ class State:
         # While one connection is open, the others need no new file, and so can read on a full disk.
         self._anchor = sqlite3.connect(self.path, timeout=30, check_same_thread=False)
         try:
-            if (found := self._anchor.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
-                raise SitcastError(f"its format {found} is newer than this sitcast's {VERSION}; upgrade", self.path)
             self._anchor.execute("PRAGMA journal_mode = WAL")
-            if not found:
-                self._anchor.executescript(f"BEGIN; {_SCHEMA} {outbox.SCHEMA}; PRAGMA user_version = {VERSION}; COMMIT")
-            self._anchor.execute("SELECT count(*) FROM watches").fetchall()
+            migrate(self._anchor, MIGRATIONS, self.path)
+            self._anchor.execute("SELECT count(*) FROM warnings LIMIT 1").fetchall()
         except sqlite3.DatabaseError as error:
             raise SitcastError(str(error), self.path) from None
 
@@ -71,12 +84,12 @@ def save_watch(db: Db, site: str, body: str) -> None:
     db.execute("INSERT OR REPLACE INTO watches VALUES (?, ?)", (site, body))
 
 
-def save_warning(db: Db, warning: dict[str, Any], *, paged: bool) -> None:
-    opened = datetime.fromisoformat(warning["opened"]).timestamp()
+def save_warning(db: Db, warning: SiteWarning) -> None:
+    body = json.dumps(warning.model_dump(exclude={"paged", "acknowledged"}))
     db.execute(
-        "INSERT INTO warnings VALUES (?, ?, ?, ?, ?, ?, NULL) ON CONFLICT (id) DO UPDATE"
-        " SET is_open = excluded.is_open, paged = excluded.paged, body = excluded.body",
-        (warning["id"], warning["site"], opened, warning["resolved"] is None, paged, json.dumps(warning)),
+        "INSERT INTO warnings (id, site, opened, is_open, paged, body) VALUES (?, ?, ?, ?, ?, ?)"
+        " ON CONFLICT (id) DO UPDATE SET is_open = excluded.is_open, paged = excluded.paged, body = excluded.body",
+        (warning.id, warning.site, warning.opened.timestamp(), warning.resolved is None, warning.paged, body),
     )
 
 
@@ -88,14 +101,14 @@ def warnings(
     warning_id: str | None = None,
     limit: int = -1,
     offset: int = 0,
-) -> list[dict[str, Any]]:
-    """Newest first, each with `paged` and `acknowledged`."""
+) -> list[StoredWarning]:
+    """Newest first."""
     tests = {"site": site, "is_open": is_open, "id": warning_id}
     where = " AND ".join(["1", *(f"{column} = :{column}" for column, value in tests.items() if value is not None)])
     query = f"SELECT body, paged, acknowledged FROM warnings WHERE {where} ORDER BY opened DESC, id"
     rows = db.execute(f"{query} LIMIT :limit OFFSET :offset", tests | {"limit": limit, "offset": offset})
     return [
-        json.loads(body) | {"paged": bool(paged), "acknowledged": json.loads(ack or "null")}
+        StoredWarning(**json.loads(body), paged=paged, acknowledged=json.loads(ack or "null"))
         for body, paged, ack in rows
     ]
 

@@ -6,16 +6,17 @@ from hashlib import sha256
 from typing import Any
 
 from sitcast.core.grid import HOUR, MICROSECOND
+from sitcast.core.warning import Kind, Level
 from sitcast.risk.coverage import Outage
 from sitcast.risk.levels import LEVELS
 from sitcast.risk.tree import Node
 from sitcast.warn.crossings import Crossing
 from sitcast.warn.signals import FIRST_SERIOUS
-from sitcast.warn.state import Episode, Kind
+from sitcast.warn.state import Episode
 
 COOLDOWN = 6 * HOUR
 FEW_HOSTS = 3  # an episode about so few hosts takes in whatever else happens to them
-SILENCE_LEVEL = "high"
+SILENCE_LEVEL: Level = "high"
 
 
 class Episodes:
@@ -70,7 +71,7 @@ class Episodes:
         for episode in surges:
             episode.nodes = list(members[episode.id])
 
-    def add_outlook(self, node: Node, level: str, chance: float, usual: float, since: int, until: int) -> None:
+    def add_outlook(self, node: Node, level: Level, chance: float, usual: float, since: int, until: int) -> None:
         """An open surge already says that risk is up, and one outlook speaks for the whole tree."""
         if any(each.kind != "silence" and each.opened <= since < (each.resolved or until) for each in self.recent):
             return
@@ -110,7 +111,7 @@ class Episodes:
                 self.resolve(episode, episode.until)
 
     def _open(
-        self, kind: Kind, trigger: str, time: int, since: int, until: int, level: str, subject: object, **more: Any
+        self, kind: Kind, trigger: str, time: int, since: int, until: int, level: Level, subject: object, **more: Any
     ) -> Episode:
         name = sha256(repr((self.site, kind, time, subject)).encode()).hexdigest()[:10]
         episode = Episode(

@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
 
 from sitcast.core.history import Floats
+from sitcast.core.warning import Kind, Level
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.tree import Node
 
-Kind = Literal["surge", "outlook", "silence"]
 Table = Annotated[Floats, PlainValidator(lambda rows: np.array(rows, float)), PlainSerializer(np.ndarray.tolist)]
 
 
@@ -39,7 +39,9 @@ class Episode(Plain):
     since: int  # the start of the first bucket concerned
     until: int  # the end of the last
     resolved: int | None = None
-    levels: list[tuple[int, str]]  # when it opened or escalated, and to what
+    levels: list[tuple[int, Level]]  # when it opened or escalated, and to what
+    updates: list[tuple[int, str]] = Field(default_factory=list)  # when something new happened, and what; each is sent
+    paged: bool = True  # False: only listed
     nodes: list[Node] = Field(default_factory=list)
     signatures: list[str] = Field(default_factory=list)
     sources: list[str] = Field(default_factory=list)  # only those that dominated a crossing
@@ -49,7 +51,7 @@ class Episode(Plain):
     usual_chance: float | None = None
 
     @property
-    def level(self) -> str:
+    def level(self) -> Level:
         return self.levels[-1][1]
 
     @property

@@ -16,9 +16,9 @@ from sitcast.app.views.drivers import drivers
 from sitcast.app.views.trust import silent_sensors
 from sitcast.core.grid import format_duration, micros
 from sitcast.core.text import printable
+from sitcast.core.warning import Kind
 from sitcast.risk.levels import LEVELS
 from sitcast.store import state
-from sitcast.warn.state import Kind
 from sitcast.web.api import schemas
 from sitcast.web.api.asked import TheService
 

@@ -6,7 +6,6 @@ whole hours appear further back, history is still being loaded and is replayed o
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from sitcast.app.live.tracker import GRACE, Round, Update
 from sitcast.app.settings import Settings
 from sitcast.app.situation import detector_for
 from sitcast.core.grid import DAY, HOUR, MICROSECOND, micros
+from sitcast.core.warning import SiteWarning
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.coverage import Times
 from sitcast.risk.tree import between
@@ -86,13 +86,10 @@ class LiveDetector:
         loading = round.behind or self.holding or (self._filled_at and round.wall - self._filled_at < QUIET)
         return self.memory.step != site.grid.step or (self.memory.filled >= BACKFILL_HOURS and not loading)
 
-    def replay(self, site: Assessment, settings: Settings, standing: Sequence[dict[str, Any]]) -> None:
+    def replay(self, site: Assessment, settings: Settings, standing: Sequence[SiteWarning]) -> None:
         """Starts afresh on the fuller history. The `standing` warnings stay, and nothing is told twice."""
-        memory, ids = self.memory, {warning["id"] for warning in standing}
-        spans = [
-            (each["kind"], *(micros(datetime.fromisoformat(each[key])) for key in ("since", "until")))
-            for each in standing
-        ]
+        memory, ids = self.memory, {warning.id for warning in standing}
+        spans = [(each.kind, micros(each.since), micros(each.until)) for each in standing]
         kept = [each for each in memory.watch.episodes if each.id in ids]
         spans += [(each.kind, each.since, each.until) for each in kept]
         self._settings, self.watch = settings, detector_for(settings, self.name)

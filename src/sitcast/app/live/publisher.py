@@ -4,13 +4,13 @@ import logging
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from time import monotonic
-from typing import Any
 
 from sitcast.app.deliver import channels_for
 from sitcast.app.live.detector import Memory
 from sitcast.app.settings import Settings
 from sitcast.core.grid import DAY, MICROSECOND
 from sitcast.core.text import printable
+from sitcast.core.warning import Event, SiteWarning
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.tree import between
 from sitcast.store import outbox, state
@@ -19,14 +19,14 @@ from sitcast.warn.state import Episode, buckets_of
 
 log = logging.getLogger(__name__)
 
-Stage = tuple[int, bool]  # escalations so far, and whether it has resolved
+Stage = tuple[int, int, bool]  # escalations and updates so far, and whether it has resolved
 REFRESH_SECONDS = 15  # at least, between fresh descriptions of an open warning; longer if they take long
 MOST_REREAD = 1_000_000  # alerts
 STALE = DAY // MICROSECOND  # a warning that was over so long before its records came is history
 
 
-def _stage(warning: dict[str, Any]) -> Stage:
-    return len(warning["escalations"]), warning["resolved"] is not None
+def _stage(warning: SiteWarning) -> Stage:
+    return len(warning.escalations), len(warning.updates), warning.resolved is not None
 
 
 def _is_small(site: Assessment, episode: Episode) -> bool:
@@ -35,20 +35,22 @@ def _is_small(site: Assessment, episode: Episode) -> bool:
 
 
 class Publisher:
-    def __init__(self, stored: Sequence[dict[str, Any]], link: Callable[[str], str | None]) -> None:
-        self._stages = {warning["id"]: _stage(warning) for warning in stored}
-        self._paged = {warning["id"] for warning in stored if warning["paged"]}
+    def __init__(self, stored: Sequence[SiteWarning], link: Callable[[str], str | None]) -> None:
+        self._stages = {warning.id: _stage(warning) for warning in stored}
+        self._paged = {warning.id for warning in stored if warning.paged}
         self._link, self._refresh_at = link, 0.0
         self._retracted: set[str] = set()
-        self._uncommitted: list[tuple[dict[str, Any], bool, list[outbox.Event]]] = []
+        self._uncommitted: list[tuple[SiteWarning, bool, list[Event]]] = []
         self.outdated = False  # the open warnings' figures may have grown
 
     def pending(
         self, site: Assessment, episodes: Sequence[Episode], settings: Settings
-    ) -> list[tuple[Episode, dict[str, Any]]]:
+    ) -> list[tuple[Episode, SiteWarning]]:
         """The warnings that have moved on, described. Now and then the other open ones."""
         due = [
-            each for each in episodes if self._stages.get(each.id) != (len(each.levels) - 1, each.resolved is not None)
+            each
+            for each in episodes
+            if self._stages.get(each.id) != (len(each.levels) - 1, len(each.updates), each.resolved is not None)
         ]
         started = monotonic()
         if not due and self.outdated and started >= self._refresh_at:
@@ -62,7 +64,7 @@ class Publisher:
     def write(
         self,
         db: state.Db,
-        pending: Sequence[tuple[Episode, dict[str, Any]]],
+        pending: Sequence[tuple[Episode, SiteWarning]],
         settings: Settings,
         memory: Memory,
         wall: datetime,
@@ -72,35 +74,42 @@ class Publisher:
             state.forget_warning(db, warning_id)
         self._uncommitted = []
         for episode, described in pending:
-            warning, events = described | {"url": self._link(episode.id)}, self._events(episode, memory)
+            events = self._events(episode, memory)
             paged = bool(events) or episode.id in self._paged
-            state.save_warning(db, warning, paged=paged)
+            warning = described.model_copy(update={"url": self._link(episode.id), "paged": paged})
+            state.save_warning(db, warning)
             for event in events:
-                said = warning if event == "resolved" else warning | {"resolved": None}
+                said = warning if event == "resolved" else warning.model_copy(update={"resolved": None})
                 outbox.enqueue(db, channels_for(settings, said), event, said, wall)
             self._uncommitted.append((warning, paged, events))
 
     def committed(self) -> None:
         self._retracted = set()
         for warning, paged, events in self._uncommitted:
-            self._stages[warning["id"]] = _stage(warning)
+            self._stages[warning.id] = _stage(warning)
             if paged:
-                self._paged.add(warning["id"])
+                self._paged.add(warning.id)
             for event in events:
-                log.info("%s", printable("site {site}: warning {id} {0}, {level}: {title}".format(event, **warning)))
+                line = f"site {warning.site}: warning {warning.id} {event}, {warning.level}: {warning.title}"
+                log.info("%s", printable(line))
 
     def retract(self, ids: set[str]) -> None:
         """For warnings that a partly loaded history gave rise to. Those that arise again are written afresh."""
         self._retracted |= ids
         self._stages = {key: stage for key, stage in self._stages.items() if key not in ids}
 
-    def _events(self, episode: Episode, memory: Memory) -> list[outbox.Event]:
-        paged, (escalations, resolved) = episode.id in self._paged, self._stages.get(episode.id, (-1, False))
+    def _events(self, episode: Episode, memory: Memory) -> list[Event]:
+        paged, (escalations, updates, resolved) = (
+            episode.id in self._paged,
+            self._stages.get(episode.id, (-1, 0, False)),
+        )
         news = memory.live_since is not None and episode.levels[-1][0] >= memory.live_since
         timely = episode.resolved is None or episode.resolved > memory.settled_at - STALE
-        events: list[outbox.Event] = []
-        if len(episode.levels) - 1 > escalations and news and timely:
+        events: list[Event] = []
+        if len(episode.levels) - 1 > escalations and news and timely and episode.paged:
             events.append("escalated" if paged else "opened")
+        elif paged and len(episode.updates) > updates:
+            events.append("updated")
         if (paged or events) and episode.resolved is not None and not resolved:
             events.append("resolved")
         return events

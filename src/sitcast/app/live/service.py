@@ -97,7 +97,7 @@ class Service:
     def warnings(self, **which: Any) -> list[dict[str, Any]]:
         """As `state.warnings` finds them, with the address that their page has now."""
         with self.state.transaction() as db:
-            found = state.warnings(db, **which)
+            found = [warning.model_dump() for warning in state.warnings(db, **which)]
         for warning in found:
             warning["url"] = self._link(warning["id"])
             if said := warning["acknowledged"]:

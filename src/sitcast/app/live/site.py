@@ -137,13 +137,9 @@ class LiveSite:
         with self._stored.transaction() as db:
             stored = state.warnings(db, site=self.name)
         since = self._memory.live_since or math.inf
-        standing = [
-            each
-            for each in stored
-            if each["paged"] or each["acknowledged"] or micros(datetime.fromisoformat(each["opened"])) >= since
-        ]
+        standing = [each for each in stored if each.paged or each.acknowledged or micros(each.opened) >= since]
         self._detector.replay(site, self._settings, standing)
-        self._publisher.retract({each["id"] for each in stored} - {each["id"] for each in standing})
+        self._publisher.retract({each.id for each in stored} - {each.id for each in standing})
         self._unwritten.replayed = True
 
     def _publish(self, site: Assessment, round: Round) -> None:

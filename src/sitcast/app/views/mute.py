@@ -59,8 +59,8 @@ def _outcome(situation: Situation) -> dict[str, Any]:
     return {
         "risk": site.cells["risk"].sum(),
         "alerts": site.cells.filter(~pl.col("muted"))["count"].sum(),
-        "pages": len(situation.episodes),
-        "warnings": describe(site, situation.episodes, situation.settings.warnings),
+        "pages": sum(episode.paged for episode in situation.episodes),
+        "warnings": [each.model_dump() for each in describe(site, situation.episodes, situation.settings.warnings)],
     }
 
 

@@ -179,72 +179,11 @@ class IssuedForecast(Reply):
     """Of the risk, once the last bucket has finished."""
 
 
-class Escalation(Reply):
-    time: Time
-    level: Level
-
-
-class HostShare(Reply):
-    host: str
-    risk: float
-    alerts: int
-
-
-class SignatureShare(Amount):
-    signature: str
-    rule: str | None
-    category: str | None
-    severity: str
-
-
-class SourceShare(Reply):
-    source: str
-    alerts: int
-
-
 class Acknowledgement(Reply):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
     name: str = Field(min_length=1, max_length=LONGEST_NAME)
     note: str = Field("", max_length=LONGEST_NOTE)
-
-
-class Acknowledged(Reply):
-    name: str
-    note: str
-    time: Time
-
-
-class SiteWarning(Reply):
-    id: str
-    site: str
-    kind: Literal["surge", "outlook", "silence"]
-    trigger: str
-    level: Level
-    title: str
-    where: str
-    summary: str
-    opened: Time
-    resolved: Time | None
-    since: Time
-    until: Time
-    escalations: list[Escalation]
-    measure: Literal["risk", "alerts"] | None
-    observed: float | None
-    expected: float | None
-    expected_at_most: float | None
-    chance: float | None
-    sensors: list[str]
-    host_count: int
-    hosts: list[HostShare]
-    signatures: list[SignatureShare]
-    source_count: int
-    sources: list[SourceShare]
-    measures: list[str]
-    url: str | None
-    paged: bool
-    """False for a warning that was found in loaded history."""
-    acknowledged: Acknowledged | None
 
 
 class Stored(Reply):

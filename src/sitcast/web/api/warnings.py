@@ -7,6 +7,7 @@ from fastapi.responses import PlainTextResponse
 
 from sitcast.app.live.service import Service
 from sitcast.app.sites import never_blocked
+from sitcast.store.state import StoredWarning
 from sitcast.warn import evidence
 from sitcast.web.api import schemas
 from sitcast.web.api.asked import Limit, Offset, TheService, Views
@@ -14,7 +15,7 @@ from sitcast.web.api.asked import Limit, Offset, TheService, Views
 router = APIRouter(tags=["warnings"])
 
 
-@router.get("/warnings", response_model=list[schemas.SiteWarning])
+@router.get("/warnings", response_model=list[StoredWarning])
 def warnings(
     service: TheService,
     site: str | None = None,
@@ -27,14 +28,14 @@ def warnings(
     return service.warnings(site=site, is_open=is_open, limit=limit, offset=offset)
 
 
-@router.get("/warnings/{warning_id}", response_model=schemas.SiteWarning)
+@router.get("/warnings/{warning_id}", response_model=StoredWarning)
 def warning(service: TheService, warning_id: str) -> Any:
     for found in service.warnings(warning_id=warning_id):
         return found
     raise HTTPException(404, f"there is no warning {warning_id!r}")
 
 
-@router.post("/warnings/{warning_id}/acknowledge", response_model=schemas.SiteWarning)
+@router.post("/warnings/{warning_id}/acknowledge", response_model=StoredWarning)
 def acknowledge(service: TheService, warning_id: str, said: schemas.Acknowledgement) -> Any:
     """Says who is looking into it. The warning stays open until its cause has passed."""
     service.acknowledge(warning_id, said.name, said.note)
