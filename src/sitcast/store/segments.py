@@ -127,7 +127,9 @@ class Shelf:
 
     def _frame(self, segment: Segment) -> pl.DataFrame:
         if segment.name not in self._frames:
-            self._frames[segment.name] = pl.read_parquet(segment.data or b"").with_columns(_provenance(segment))
+            self._frames[segment.name] = pl.read_parquet(
+                segment.data or b"", schema=SCHEMAS[segment.kind], missing_columns="insert"
+            ).with_columns(_provenance(segment))
         return self._frames[segment.name]
 
     def scan(self, segment: Segment) -> pl.LazyFrame:
@@ -153,7 +155,9 @@ def scan_file(folder: Path, segment: Segment) -> pl.LazyFrame:
 
 def _scan_files(folder: Path, segments: Sequence[Segment]) -> pl.LazyFrame:
     paths = [folder / SEGMENTS / segment.name for segment in segments]
-    return pl.scan_parquet(paths, schema=SCHEMAS[segments[0].kind], glob=False, hive_partitioning=False)
+    return pl.scan_parquet(
+        paths, schema=SCHEMAS[segments[0].kind], missing_columns="insert", glob=False, hive_partitioning=False
+    )
 
 
 def _provenance(segment: Segment) -> list[pl.Expr]:
