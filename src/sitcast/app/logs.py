@@ -12,7 +12,7 @@ import polars as pl
 
 from sitcast.app.outputs import check_output
 from sitcast.app.settings import Settings, load_settings
-from sitcast.app.sites import site_settings
+from sitcast.app.sites import site_settings, with_tuning
 from sitcast.app.sources import sources_for
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import MICROSECOND
@@ -116,6 +116,10 @@ def open_logs(
     settings, site, folder = settings_for(overrides, **options), options.get("site"), options.get("store")
     if folder is not None and listed(paths):
         raise SitcastError("give paths or --store, not both; `sitcast ingest` adds files to a store")
+    if folder is not None:
+        from sitcast.store.tuning import entries_in
+
+        settings = with_tuning(settings, entries_in(Path(folder)))
     sources = sources_in(paths, settings, options) if folder is None else []
     check_output(output, [options.get("config"), *settings.inventory, *(source.path for source in sources)])
     if earlier and earlier.sources == sources:

@@ -2,14 +2,20 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel
 
 from sitcast.app.settings import Settings, SiteSettings
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.inventory import Asset
 from sitcast.risk.home import Home
-from sitcast.risk.settings import Site
+from sitcast.risk.settings import Mute, Site
 from sitcast.warn.settings import KnownEvent
+
+if TYPE_CHECKING:
+    from sitcast.store.tuning import Entry
 
 
 def site_settings(settings: Settings, name: str) -> Site:
@@ -38,6 +44,23 @@ def site_zone(settings: Settings, name: str) -> str:
 
 def on_site_clock(settings: Settings, name: str, moment: datetime) -> datetime:
     return moment.astimezone(ZoneInfo(site_zone(settings, name)))
+
+
+def in_zone(value: Any, zone: str) -> Any:
+    """A record with all its times on another clock."""
+    if isinstance(value, BaseModel):
+        return value.model_copy(update={name: in_zone(part, zone) for name, part in value})
+    if isinstance(value, list):
+        return [in_zone(each, zone) for each in value]
+    return value.astimezone(ZoneInfo(zone)) if isinstance(value, datetime) else value
+
+
+def with_tuning(settings: Settings, entries: Sequence["Entry"]) -> Settings:
+    """With the store's mutes and known events after those of the config."""
+    rules = [entry.in_force() for entry in entries]
+    mutes = (*settings.mute, *(rule for rule in rules if isinstance(rule, Mute)))
+    events = (*settings.event, *(rule for rule in rules if isinstance(rule, KnownEvent)))
+    return settings.model_copy(update={"mute": mutes, "event": events})
 
 
 def site_events(settings: Settings, name: str) -> tuple[KnownEvent, ...]:

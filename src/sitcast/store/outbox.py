@@ -63,10 +63,12 @@ class Backlog(NamedTuple):
     error: str | None  # None while all is well; it holds no secret
 
 
-def enqueue(db: Connection, channels: Sequence[str], event: Event, warning: SiteWarning, now: datetime) -> None:
-    """Queues the event once, however often it is called. A channel that heard of a warning also hears the rest."""
+def enqueue(
+    db: Connection, channels: Sequence[str], event: Event, warning: SiteWarning, now: datetime, suffix: str = ""
+) -> None:
+    """Queues the event once, or once for each `suffix`. A channel that heard of a warning also hears the rest."""
     suffixes = {"escalated": f"-{warning.level}", "updated": f"-{len(warning.updates)}"}
-    identity = f"{warning.id}-{event}{suffixes.get(event, '')}"
+    identity = f"{warning.id}-{event}{suffix or suffixes.get(event, '')}"
     told = [row[0] for row in db.execute("SELECT channel FROM outbox WHERE warning_id = ?", [warning.id])]
     message = (warning.id, event, identity, warning.level, json.dumps(warning.model_dump()), now.timestamp())
     for channel in dict.fromkeys([*channels, *told]):
@@ -145,6 +147,7 @@ def retry_now(db: Connection, channel: str) -> None:
 def tidy(db: Connection, configured: Collection[str], before: float) -> int:
     """Forgets the warnings resolved `before`, and the removed channels. Returns the unsent messages given up."""
     resolved = f"{_SAME_WARNING.format(1)} AND other.event = 'resolved' AND other.sent < ?"
+    resolved += " AND other.number >= outbox.number"  # a warning can be reopened
     db.execute(f"DELETE FROM outbox WHERE sent IS NOT NULL AND EXISTS ({resolved})", [before])
     removed, names = "channel NOT IN (SELECT value FROM json_each(?))", json.dumps(list(configured))
     unsent = db.execute(f"DELETE FROM outbox WHERE {removed} AND queued < ? AND sent IS NULL", (names, before)).rowcount

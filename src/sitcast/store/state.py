@@ -7,13 +7,12 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from sitcast.core.errors import SitcastError
-from sitcast.core.warning import Record, SiteWarning, Time
-from sitcast.store import outbox
+from sitcast.core.warning import SiteWarning
+from sitcast.store import actions, outbox, tuning
 from sitcast.store.migrations import Migration, migrate
 
 # Times are microseconds since 1970, but `opened` is in seconds. A warning's `body` is its SiteWarning as JSON.
@@ -35,19 +34,14 @@ _FIRST_TABLES = (
 # A migration's position is its format number. Add new ones at the end, and never change a released one.
 MIGRATIONS: list[Migration] = [
     (*_FIRST_TABLES, *outbox.TABLES),
+    (*actions.MIGRATION, *tuning.MIGRATION),
 ]
 
 Db = sqlite3.Connection
 
 
-class Acknowledged(Record):
-    name: str
-    note: str
-    time: Time
-
-
-class StoredWarning(SiteWarning):
-    acknowledged: Acknowledged | None = None
+class StoredWarning(actions.Handling, SiteWarning):
+    """A warning, and what people have done about it."""
 
 
 class State:
@@ -85,7 +79,7 @@ def save_watch(db: Db, site: str, body: str) -> None:
 
 
 def save_warning(db: Db, warning: SiteWarning) -> None:
-    body = json.dumps(warning.model_dump(exclude={"paged", "acknowledged"}))
+    body = json.dumps(warning.model_dump(exclude={"paged", *actions.Handling.model_fields}))
     db.execute(
         "INSERT INTO warnings (id, site, opened, is_open, paged, body) VALUES (?, ?, ?, ?, ?, ?)"
         " ON CONFLICT (id) DO UPDATE SET is_open = excluded.is_open, paged = excluded.paged, body = excluded.body",
@@ -105,27 +99,19 @@ def warnings(
     """Newest first."""
     tests = {"site": site, "is_open": is_open, "id": warning_id}
     where = " AND ".join(["1", *(f"{column} = :{column}" for column, value in tests.items() if value is not None)])
-    query = f"SELECT body, paged, acknowledged FROM warnings WHERE {where} ORDER BY opened DESC, id"
+    query = f"SELECT body, paged, {actions.HISTORY} FROM warnings WHERE {where} ORDER BY opened DESC, id"
     rows = db.execute(f"{query} LIMIT :limit OFFSET :offset", tests | {"limit": limit, "offset": offset})
-    return [
-        StoredWarning(**json.loads(body), paged=paged, acknowledged=json.loads(ack or "null"))
-        for body, paged, ack in rows
-    ]
-
-
-def open_warnings(db: Db) -> list[tuple[str, str, str, int]]:
-    """How many there are, by site, kind and level."""
-    parts = "site, json_extract(body, '$.kind'), json_extract(body, '$.level')"
-    return db.execute(f"SELECT {parts}, count(*) FROM warnings WHERE is_open GROUP BY 1, 2, 3").fetchall()
-
-
-def acknowledge(db: Db, warning_id: str, name: str, note: str, time: datetime) -> None:
-    said = json.dumps({"name": name, "note": note, "time": time.isoformat()})
-    db.execute("UPDATE warnings SET acknowledged = ? WHERE id = ?", (said, warning_id))
+    found = []
+    for body, paged, history in rows:
+        warning = StoredWarning(**json.loads(body), paged=paged, history=json.loads(history))
+        handling = actions.handling(warning.history, actions.revision_of(warning))
+        found.append(warning.model_copy(update=dict(handling)))
+    return found
 
 
 def forget_warning(db: Db, warning_id: str) -> None:
-    db.execute("DELETE FROM warnings WHERE id = ?", (warning_id,))
+    """One that a person has acted on is kept."""
+    db.execute("DELETE FROM warnings WHERE id = ? AND id NOT IN (SELECT warning_id FROM actions)", (warning_id,))
 
 
 def save_forecast(db: Db, site: str, purpose: str, span: tuple[int, int], step: int, body: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """For Prometheus and for health checks. Labels name sites, parts and channels, and only a few hosts and sensors."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
 from itertools import product
@@ -18,7 +19,6 @@ from sitcast.core.grid import format_duration, micros
 from sitcast.core.text import printable
 from sitcast.core.warning import Kind
 from sitcast.risk.levels import LEVELS
-from sitcast.store import state
 from sitcast.web.api import schemas
 from sitcast.web.api.asked import TheService
 
@@ -110,8 +110,7 @@ def _of_service(service: Service) -> Iterator[Sample]:
         yield "notifications_oldest_timestamp_seconds", labels, oldest and oldest.timestamp()
         yield "notifications_delivered_total", labels, channel["delivered"]
         yield "notifications_failures_total", labels, channel["failures"]
-    with service.state.transaction() as db:
-        counts = {(site, kind, level): count for site, kind, level, count in state.open_warnings(db)}
+    counts = Counter((each["site"], each["kind"], each["level"]) for each in service.warnings(is_open=True))
     for key in {*counts, *product(service.views, get_args(Kind), LEVELS)}:
         yield "open_warnings", dict(zip(("site", "kind", "level"), key, strict=True)), counts.get(key, 0)
 

@@ -1,24 +1,28 @@
 """Settings that follow their files."""
 
 import secrets
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
 from sitcast.app.live.settings import checked_token
 from sitcast.app.settings import Settings
-from sitcast.app.sites import site_settings
+from sitcast.app.sites import site_settings, with_tuning
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
 from sitcast.core.secrets import Secret
 from sitcast.models import get_model
 from sitcast.risk.settings import Site
 from sitcast.store.disk import write_durably
+from sitcast.store.tuning import Entry, entries_in
 
 
 class LiveConfig:
     def __init__(self, path: str | Path | None, read: Callable[[], Settings], store: Path) -> None:
         self._path, self._read, self._store = path, read, store
-        self._current = self._load()
+        self.tuning: list[Entry] = []  # the store's mutes and known events, as of the last `retune`
+        self._lock = threading.Lock()
+        self._take(self._load())
         self._stamps = self._seen = self._stat()
 
     @property
@@ -61,18 +65,31 @@ class LiveConfig:
         changed = self._stamps != self._seen == earlier
         if changed:
             loaded = self._load()
-            if lost := _lost(self.settings, loaded[0]):
+            if lost := _lost(self.settings, loaded):
                 raise SitcastError(f"{lost}, so the old settings stay; if that is meant, restart", self._path)
-            self._current, self._stamps = loaded, self._seen
+            with self._lock:
+                self._take(loaded)
+            self._stamps = self._seen
         self.make_token()
         self.tokens()
         return changed
 
-    def _load(self) -> tuple[Settings, dict[str, Site]]:
+    def retune(self) -> None:
+        """Takes up the store's mutes and known events."""
+        with self._lock:
+            self.tuning = entries_in(self._store)
+            self._take(self.configured)
+
+    def _load(self) -> Settings:
         settings = self._read()
         get_model(settings.warnings.model)
         settings.server.tokens()
-        return settings, {DEFAULT_SITE: site_settings(settings, DEFAULT_SITE)}
+        site_settings(settings, DEFAULT_SITE)  # reads the inventories
+        return settings
+
+    def _take(self, configured: Settings) -> None:
+        self.configured: Settings = configured  # without the store's tuning
+        self._current: tuple[Settings, dict[str, Site]] = with_tuning(configured, self.tuning), {}
 
     def _stat(self) -> list[tuple[int, int] | None]:
         paths = [Path(path) for path in (self._path, *self.settings.inventory) if path]

@@ -20,12 +20,13 @@ from sitcast.app.live.tasks import Health, Tasks
 from sitcast.app.live.tracker import GRACE, Round
 from sitcast.app.pull import pull
 from sitcast.app.settings import Settings
-from sitcast.app.sites import on_site_clock
+from sitcast.app.sites import in_zone, site_zone
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import EMPTY, Source
 from sitcast.core.text import printable
-from sitcast.store import state
+from sitcast.store import state, tuning, verdicts
+from sitcast.store.actions import ActionKind
 from sitcast.store.alerts import Ingested, Snapshot, Store
 
 log = logging.getLogger(__name__)
@@ -60,6 +61,7 @@ class Service:
             config.make_token()
             self.state = state.State(Path(folder))
             opened.callback(self.state.close)
+            config.retune()
             self._opened = opened.pop_all()
         self.url: str | None = None  # where the server listens, once it does
         self.skipped: dict[str, str] = {}  # file -> why it is of no use
@@ -95,19 +97,36 @@ class Service:
         return bool(settings.opensearch or self._sources(settings))
 
     def warnings(self, **which: Any) -> list[dict[str, Any]]:
-        """As `state.warnings` finds them, with the address that their page has now."""
+        """As `verdicts.warnings` finds them, with the address and the time zone that their page has now."""
         with self.state.transaction() as db:
-            found = [warning.model_dump() for warning in state.warnings(db, **which)]
-        for warning in found:
-            warning["url"] = self._link(warning["id"])
-            if said := warning["acknowledged"]:
-                time = datetime.fromisoformat(said["time"])
-                said["time"] = on_site_clock(self.config.settings, warning["site"], time).isoformat()
-        return found
+            found = verdicts.warnings(db, **which)
+        settings = self.config.settings
+        return [
+            in_zone(each, site_zone(settings, each.site)).model_dump()
+            | {"url": self._link(each.id), "needs_attention": each.resolved is None and not each.seen}
+            for each in found
+        ]
 
-    def acknowledge(self, warning_id: str, name: str, note: str) -> None:
+    def act(self, warning_id: str, action: ActionKind, name: str, note: str, revision: int | None = None) -> None:
         with self.state.transaction() as db:
-            state.acknowledge(db, warning_id, name, note, self.clock())
+            verdicts.act(db, warning_id, action, name, note, self.clock(), revision)
+        self._sender.wake()
+
+    def apply(self, rule: tuning.Rule, name: str) -> int:
+        """Stores a mute or a known event, puts it in force, and returns its id."""
+        with self.state.transaction() as db:
+            entry_id = tuning.add(db, rule, name, self.clock().replace(microsecond=0))
+        self._retune()
+        return entry_id
+
+    def end(self, entry_id: int, name: str, *, undo: bool) -> None:
+        with self.state.transaction() as db:
+            tuning.end(db, entry_id, name, self.clock().replace(microsecond=0), undo=undo)
+        self._retune()
+
+    def _retune(self) -> None:
+        self.config.retune()
+        self._arrived.set()
 
     def start(self) -> None:
         self._tasks.report("files", behind=True)

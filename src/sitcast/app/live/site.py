@@ -133,11 +133,11 @@ class LiveSite:
         return update
 
     def _replay(self, site: Assessment) -> None:
-        """What was raised live, or has been acknowledged, stands."""
+        """What was raised live, or has been acted on, stands."""
         with self._stored.transaction() as db:
             stored = state.warnings(db, site=self.name)
         since = self._memory.live_since or math.inf
-        standing = [each for each in stored if each.paged or each.acknowledged or micros(each.opened) >= since]
+        standing = [each for each in stored if each.paged or each.history or micros(each.opened) >= since]
         self._detector.replay(site, self._settings, standing)
         self._publisher.retract({each.id for each in stored} - {each.id for each in standing})
         self._unwritten.replayed = True

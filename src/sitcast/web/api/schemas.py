@@ -5,6 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from sitcast.store import actions
+from sitcast.store.state import StoredWarning
+
 LONGEST_NAME, LONGEST_NOTE = 100, 2000
 
 Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
@@ -179,11 +182,31 @@ class IssuedForecast(Reply):
     """Of the risk, once the last bucket has finished."""
 
 
-class Acknowledgement(Reply):
+class Signed(Reply):
+    """A request that says who makes it."""
+
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
     name: str = Field(min_length=1, max_length=LONGEST_NAME)
+
+
+class Noted(Signed):
     note: str = Field("", max_length=LONGEST_NOTE)
+    revision: int | None = Field(None, ge=0, le=10**6)
+    """How many escalations and updates you have seen. Default: all. A later one still asks for attention."""
+
+
+class Note(Noted):
+    note: str = Field(min_length=1, max_length=LONGEST_NOTE)
+
+
+class Judgement(Noted):
+    verdict: actions.Verdict
+
+
+class HandledWarning(StoredWarning):
+    needs_attention: bool
+    """It is open, and not `seen`."""
 
 
 class Stored(Reply):

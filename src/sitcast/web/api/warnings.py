@@ -7,7 +7,7 @@ from fastapi.responses import PlainTextResponse
 
 from sitcast.app.live.service import Service
 from sitcast.app.sites import never_blocked
-from sitcast.store.state import StoredWarning
+from sitcast.store.actions import ActionKind
 from sitcast.warn import evidence
 from sitcast.web.api import schemas
 from sitcast.web.api.asked import Limit, Offset, TheService, Views
@@ -15,7 +15,7 @@ from sitcast.web.api.asked import Limit, Offset, TheService, Views
 router = APIRouter(tags=["warnings"])
 
 
-@router.get("/warnings", response_model=list[StoredWarning])
+@router.get("/warnings", response_model=list[schemas.HandledWarning])
 def warnings(
     service: TheService,
     site: str | None = None,
@@ -28,17 +28,50 @@ def warnings(
     return service.warnings(site=site, is_open=is_open, limit=limit, offset=offset)
 
 
-@router.get("/warnings/{warning_id}", response_model=StoredWarning)
+@router.get("/warnings/{warning_id}", response_model=schemas.HandledWarning)
 def warning(service: TheService, warning_id: str) -> Any:
     for found in service.warnings(warning_id=warning_id):
         return found
     raise HTTPException(404, f"there is no warning {warning_id!r}")
 
 
-@router.post("/warnings/{warning_id}/acknowledge", response_model=StoredWarning)
-def acknowledge(service: TheService, warning_id: str, said: schemas.Acknowledgement) -> Any:
-    """Says who is looking into it. The warning stays open until its cause has passed."""
-    service.acknowledge(warning_id, said.name, said.note)
+@router.post("/warnings/{warning_id}/acknowledge", response_model=schemas.HandledWarning)
+def acknowledge(service: TheService, warning_id: str, said: schemas.Noted) -> Any:
+    """Says who is looking into it. The warning stays open, and asks for attention again if it escalates."""
+    return _act(service, warning_id, "acknowledge", said)
+
+
+@router.post("/warnings/{warning_id}/unacknowledge", response_model=schemas.HandledWarning)
+def unacknowledge(service: TheService, warning_id: str, said: schemas.Noted) -> Any:
+    """Takes an acknowledgement back. Both stay in the history."""
+    return _act(service, warning_id, "unacknowledge", said)
+
+
+@router.post("/warnings/{warning_id}/note", response_model=schemas.HandledWarning)
+def add_note(service: TheService, warning_id: str, said: schemas.Note) -> Any:
+    return _act(service, warning_id, "note", said)
+
+
+@router.post("/warnings/{warning_id}/verdict", response_model=schemas.HandledWarning)
+def give_verdict(service: TheService, warning_id: str, said: schemas.Judgement) -> Any:
+    """A false alarm, or an expected event, is closed too. A confirmed warning stays open."""
+    return _act(service, warning_id, said.verdict, said)
+
+
+@router.post("/warnings/{warning_id}/close", response_model=schemas.HandledWarning)
+def close(service: TheService, warning_id: str, said: schemas.Noted) -> Any:
+    """It stays closed unless it escalates, gets an update or is reopened."""
+    return _act(service, warning_id, "close", said)
+
+
+@router.post("/warnings/{warning_id}/reopen", response_model=schemas.HandledWarning)
+def reopen(service: TheService, warning_id: str, said: schemas.Noted) -> Any:
+    """It stays open until a person closes it."""
+    return _act(service, warning_id, "reopen", said)
+
+
+def _act(service: Service, warning_id: str, action: ActionKind, said: schemas.Noted) -> Any:
+    service.act(warning_id, action, said.name, said.note, said.revision)
     return warning(service, warning_id)
 
 
@@ -56,9 +89,10 @@ def block_list(
     if unknown := set(ids or ()) - {episode.id for each in situations for episode in each.episodes}:
         raise HTTPException(404, f"there is no warning {min(unknown)!r} in the last eight weeks")
     never = never_blocked(service.config.settings, [view.situation.site.home for view in views.values()])
+    ids = ids or [each["id"] for each in service.warnings(site=site, is_open=True)]
     addresses: set[str] = set()
     for each in situations:
-        chosen = [one for one in each.episodes if (one.id in ids if ids else one.resolved is None)]
+        chosen = [one for one in each.episodes if one.id in ids]
         addresses.update(evidence.block_list(each.site, chosen, never))
     listed = sorted(addresses)
     return listed if layout == "json" else PlainTextResponse("".join(f"{address}\n" for address in listed))

@@ -11,7 +11,7 @@ from sitcast.app.views.scope import Scope, buckets_asked
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY
 from sitcast.render.figures import warnings_figure
-from sitcast.web.api.schemas import LONGEST_NAME, LONGEST_NOTE, Acknowledgement
+from sitcast.web.api.schemas import LONGEST_NAME, LONGEST_NOTE, Noted
 from sitcast.web.dashboard.visit import Form, Missing, Visit, Visited, pages
 from sitcast.web.dashboard.why import filters, scope_figure
 
@@ -98,11 +98,11 @@ def _in_history(visit: Visit, warning: dict[str, Any], scope: Scope) -> dict[str
 def acknowledge(visit: Visited, warning_id: str, form: Form) -> Response:
     warning = _find(visit, warning_id)
     try:
-        said = Acknowledgement(name=form.get("name", ""), note=form.get("note", "").replace("\r\n", "\n"))
+        said = Noted(name=form.get("name", ""), note=form.get("note", "").replace("\r\n", "\n"))
     except ValidationError:
         limits = f"a name of 1 to {LONGEST_NAME} characters, and a note of at most {LONGEST_NOTE:,}"
         raise SitcastError(f"give {limits}") from None
-    visit.service.acknowledge(warning_id, said.name, said.note)
+    visit.service.act(warning_id, "acknowledge", said.name, said.note)
     return RedirectResponse(warning["link"], 303)
 
 
