@@ -7,6 +7,7 @@ from sitcast.core.errors import SitcastError, SitcastWarning
 
 if TYPE_CHECKING:
     from sitcast.app.assess import assess
+    from sitcast.app.attackers import attackers
     from sitcast.app.backtest import backtest
     from sitcast.app.demo import demo
     from sitcast.app.forecast import forecast
@@ -21,6 +22,7 @@ __all__ = [
     "SitcastError",
     "SitcastWarning",
     "assess",
+    "attackers",
     "backtest",
     "demo",
     "forecast",

@@ -9,13 +9,13 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
+from sitcast.app import attackers
 from sitcast.app.logs import LogOptions, Logs, Paths, open_logs
 from sitcast.app.outputs import check_output
 from sitcast.app.sites import never_blocked
 from sitcast.app.situation import Situation
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import WEEK
-from sitcast.warn import evidence
 from sitcast.warn.describe import describe
 from sitcast.warn.review import level_crossings, noisy_rules
 
@@ -48,7 +48,7 @@ def replay(
         other = _replayed(open_logs(paths, overrides, logs, block_list, **options | {"config": compare}), until)[1]
         found["compare"] = other | {"removed": only_in(found, other), "added": only_in(other, found)}
     if block_list is not None:
-        found["block_list"] = _outside_sources(situations, [warnings] if isinstance(warnings, str) else warnings)
+        found["block_list"] = _outside_sources(logs, situations, [warnings] if isinstance(warnings, str) else warnings)
         Path(block_list).write_text("".join(f"{address}\n" for address in found["block_list"]), "utf-8")
     return found
 
@@ -89,12 +89,13 @@ def _replayed(logs: Logs, until: str | datetime | None) -> tuple[list[Situation]
     }
 
 
-def _outside_sources(situations: Sequence[Situation], ids: Sequence[str]) -> list[str]:
+def _outside_sources(logs: Logs, situations: Sequence[Situation], ids: Sequence[str]) -> list[str]:
     if unknown := set(ids) - {episode.id for each in situations for episode in each.episodes}:
         raise SitcastError(f"there is no warning {min(unknown)!r}")
     never = never_blocked(situations[0].settings, [each.site.home for each in situations])
     chosen = ((each.site, [one for one in each.episodes if not ids or one.id in ids]) for each in situations)
-    return sorted({address for site, episodes in chosen for address in evidence.block_list(site, episodes, never)})
+    lists = (attackers.block_list(site, episodes, logs.reading.context, never) for site, episodes in chosen)
+    return sorted({entry for entries in lists for entry in entries})
 
 
 def only_in(these: dict[str, Any], those: dict[str, Any]) -> list[str]:

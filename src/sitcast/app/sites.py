@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel
 
 from sitcast.app.settings import Settings, SiteSettings
+from sitcast.blocklist.safety import Protected
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.inventory import Asset
 from sitcast.risk.home import Home
@@ -20,19 +21,11 @@ if TYPE_CHECKING:
 
 def site_settings(settings: Settings, name: str) -> Site:
     own = settings.site.get(name, SiteSettings())
-    assets: list[Asset] = []
-    if settings.inventory:
-        from sitcast.readers.tables.inventory import read_inventory
-
-        assets += [asset for path in settings.inventory for asset in read_inventory(path)]
-    for entry in settings.asset:
-        services = {_service_name(service): weight for service, weight in entry.services.items()}
-        assets.append(Asset(entry.address, entry.name, entry.importance, services, entry.site))
     return Site(
         name,
         zone=site_zone(settings, name),
         home=own.home or settings.home,
-        assets=tuple(asset for asset in assets if _belongs(asset, name, settings)),
+        assets=tuple(asset for asset in _assets(settings) if _belongs(asset, name, settings)),
         mutes=tuple(mute for mute in settings.mute if mute.site in (None, name)),
         risk=settings.risk.model_copy(update={"link_mbps": own.link_mbps or settings.risk.link_mbps}),
     )
@@ -67,10 +60,27 @@ def site_events(settings: Settings, name: str) -> tuple[KnownEvent, ...]:
     return tuple(event for event in settings.event if event.site in (None, name))
 
 
-def never_blocked(settings: Settings, homes: Sequence[Home]) -> list[str]:
+def never_blocked(settings: Settings, homes: Sequence[Home]) -> Protected:
     """One site's address is no other site's attacker to block."""
-    configured = [settings.warnings.allow, settings.home, *(site.home for site in settings.site.values())]
-    return [network for networks in (*configured, *(home.ranges for home in homes)) for network in networks]
+    ranges = [settings.home, *(site.home for site in settings.site.values()), *(home.ranges for home in homes)]
+    return Protected(
+        home=[network for networks in ranges for network in networks],
+        inventory=[address for asset in _assets(settings) for address in asset.addresses],
+        allowed=settings.warnings.allow,
+    )
+
+
+def _assets(settings: Settings) -> list[Asset]:
+    """Of every site."""
+    assets: list[Asset] = []
+    if settings.inventory:
+        from sitcast.readers.tables.inventory import read_inventory
+
+        assets += [asset for path in settings.inventory for asset in read_inventory(path)]
+    for entry in settings.asset:
+        services = {_service_name(service): weight for service, weight in entry.services.items()}
+        assets.append(Asset(entry.address, entry.name, entry.importance, services, entry.site))
+    return assets
 
 
 def _belongs(asset: Asset, site: str, settings: Settings) -> bool:

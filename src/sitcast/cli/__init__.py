@@ -9,7 +9,20 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from sitcast.cli import assess, backtest, demo, forecast, ingest, init, inspect, notify_test, replay, report, serve
+from sitcast.cli import (
+    assess,
+    attackers,
+    backtest,
+    demo,
+    forecast,
+    ingest,
+    init,
+    inspect,
+    notify_test,
+    replay,
+    report,
+    serve,
+)
 from sitcast.cli.output import note
 from sitcast.core.errors import SitcastError
 
@@ -48,6 +61,7 @@ for command in (
     report.report,
     inspect.inspect,
     assess.assess,
+    attackers.attackers,
     forecast.forecast,
     backtest.backtest,
     replay.replay,

@@ -132,6 +132,11 @@ class Assessment:
         """The charged and weighed alerts of the buckets from `start` up to `end`."""
         return self._bucketed(self._prepared(start, end)).select(*CELL, "time", "peer", "count", "bytes")
 
+    @cached_property
+    def charged(self) -> pl.LazyFrame:
+        """All the alerts, charged and weighed, with every column."""
+        return self._prepared(0, self.length)
+
     def _prepared(self, start: int, end: int) -> pl.LazyFrame:
         first, last = map(from_micros, self.edges.take([start, end], mode="clip"))
         during = pl.col("time").is_between(first, last, closed="left")

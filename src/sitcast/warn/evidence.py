@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import polars as pl
 
 from sitcast.core.grid import WEEK
-from sitcast.risk.addresses import NOT_A_HOST, Addresses, among
+from sitcast.risk.addresses import among
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.charge import OUTBOUND
-from sitcast.risk.home import PRIVATE
 from sitcast.risk.tree import IS_SERIOUS, between, engine_for
 from sitcast.warn.episodes import FEW_HOSTS
 from sitcast.warn.state import Episode, buckets_of
@@ -57,11 +56,7 @@ def sources_behind(site: Assessment, cells: Sequence[pl.DataFrame]) -> pl.DataFr
     return found.sort("alerts", "source", descending=[True, False])
 
 
-def block_list(site: Assessment, episodes: Sequence[Episode], never: Sequence[str] = ()) -> list[str]:
-    """The outside addresses that came to the hosts. Servers that the hosts themselves called are left out."""
+def sources_of_surges(site: Assessment, episodes: Sequence[Episode]) -> pl.Series:
+    """The addresses and names that came to the hosts. `blocklist.safety` says which of them may be blocked."""
     cells = [cells_behind(site, episode) for episode in episodes if episode.kind == "surge"]
-    if not cells:
-        return []
-    sources = Addresses(sources_behind(site, cells).filter("inbound")["source"])
-    spared = sources.within([*site.home.ranges, *PRIVATE, *NOT_A_HOST, *never])
-    return sorted(set(sources.within(["0.0.0.0/0", "::/0"])) - set(spared))
+    return sources_behind(site, cells).filter("inbound")["source"] if cells else pl.Series(dtype=pl.String)

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import PlainTextResponse
 
+from sitcast.app import attackers
 from sitcast.app.live.service import Service
 from sitcast.app.sites import never_blocked
 from sitcast.store.actions import ActionKind
-from sitcast.warn import evidence
 from sitcast.web.api import schemas
 from sitcast.web.api.asked import Limit, Offset, TheService, Views
 
@@ -83,17 +83,18 @@ def block_list(
     ids: Annotated[list[str] | None, Query(alias="warning", description="Default: the open ones.")] = None,
     layout: Annotated[Literal["json", "text"], Query(alias="format")] = "json",
 ) -> Any:
-    """The outside addresses behind surges. Home networks and `[warnings] allow` are never listed."""
+    """The outside addresses behind surges. The safety rules are those of the attackers' list."""
     _check_site(service, site)
     situations = [view.situation for name, view in views.items() if site in (None, name)]
     if unknown := set(ids or ()) - {episode.id for each in situations for episode in each.episodes}:
         raise HTTPException(404, f"there is no warning {min(unknown)!r} in the last eight weeks")
     never = never_blocked(service.config.settings, [view.situation.site.home for view in views.values()])
     ids = ids or [each["id"] for each in service.warnings(site=site, is_open=True)]
+    context = service.store.snapshot().reading.context
     addresses: set[str] = set()
     for each in situations:
         chosen = [one for one in each.episodes if one.id in ids]
-        addresses.update(evidence.block_list(each.site, chosen, never))
+        addresses.update(attackers.block_list(each.site, chosen, context, never))
     listed = sorted(addresses)
     return listed if layout == "json" else PlainTextResponse("".join(f"{address}\n" for address in listed))
 

@@ -1,0 +1,1 @@
+"""Which outside sources will be back, and which of them are safe to block."""
