@@ -47,15 +47,15 @@ def test_chances_and_activity_are_those_of_the_process(log):
     table = sitcast.attackers(log, everyone=True, until=at(24 * DAYS), tz="UTC")
     assert set(table["source"].head(10)) == REGULARS
     assert mean_chance(table, "203.") > 0.95 and mean_chance(table, "198.18.") < 0.02
-    assert mean_chance(table, "198.51.") == pytest.approx(1 / 3, abs=0.06)
     assert table["expected_hours"].head(10).mean() == pytest.approx(6, abs=0.6)
     assert table["why"][0].startswith("active in 72 hours on 12 days")
     assert table["expires"][0] == at(24 * DAYS + 24)
 
 
-def test_a_longer_horizon_is_learnt_too(log):
-    table = forecast_of(log, hours=72).everyone()
-    assert mean_chance(table, "198.51.") == pytest.approx(1 - (2 / 3) ** 3, abs=0.1)
+@pytest.mark.parametrize("days", [1, 3])
+def test_over_several_origins_the_chance_of_an_occasional_source_is_its_true_one(log, days):
+    chances = [mean_chance(forecast_of(log, origin, 24 * days).everyone(), "198.51.") for origin in range(6, DAYS + 1)]
+    assert np.mean(chances) == pytest.approx(1 - (2 / 3) ** days, abs=0.07)
 
 
 @pytest.mark.parametrize("days", [0.5, 2])

@@ -86,7 +86,7 @@ def test_a_hosts_answers_are_no_calls():
 
 def test_a_guessed_password_protects_nobody_but_a_mistyped_one_does():
     alerts = [alert(1, source=ATTACKER, count=50), alert(1, source="203.0.113.4", count=4)]
-    assert listed(alerts, [login(1.1, ATTACKER), login(1.1, "203.0.113.4")]) == {ATTACKER}
+    assert listed(alerts, [login(1.1, ATTACKER), login(1.1, "203.0.113.4")], now=at(2)) == {ATTACKER}
 
 
 def test_logins_of_other_sites_and_of_the_future_do_not_count():

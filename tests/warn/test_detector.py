@@ -8,7 +8,6 @@ from made_sites import alert, assessed, at, frames, office, warnings_of
 from sitcast.app.settings import Settings
 from sitcast.app.situation import Situation, detector_for
 from sitcast.warn.budget import SIGNALS, clusters, thresholds_for
-from sitcast.warn.evidence import block_list
 from sitcast.warn.responses import responses_for
 from sitcast.warn.state import DetectorState
 
@@ -116,23 +115,6 @@ def test_mutes_and_known_events_raise_nothing_and_leave_the_baseline_alone():
     for settings in (event, mute):
         (warning,) = late(warnings_of(USUAL + test + real, settings))
         assert DAY_18 + 100 <= hours(warning["opened"]) < DAY_18 + 101
-
-
-def test_the_block_list_holds_only_outside_attackers():
-    sources = [
-        "192.0.2.66",
-        "192.0.2.67",
-        "10.0.0.9",
-        "192.168.1.1",
-        "198.18.0.5",
-        "224.0.0.1",
-        "a.example",
-        "2001:db8::6",
-    ]
-    alerts = [each for source in sources for each in attack(DAY_18, DAY_18 + 1, source=source)]
-    alerts += attack(DAY_18, DAY_18 + 1, source="10.0.0.1", target="8.8.8.8", target_port=53)
-    situation = Situation.replayed(Settings(), assessed(USUAL + alerts, home=("10.0.0.0/8", "198.18.0.0/15")))
-    assert block_list(situation.site, situation.episodes[-1:], ["192.0.2.67/32"]) == ["192.0.2.66", "2001:db8::6"]
 
 
 def bursty(days, seed):

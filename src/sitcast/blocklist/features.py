@@ -59,7 +59,7 @@ def features_at(activity: Activity, lag: int) -> Features:
         "silence over mean gap": np.log1p(last_seen * hours / (lifetime + 24)),
         "silence over longest gap": np.log1p(last_seen / (np.maximum.reduceat(gaps, firsts) + 1)) * (1 - one_hour),
         "same weekday": np.log1p(rows.total(day % 7 == 6)),
-        "history": np.full(len(firsts), np.log(span / MEMORY), np.float32),
+        "history": np.full(len(firsts), np.log(np.clip(activity.hours - lag, 12, MEMORY) / 24), np.float32),
         **_of_groups(activity, rows, faded, span),
     }
     # A newcomer has no rhythm of its own yet, so other things tell more about it.

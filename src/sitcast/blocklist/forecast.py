@@ -13,7 +13,7 @@ from sitcast.blocklist.model import TRAINING_HOURS, Trainer
 from sitcast.blocklist.networks import keys_of
 from sitcast.blocklist.reasons import likeness, why
 from sitcast.blocklist.record import RECORD_DAYS, PastLists
-from sitcast.blocklist.safety import Sources, entries, why_never_listed
+from sitcast.blocklist.safety import INSIDE, Sources, entries, why_never_listed
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY, HOUR, MICROSECOND, WEEK
 
@@ -34,7 +34,7 @@ class AttackerForecast:
             horizon,
             now.astimezone(UTC),
         )
-        outside = sources.table.filter(~pl.any_horizontal("private", "home", "inventory"))
+        outside = sources.table.filter(~why_never_listed(self._now).is_in(INSIDE).fill_null(False))
         peers = sources.addresses.join(outside.select("key").with_row_index("source_number"), on="key").drop("key")
         hours = min(ceil((self._now + MICROSECOND - start) / HOUR), _HISTORY)
         activity = Activity.of(alerts, peers, outside["key"].to_numpy(), now, hours)

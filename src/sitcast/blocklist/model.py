@@ -8,10 +8,11 @@ from sitcast.blocklist.activity import Activity, Floats
 from sitcast.blocklist.features import Features, features_at
 
 TRAINING_HOURS = 14 * 24
-HALF_LIFE = 7 * 24  # of an example's weight
+HALF_LIFE = 3 * 24  # of an example's weight
 EXAMPLES_A_DAY = 1000  # at most, of the sources that came, and again of those that did not
 # Before anything is learnt, the odds follow a source's recent rate, and most that were seen once never return.
-PRIOR = {"rate": 1.0, "one hour": -1.0}
+# Counts grow with the length of a young log, so the same count means less in a longer one.
+PRIOR = {"rate": 1.0, "one hour": -1.0, "history": -0.5}
 PRIOR_STRENGTH = 3.0
 PRIOR_OF_HOURS, PRIOR_STRENGTH_OF_HOURS = {"rate": 0.5}, 12.0
 # Attacks come in spells, so twice the horizon brings less than twice the odds.

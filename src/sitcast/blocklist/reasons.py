@@ -25,15 +25,11 @@ def likeness(comes: Regression, features: Features) -> pl.Series:
 
 def why() -> pl.Expr:
     """From the columns `hours`, `days`, `silence` and `likeness`."""
-    hours, silence = pl.col("hours"), pl.col("silence")
-    active = (
-        pl.when(hours == 1)
-        .then(pl.lit("seen once"))
-        .otherwise(pl.format("active in {} on {}", _count(hours, "hour"), _count(pl.col("days"), "day")))
-    )
+    hours, days, silence = pl.col("hours"), pl.col("days"), pl.col("silence")
     ago = pl.when(silence < 48).then(_count(silence, "hour")).otherwise(_count(silence / 24, "day"))
-    last = pl.when(silence < 1).then(pl.lit("within the last hour")).otherwise(pl.format("{} ago", ago))
-    seen = pl.format("{}, {}", active, pl.when((hours > 1) & (silence >= 1)).then("last " + last).otherwise(last))
+    last = pl.when(silence < 1).then(pl.lit("under an hour")).otherwise(ago)
+    often = pl.format("active in {} on {}, last seen {} ago", _count(hours, "hour"), _count(days, "day"), last)
+    seen = pl.when(hours == 1).then(pl.format("seen once, {} ago", last)).otherwise(often)
     return pl.concat_str(seen, pl.col("likeness").cast(pl.String), separator="; ", ignore_nulls=True)
 
 

@@ -33,6 +33,7 @@ RULES: dict[str, Callable[[datetime], pl.Expr]] = {
     "logged in legitimately": lambda moment: pl.col("first_login") <= moment,
     "seen only by UDP or ICMP": lambda moment: (pl.col("first_handshake") > moment).fill_null(True),
 }
+INSIDE = ("private address", "home network", "in the inventory")  # these are no outside sources, and get no forecast
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,7 @@ class Sources:
 
 def why_never_listed(moment: datetime) -> pl.Expr:
     """The first rule that keeps a source off a list made at that time, or null."""
-    names = pl.Enum(list(RULES))
-    return pl.coalesce(pl.when(rule(moment)).then(pl.lit(name, names)) for name, rule in RULES.items())
+    return pl.coalesce(pl.when(rule(moment)).then(pl.lit(name, pl.Categorical)) for name, rule in RULES.items())
 
 
 def entries(table: pl.DataFrame) -> pl.Series:
