@@ -14,7 +14,7 @@ from sitcast.blocklist.safety import IS_ATTACK
 from sitcast.core.grid import HOUR, MICROSECOND, micros
 
 Ids = NDArray[np.int64]
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]  # single precision, which halves the work
 _HOUR = HOUR // MICROSECOND
 
 

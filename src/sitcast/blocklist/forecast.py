@@ -66,7 +66,9 @@ class AttackerForecast:
 
     @cached_property
     def past_lists(self) -> PastLists:
-        return PastLists(self._trainer, self._sampled_sources, self._now)
+        lists = PastLists(self._trainer, self._sampled_sources, self._now)
+        del self._trainer  # its examples are most of a forecast's memory
+        return lists
 
     @cached_property
     def counts(self) -> dict[str, int]:
