@@ -9,7 +9,7 @@ import polars as pl
 
 from sitcast.app.logs import LogOptions, Logs, Paths, open_logs
 from sitcast.core.alerts import SEVERITIES
-from sitcast.risk.assessment import prepare
+from sitcast.risk.assessment import prepare, with_machines
 from sitcast.risk.charge import UNASSIGNED
 
 
@@ -20,7 +20,7 @@ def inspect(paths: Paths = (), **options: Unpack[LogOptions]) -> dict[str, Any]:
     severity = dict.fromkeys([*SEVERITIES[1:], "unrated"], 0)
     times, notes, sensors, muted, unassigned = [], logs.reading_notes(), [], 0, 0
     for site, alerts, activity in logs.sites():
-        prepared, home = prepare(alerts, site)
+        prepared, home = prepare(alerts, with_machines(site, alerts))
         time = pl.col("time")
         totals = prepared.group_by("host", "severity", "muted").agg(
             pl.col("count").cast(pl.Int64).sum(), first=time.min(), last=time.max()

@@ -72,10 +72,12 @@ class Logs:
         found = []
         for site, alerts, activity in self.sites():
             now = None if until is None else _moment(until, site.zone) - MICROSECOND
+            context = self.reading.context.filter(site=site.name)
             if now is not None:
-                alerts, activity = alerts.filter(pl.col("time") <= now), activity.filter(pl.col("time") <= now)
+                known = pl.col("time") <= now
+                alerts, context, activity = alerts.filter(known), context.filter(known), activity.filter(known)
             if activity.height:
-                found.append(Assessment.of(alerts, activity, site, self.settings.every, now))
+                found.append(Assessment.of(alerts, activity, site, self.settings.every, now, context))
         if not found:
             raise SitcastError(" ".join([f"nothing to assess: {self._why_empty()}.", *self.notes()]))
         return found

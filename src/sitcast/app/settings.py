@@ -24,6 +24,7 @@ from pydantic_core import ErrorDetails
 from tzlocal import get_localzone_name
 
 from sitcast.app.live.settings import ServerSettings
+from sitcast.classify.settings import EvidenceRule
 from sitcast.core.errors import SitcastError, unopened
 from sitcast.core.grid import DAY, HOUR, MINUTE, WEEK
 from sitcast.core.inventory import IMPORTANCE_WORDS
@@ -125,6 +126,7 @@ class Settings(Section):
     risk: RiskSettings = Field(default_factory=RiskSettings)
     warnings: WarningSettings = Field(default_factory=WarningSettings)
     mute: tuple[Mute, ...] = ()
+    evidence: tuple[EvidenceRule, ...] = ()
     event: tuple[KnownEvent, ...] = ()
     notify: Channels = ()
     opensearch: Clusters = ()

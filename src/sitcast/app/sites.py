@@ -28,6 +28,7 @@ def site_settings(settings: Settings, name: str) -> Site:
         assets=tuple(asset for asset in _assets(settings) if _belongs(asset, name, settings)),
         mutes=tuple(mute for mute in settings.mute if mute.site in (None, name)),
         risk=settings.risk.model_copy(update={"link_mbps": own.link_mbps or settings.risk.link_mbps}),
+        evidence=settings.evidence,
     )
 
 

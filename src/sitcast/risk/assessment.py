@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from sitcast.core.alerts import ALERT_SCHEMA
 from sitcast.core.grid import DAY, MICROSECOND, MINUTE, Grid, from_micros, micros
 from sitcast.core.history import Floats, History
 from sitcast.risk.addresses import Addresses
@@ -25,8 +26,13 @@ _OF_TIME_ALONE = ("length", "edges", "coverage", "_watching")
 
 
 def addresses_in(alerts: pl.LazyFrame) -> Addresses:
-    ends = [alerts.select(pl.col(end).alias("address")).unique() for end in ("source", "target", "host")]
+    ends = [alerts.select(pl.col(end).alias("address")).unique() for end in ("source", "target", "host", "host_name")]
     return Addresses(pl.concat(ends).collect(engine="streaming").to_series())
+
+
+def with_machines(site: Site, alerts: pl.LazyFrame) -> Site:
+    """The site with what the alerts show of its machines' names and addresses."""
+    return replace(site, machines=site.machines.with_alerts(alerts))
 
 
 def prepare(alerts: pl.LazyFrame, site: Site, home: Home | None = None) -> tuple[pl.LazyFrame, Home]:
@@ -47,29 +53,46 @@ class Assessment:
     cells: pl.DataFrame  # sorted by bucket
     tree: Tree
     sightings: pl.DataFrame  # the first bucket in which each sensor reported each host's service
+    context: pl.LazyFrame = field(default_factory=ALERT_SCHEMA.to_frame().lazy)  # such as successful logins, as read
     # `source` charged and weighed. Finding its addresses reads all of it, so a copy, whose source may differ, has none.
     _whole: pl.LazyFrame | None = field(default=None, init=False)
 
     @classmethod
     def of(
-        cls, alerts: pl.LazyFrame, activity: pl.DataFrame, site: Site, step: timedelta, now: datetime | None = None
+        cls,
+        alerts: pl.LazyFrame,
+        activity: pl.DataFrame,
+        site: Site,
+        step: timedelta,
+        now: datetime | None = None,
+        context: pl.LazyFrame | None = None,
     ) -> "Assessment":
         """From one site's alerts and activity, which must not be empty. `now` defaults to the end of the activity."""
         first, last = activity.select(first=pl.col("time").min(), last=pl.col("time").max()).row(0)
+        site, context = with_machines(site, alerts), alerts.clear() if context is None else context
         prepared, home = prepare(alerts, site)
         grid, nothing = Grid.containing(first, step, site.zone), pl.DataFrame()
         now = now or last + MINUTE - MICROSECOND
-        assessed = cls(site, home, grid, now, alerts, activity, nothing, Tree(), nothing)._with(prepared)
+        assessed = cls(site, home, grid, now, alerts, activity, nothing, Tree(), nothing, context)._with(prepared)
         object.__setattr__(assessed, "_whole", prepared)
         return assessed
 
     def extended(
-        self, new: pl.LazyFrame | None, activity: pl.DataFrame, source: pl.LazyFrame, now: datetime
+        self,
+        new: pl.LazyFrame | None,
+        activity: pl.DataFrame,
+        source: pl.LazyFrame,
+        now: datetime,
+        context: pl.LazyFrame | None = None,
     ) -> "Assessment":
         """With further alerts, at a cost that follows the buckets they touch. None may precede the first bucket."""
-        grown = replace(self, source=source, activity=activity, now=now)
-        if new is not None:
-            grown = grown._with(prepare(new, self.site, self.home)[0])
+        site = self.site if new is None else with_machines(self.site, new)
+        context = self.context if context is None else context
+        grown = replace(self, site=site, source=source, activity=activity, now=now, context=context)
+        if site.machines.renames(self.tree.nodes["host"], self.site.machines):
+            grown = grown.reassessed_from(self.grid.start)
+        elif new is not None:
+            grown = grown._with(prepare(new, site, self.home)[0])
         if activity is self.activity and now == self.now:
             vars(grown).update({name: kept for name, kept in vars(self).items() if name in _OF_TIME_ALONE})
         return grown
@@ -130,7 +153,7 @@ class Assessment:
 
     def alerts(self, start: int, end: int) -> pl.LazyFrame:
         """The charged and weighed alerts of the buckets from `start` up to `end`."""
-        return self._bucketed(self._prepared(start, end)).select(*CELL, "time", "peer", "count", "bytes")
+        return self._bucketed(self._prepared(start, end)).select(*CELL, "time", "peer", "count", "bytes", "direction")
 
     @cached_property
     def charged(self) -> pl.LazyFrame:

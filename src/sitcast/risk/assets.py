@@ -1,11 +1,9 @@
 """Applies the inventory: which names and addresses are one host, and how much each host and service matters."""
 
-from collections.abc import Sequence
-
 import polars as pl
 
-from sitcast.core.inventory import Asset
 from sitcast.risk.addresses import Addresses, as_network
+from sitcast.risk.settings import Site
 
 
 def _is_one_host(address: str) -> bool:
@@ -13,10 +11,21 @@ def _is_one_host(address: str) -> bool:
     return network is None or network.num_addresses == 1
 
 
-def host_names(addresses: Addresses, assets: Sequence[Asset]) -> pl.DataFrame:
-    """`alias` and `name` for each address or spelling in the logs that the inventory ties to a name."""
+def host_names(addresses: Addresses, site: Site) -> pl.DataFrame:
+    """`alias` and `name` for each address or spelling that the inventory, or else the logs, tie to a host."""
+    ties = _ties(site)
+    if site.machines.aliases.height:
+        # What the inventory calls one of a machine's spellings is the name of all its others.
+        linked = site.machines.aliases.join(ties, on="alias", how="left", suffix="_listed", maintain_order="left")
+        listed = pl.col("name_listed").drop_nulls().first().over("name")
+        ties = pl.concat([ties, linked.select("alias", name=pl.coalesce(listed, "name"))]).unique("alias", keep="first")
+    aliases = (addresses.values if ties.height else addresses.values.clear()).to_frame("alias")
+    return aliases.join(ties, left_on=pl.col("alias").str.to_lowercase(), right_on="alias").select("alias", "name")
+
+
+def _ties(site: Site) -> pl.DataFrame:
     ties: dict[str, str] = {}
-    for asset in assets:
+    for asset in site.assets:
         if asset.name and all(map(_is_one_host, asset.addresses)):
             ties |= {alias.split("/")[0].lower(): asset.name for alias in (*asset.addresses, asset.name)}
     # Syslog writes "web1" where a scan found "web1.example.org". A short name that two hosts share ties to neither.
@@ -25,20 +34,18 @@ def host_names(addresses: Addresses, assets: Sequence[Asset]) -> pl.DataFrame:
         if not as_network(name):
             short.setdefault(name.lower().split(".")[0], set()).add(name)
     ties = {alias: names.pop() for alias, names in short.items() if len(names) == 1} | ties
-    aliases = addresses.values if ties else addresses.values.clear()
-    tied = aliases.str.to_lowercase().replace_strict(ties, default=None, return_dtype=pl.String)
-    return pl.DataFrame({"alias": aliases, "name": tied}).drop_nulls()
+    return pl.DataFrame({"alias": list(ties), "name": list(ties.values())}, {"alias": pl.String, "name": pl.String})
 
 
-def importances(addresses: Addresses, assets: Sequence[Asset]) -> tuple[pl.DataFrame, pl.DataFrame]:
+def importances(addresses: Addresses, site: Site) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Stated importances by (host) and by (host, service). The narrowest entry wins, then the last."""
-    names = dict(host_names(addresses, assets).iter_rows())
-    entries = [(address, asset) for asset in assets for address in asset.addresses or [asset.name or ""]]
+    names = dict(host_names(addresses, site).iter_rows()) if site.assets else {}
+    entries = [(address, asset) for asset in site.assets for address in asset.addresses or [asset.name or ""]]
     entries.sort(key=lambda entry: network.num_addresses if (network := as_network(entry[0])) else 1, reverse=True)
     tied = Addresses(
         pl.Series([address.split("/")[0] for address, _ in entries if _is_one_host(address)], dtype=pl.String)
     )
-    names |= dict(host_names(tied, assets).iter_rows())
+    names |= dict(host_names(tied, site).iter_rows())
     hosts: dict[str, float] = {}
     services: dict[tuple[str, str], float] = {}
     for address, asset in entries:

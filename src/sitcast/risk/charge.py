@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from sitcast.classify.rules import classify
 from sitcast.risk.addresses import NOT_A_HOST, Addresses, among
 from sitcast.risk.assets import host_names
 from sitcast.risk.home import Home
@@ -10,6 +11,8 @@ from sitcast.risk.settings import Site
 UNASSIGNED = "(unassigned)"  # neither end is at home; the risk still counts for the network
 OUTBOUND = "outbound"  # the host was the client
 OTHER = "other"
+# By who opened the connection, or else who sent the packet. Local: the log names no other end.
+DIRECTION = pl.Enum(["inbound", "outbound", "internal", "local"])
 
 # Servers above 1023 that are common enough to outvote the other end's port.
 # fmt: off
@@ -23,8 +26,8 @@ FIRST_EPHEMERAL = 32768
 
 
 def charge(alerts: pl.LazyFrame, addresses: Addresses, home: Home, site: Site) -> pl.LazyFrame:
-    """Sets `host`, `service` and `peer`, the other end."""
-    names = host_names(addresses, site.assets)
+    """Sets `host`, `service`, `peer` (the other end), `direction`, and whether the alert is a mere `finding`."""
+    names, meanings = host_names(addresses, site), classify(alerts, site.evidence)
     ours = addresses.within(home.ranges)
     ours = pl.concat([ours.filter(~ours.is_in(addresses.within(NOT_A_HOST).implode())), names["alias"]])
     source, target, host = pl.col("source"), pl.col("target"), pl.col("host")
@@ -34,15 +37,17 @@ def charge(alerts: pl.LazyFrame, addresses: Addresses, home: Home, site: Site) -
         pl.when(host.is_not_null())
         .then(host.eq_missing(source) & host.ne_missing(target))
         .when(source_home & (target_home | among(target, addresses.names) & (pl.col("victim") == "target")))
-        .then(pl.coalesce("victim", "server") == "source")
+        .then(pl.coalesce(pl.col("victim") == "source", _is_about_source(meanings), pl.col("server") == "source"))
         .otherwise(source_home)
     ).fill_null(False)
     own_end = pl.when("at_source").then(source).when(target_home | among(target, addresses.names)).then(target)
+    # Agents behind NAT report one address, so an agent's name says more.
+    agent = pl.when(host.is_not_null(), among(pl.col("host_name"), names["alias"])).then("host_name")
     charged = (
         alerts.with_columns(server=pl.coalesce("server", _server_by_port(site)))
         .with_columns(at_source=at_source)
         .with_columns(
-            host=pl.coalesce(host, own_end, _word(UNASSIGNED)),
+            host=pl.coalesce(agent, host, own_end, _word(UNASSIGNED)),
             peer=pl.when("at_source").then(target).otherwise(source),
             port=pl.when("at_source").then("source_port").otherwise("target_port"),
             client=(pl.col("server") == "source") != pl.col("at_source"),
@@ -51,7 +56,24 @@ def charge(alerts: pl.LazyFrame, addresses: Addresses, home: Home, site: Site) -
     if names.height:
         lookup = names.cast(pl.Categorical).lazy().rename({"alias": "host"})
         charged = charged.join(lookup, on="host", how="left").with_columns(host=pl.coalesce("name", host))
-    return charged.with_columns(service=_service())
+    findings = meanings.filter(outcome="finding")["signature"]
+    return charged.with_columns(
+        service=_service(), direction=_direction(ours), finding=among(pl.col("signature"), findings)
+    )
+
+
+def _is_about_source(meanings: pl.DataFrame) -> pl.Expr:
+    """A shell's reply tells of the host that sent it, and a control channel of the client. Null for other alerts."""
+    signs = meanings.filter(pl.col("outcome").is_in(["success", "weak sign"]))
+    sender, client = (among(pl.col("signature"), signs.filter(about=end)["signature"]) for end in ("sender", "client"))
+    return pl.when(sender).then(True).when(client).then(pl.col("server").ne_missing("source"))
+
+
+def _direction(ours: pl.Series) -> pl.Expr:
+    peer = pl.col("peer")
+    inbound, outbound, internal, local = (pl.lit(name, DIRECTION) for name in DIRECTION.categories)
+    opened = pl.when(pl.coalesce("client", "at_source")).then(outbound).otherwise(inbound)
+    return pl.when(peer.is_null()).then(local).when(among(peer, ours)).then(internal).otherwise(opened)
 
 
 def _word(text: str) -> pl.Expr:

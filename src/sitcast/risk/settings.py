@@ -6,8 +6,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from sitcast.classify.settings import EvidenceRule
 from sitcast.core.inventory import Asset
 from sitcast.core.settings import AnyCase, Hours, Moment, Section, Texts
+from sitcast.risk.machines import Machines
 
 Severity = Annotated[Literal["unrated", "low", "medium", "high", "critical"], AnyCase]
 
@@ -62,3 +64,5 @@ class Site:
     assets: tuple[Asset, ...] = ()
     mutes: tuple[Mute, ...] = ()
     risk: RiskSettings = field(default_factory=RiskSettings)
+    evidence: tuple[EvidenceRule, ...] = ()
+    machines: Machines = field(default_factory=Machines, compare=False)  # learnt from the logs, so no setting

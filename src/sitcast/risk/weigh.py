@@ -1,10 +1,10 @@
 """What one alert weighs: its severity, action, hour, host and service, unless it is muted."""
 
-import re
 from collections.abc import Sequence
 
 import polars as pl
 
+from sitcast.classify.rules import is_signature
 from sitcast.core.alerts import SEVERITY, TIME
 from sitcast.core.settings import localised, minutes_of_day
 from sitcast.risk.addresses import Addresses, among
@@ -27,7 +27,7 @@ def weigh(charged: pl.LazyFrame, addresses: Addresses, site: Site) -> pl.LazyFra
     hour_weight = pl.lit(1.0)
     for span, factor in site.risk.hours.items():
         hour_weight = pl.when(_during(span, site.zone)).then(factor).otherwise(hour_weight)
-    for table in importances(addresses, site.assets):
+    for table in importances(addresses, site):
         if table.height:
             *keys, importance = table.columns
             charged = charged.join(table.lazy(), on=keys, how="left")
@@ -35,24 +35,13 @@ def weigh(charged: pl.LazyFrame, addresses: Addresses, site: Site) -> pl.LazyFra
     return charged.with_columns(weight=pl.when("muted").then(0.0).otherwise(weight * hour_weight))
 
 
-def is_signature(patterns: Sequence[str]) -> pl.Expr:
-    """Matches "gid:sid", a bare id, or the signature's text in any letter case, with * for any run of characters."""
-    patterns = [pattern.strip() for pattern in patterns]
-    ids = [re.sub(r"^(\d+:\d+):\d+$", r"\1", pattern) for pattern in patterns]
-    ids += [f"1:{pattern}" for pattern in patterns if pattern.isdigit()]
-    globs = "|".join(".*".join(map(pl.escape_regex, pattern.split("*"))) for pattern in patterns)
-    by_text = pl.col("signature").cast(pl.String).str.contains(f"(?is)^(?:{globs})$")
-    return among(pl.col("rule"), pl.Series(ids)) | by_text
-
-
 def matching_hosts(patterns: Sequence[str], addresses: Addresses, site: Site) -> pl.Series:
     """The hosts that some addresses, ranges or names stand for, under the names that alerts are charged to."""
     listed = pl.Series([alias for asset in site.assets for alias in (*asset.addresses, asset.name)], dtype=pl.String)
-    known = (
-        Addresses(pl.concat([addresses.values, listed.str.replace(r"/(32|128)$", "")])) if site.assets else addresses
-    )
+    listed = pl.concat([listed.str.replace(r"/(32|128)$", ""), site.machines.aliases["alias"]])
+    known = Addresses(pl.concat([addresses.values, listed])) if listed.len() else addresses
     found = known.within(patterns)
-    return pl.concat([found, host_names(known, site.assets).filter(pl.col("alias").is_in(found.implode()))["name"]])
+    return pl.concat([found, host_names(known, site).filter(pl.col("alias").is_in(found.implode()))["name"]])
 
 
 def _during(span: str, zone: str) -> pl.Expr:
