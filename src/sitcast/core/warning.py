@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer, WithJsonSchema
 
-Kind = Literal["surge", "outlook", "silence"]
+Kind = Literal["surge", "outlook", "silence", "intrusion"]
 Level = Literal["calm", "normal", "elevated", "high", "severe"]
 Event = Literal["opened", "escalated", "updated", "resolved"]  # what a notification tells
 # Always written as ISO 8601 with the site's offset. Pydantic's own spelling of UTC is Z.
@@ -56,6 +56,36 @@ class SourceShare(Record):
     alerts: int
 
 
+class Step(Record):
+    """One signature's part in the story of an intrusion."""
+
+    time: Time
+    last: Time
+    stage: str | None
+    """An ATT&CK tactic, in lower case."""
+    outcome: str
+    """Success, weak sign, hint, attempt or routine."""
+    what: str
+    """In plain words, such as "a root shell"."""
+    signature: str
+    rule: str | None
+    direction: Literal["inbound", "outbound", "internal", "local"]
+    peer: str | None
+    """The first other end."""
+    peer_count: int
+    user: str | None
+    count: int
+
+
+class TouchedHost(Record):
+    """Another host that an intrusion's attacker, or its victim, has touched since."""
+
+    host: str
+    by: str
+    time: Time
+    alerts: int
+
+
 class SiteWarning(Record):
     id: str
     site: str
@@ -82,6 +112,11 @@ class SiteWarning(Record):
     hosts: list[HostShare] = []
     signatures: list[SignatureShare] = []
     sources: list[SourceShare] = []
+    story: list[Step] = []
+    """An intrusion's steps, in order."""
+    reason: str | None = None
+    """Why sitcast believes in an intrusion."""
+    touched: list[TouchedHost] = []
     measures: list[str] = []
     """Suggested responses."""
     paged: bool = True
