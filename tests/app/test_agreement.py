@@ -20,7 +20,7 @@ from sitcast.cli import app
 from sitcast.series.panel import SeriesOptions
 
 COMMANDS = get_command(app).commands
-READERS = ("inspect", "assess", "report", "replay")
+READERS = ("inspect", "assess", "report", "replay", "attackers")
 ON_LOGS, ON_SERIES = (*READERS, "ingest", "serve"), ("forecast", "backtest")
 USUAL = {
     **dict.fromkeys(READERS, "eve.json"),
@@ -29,8 +29,15 @@ USUAL = {
     "forecast": "risk.csv",
     "backtest": "risk.csv --model naive",
 }
-OUTPUTS = {"assess": "-o", "report": "-o", "replay": "--block-list", "forecast": "-o", "backtest": "--forecasts"}
-PRINTING_ONLY = {"as_json", "as_csv", "output", "forecasts", "fail_on", "serve", "port"}
+OUTPUTS = {
+    "assess": "-o",
+    "attackers": "-o",
+    "report": "-o",
+    "replay": "--block-list",
+    "forecast": "-o",
+    "backtest": "--forecasts",
+}
+PRINTING_ONLY = {"as_json", "as_csv", "layout", "output", "forecasts", "fail_on", "serve", "port"}
 
 
 @pytest.fixture(scope="module")

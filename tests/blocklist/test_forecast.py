@@ -8,7 +8,7 @@ import pytest
 from made_sites import MONDAY, at
 
 import sitcast
-from sitcast.app.attackers import forecast_from
+from sitcast.app.attackers import forecast_from, one_source
 from sitcast.app.logs import open_logs
 from sitcast.render.block_lists import as_nftables
 
@@ -92,8 +92,9 @@ def test_a_large_site_is_learnt_from_a_sample_and_ranked_whole(log, monkeypatch)
 
 
 def test_one_source_can_be_looked_up(log):
-    regular, stranger, name = forecast_of(log).of(pl.Series(["203.0.113.3", "192.0.2.1", "web1"]))
-    assert regular["chance"] > 0.9 and stranger is None and name is None
+    forecast = forecast_of(log)
+    assert one_source(forecast, "203.0.113.3")["chance"] > 0.9
+    assert one_source(forecast, "192.0.2.1") is None and one_source(forecast, "web1") is None
 
 
 def test_the_command_writes_each_format(log, cli):

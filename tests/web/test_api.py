@@ -158,7 +158,10 @@ def test_every_route_has_a_schema_and_is_in_the_docs(live, request):
     for path, methods in get(live, "openapi.json")["paths"].items():
         assert path.removeprefix("/api/v1").replace("warning_id", "id") in docs
         for operation in methods.values():
-            assert path == "/metrics" or operation["responses"]["200"]["content"]["application/json"]["schema"]
+            assert (
+                path in ("/metrics", "/api/v1/firewall-list")
+                or operation["responses"]["200"]["content"]["application/json"]["schema"]
+            )
 
 
 def test_metrics_are_bounded_and_leave_out_unknown_risk(live, request):

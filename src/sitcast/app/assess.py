@@ -12,10 +12,13 @@ import polars as pl
 from sitcast.app.logs import LogOptions, Logs, Paths, open_logs
 from sitcast.core.errors import SitcastError, SitcastWarning
 from sitcast.risk.assessment import Assessment
-from sitcast.risk.tree import Tree
+from sitcast.risk.contributions import shared_by_source
+from sitcast.risk.tree import NETWORK, Tree
 
-By = Literal["network", "host", "service", "tree"]
+By = Literal["network", "host", "service", "tree", "source"]
 ROWS_AT_ONCE = 2_000_000
+MOST_SOURCES = 1000  # series of their own; most sources are seen once, and each series has a row for every bucket
+OTHER_SOURCES, NO_SOURCE = "(other sources)", "(no source)"
 
 
 def assess(
@@ -56,6 +59,10 @@ def series_of(
         raise SitcastError(f"`by` is one of {', '.join(get_args(By))}, and `measure` is risk or alerts")
     if categories:
         assessments = _of_categories(assessments, [categories] if isinstance(categories, str) else categories)
+    if by == "source":
+        return (
+            part for site in assessments for part in _by_source(logs, assessments, site, measure, finished=finished)
+        )
     return _parts(logs, assessments, by, measure, finished=finished)
 
 
@@ -70,13 +77,46 @@ def _parts(
             unique_id=names, parent=names.extend_constant(None, 1).gather(tree.nodes["parent"])
         )
         nodes = nodes.filter(by == "tree" or depth == get_args(By).index(by)).sort(depth, "unique_id")
-        zone = assessment.site.zone if len({each.site.zone for each in assessments}) == 1 else "UTC"
-        times = assessment.grid.times(length).dt.convert_time_zone(zone)
+        times = _times(assessments, assessment, length)
         for part in list(nodes.iter_slices(1 + ROWS_AT_ONCE // max(length, 1))) or [nodes]:
             values = assessment.values(part["node"].to_numpy(), measure, 0, length)
             y = pl.Series(values.ravel(), nan_to_null=True).cast(pl.Float64 if measure == "risk" else pl.Int64)
             rows = part.select("unique_id", "parent").join(times.to_frame(), how="cross", maintain_order="left_right")
             yield rows.select("unique_id", "ds", y.alias("y"), *["parent"] * (by == "tree"))
+
+
+def _by_source(
+    logs: Logs,
+    assessments: Sequence[Assessment],
+    site: Assessment,
+    measure: Literal["risk", "alerts"],
+    *,
+    finished: bool,
+) -> Iterator[pl.DataFrame]:
+    """The leading sources, largest first, and then the others as one, so that the series add up to the network's."""
+    length = site.length - finished
+    points = shared_by_source(site.cells, site.alerts(0, length), "bucket").select(
+        "bucket",
+        source=pl.col("source").cast(pl.String).fill_null(NO_SOURCE),
+        y="risk" if measure == "risk" else "count",
+    )
+    ranked = points.group_by("source").agg(pl.col("y").sum().round(6)).sort("y", "source", descending=[True, False])
+    names = ranked["source"].head(MOST_SOURCES).to_list() + [OTHER_SOURCES] * (ranked.height > MOST_SOURCES)
+    numbers = points["source"].replace_strict(names, range(len(names)), default=MOST_SOURCES, return_dtype=pl.Int64)
+    places = numbers.to_numpy() * length + points["bucket"].to_numpy()
+    watched, times = site.watched(np.array([NETWORK]), 0, length)[0], _times(assessments, site, length).to_frame()
+    at_once = 1 + ROWS_AT_ONCE // max(length, 1)
+    for first in range(0, max(len(names), 1), at_once):
+        ids = logs.prefix(site.site) + pl.Series("unique_id", names[first : first + at_once], pl.String)
+        here = (places >= first * length) & (places < (first + len(ids)) * length)
+        values = np.bincount(places[here] - first * length, points["y"].to_numpy()[here], len(ids) * length)
+        y = pl.Series(np.where(np.tile(watched, len(ids)), values, np.nan), nan_to_null=True).cast(points["y"].dtype)
+        yield ids.alias("unique_id").to_frame().join(times, how="cross", maintain_order="left_right").with_columns(y=y)
+
+
+def _times(assessments: Sequence[Assessment], site: Assessment, length: int) -> pl.Series:
+    zone = site.site.zone if len({each.site.zone for each in assessments}) == 1 else "UTC"
+    return site.grid.times(length).dt.convert_time_zone(zone)
 
 
 def _of_categories(assessments: Sequence[Assessment], words: Sequence[str]) -> list[Assessment]:
@@ -87,4 +127,7 @@ def _of_categories(assessments: Sequence[Assessment], words: Sequence[str]) -> l
         seen = pl.concat(each.cells.select(category.drop_nulls().unique()) for each in assessments).to_series()
         listed = "; ".join(seen.unique().sort().head(40)) or "none"
         raise SitcastError(f"no category contains {' or '.join(map(repr, words))}. The logs have: {listed}")
-    return [replace(each, tree=Tree().revised(cells, 0)) for each, cells in zip(assessments, chosen, strict=True)]
+    return [
+        replace(each, cells=cells, tree=Tree().revised(cells, 0))
+        for each, cells in zip(assessments, chosen, strict=True)
+    ]

@@ -16,10 +16,13 @@ from sitcast.blocklist.safety import IS_UNPLACED, Protected, Sources, safe_entri
 from sitcast.core.errors import SitcastError, SitcastWarning
 from sitcast.core.grid import DAY, parse_duration
 from sitcast.core.phrases import count, lasting
+from sitcast.readers.fields import canonical_address
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.charge import UNASSIGNED
 from sitcast.warn.evidence import sources_of_surges
 from sitcast.warn.state import Episode
+
+_ISO_TIMES = pl.col("last_seen", "expires").dt.to_string("%Y-%m-%dT%H:%M:%S%:z")
 
 
 def attackers(
@@ -106,9 +109,11 @@ def findings(forecast: AttackerForecast, size: int) -> dict[str, Any]:
         "sources": forecast.sources,
         "never_listed": forecast.counts,
         "record": record and asdict(record),
-        "attackers": forecast.listed(size).with_columns(iso_times()).to_dicts(),
+        "attackers": forecast.listed(size).with_columns(_ISO_TIMES).to_dicts(),
     }
 
 
-def iso_times() -> pl.Expr:
-    return pl.col(pl.Datetime("us", "*")).dt.to_string("%Y-%m-%dT%H:%M:%S%:z")
+def one_source(forecast: AttackerForecast, address: str) -> dict[str, Any] | None:
+    """Its forecast, and the reason `never_listed` or None. None if it is no outside source of the last 28 days."""
+    canonical = canonical_address(address.removesuffix("/64"))
+    return next(forecast.of(canonical).with_columns(_ISO_TIMES).iter_rows(named=True), None) if canonical else None

@@ -11,6 +11,7 @@ from sitcast.app.logs import LogOptions, Paths, open_logs
 from sitcast.app.outputs import check_page
 from sitcast.app.situation import Situation
 from sitcast.app.views import now, timeline, trust
+from sitcast.app.views.attackers import leading_attackers
 from sitcast.app.views.drivers import drivers, hosts_and_causes
 from sitcast.app.views.scope import recent
 from sitcast.app.views.unusual import unusual_hosts
@@ -76,6 +77,7 @@ def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]
             "unusual_hosts": unusual_hosts(site, *lately, RECENT_ROWS),
         },
         "hosts": hosts,
+        "attackers": leading_attackers(site, 0, site.length, HEAT_MAP_ROWS // 2),
         "signatures": drivers(site, "signature", 0, site.length, HEAT_MAP_ROWS // 2),
         "pages": sum(episode.paged for episode in episodes),
         "budget": situation.settings.warnings.pages_per_week,

@@ -91,12 +91,13 @@ class AttackerForecast:
         """All the outside sources, with the reason `never_listed` where there is one."""
         return self._described(self._table[self._order])
 
-    def of(self, addresses: pl.Series) -> list[dict[str, object] | None]:
-        """A row of `everyone` for each address or /64; None if it is no outside source, or has been forgotten."""
-        keys = keys_of(addresses.cast(pl.String).str.strip_suffix("/64"))
-        found = self._table.filter(pl.col("key").is_in(keys.implode()))
-        rows = dict(zip(found["key"], self._described(found).to_dicts(), strict=True))
-        return [rows.get(key) for key in keys]
+    def addresses(self, size: int) -> list[str]:
+        """For each entry, an address that the logs hold."""
+        return self._table["peer"].gather(self._listable[:size]).to_list()
+
+    def of(self, address: str) -> pl.DataFrame:
+        """The row of `everyone` that covers this address, if there is one."""
+        return self._described(self._table.filter(pl.col("key").is_in(keys_of(pl.Series([address])).implode())))
 
     def _described(self, rows: pl.DataFrame) -> pl.DataFrame:
         last_seen = pl.lit(self.origin) - pl.duration(seconds=(pl.col("silence").cast(pl.Float64) * 3600).round())

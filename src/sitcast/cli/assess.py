@@ -14,8 +14,8 @@ def assess(
     logs: dict[str, Any],
     every: Every = None,
     by: Annotated[
-        Literal["network", "host", "service", "tree"],
-        Option(case_sensitive=False, help="tree: all three, with a parent column."),
+        Literal["network", "host", "service", "tree", "source"],
+        Option(case_sensitive=False, help="tree: the first three, with a parent column. source: the leading 1,000."),
     ] = "network",
     measure: Annotated[
         Literal["risk", "alerts"], Option(case_sensitive=False, help="The risk index, or plain counts.")

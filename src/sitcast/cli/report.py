@@ -73,6 +73,7 @@ def _print_summary(found: dict[str, Any]) -> None:
     _print_drivers(f"Signatures, {period}", recent["signatures"])
     if found["hosts"]["alerts"] > recent["hosts"]["alerts"]:
         _print_drivers("Hosts, whole period", found["hosts"])
+    _print_attackers(found["attackers"])
     _print_paragraph(warnings_in_words(found) + " `sitcast replay` lists them." * bool(found["pages"]))
     if found["noisy_rules"] and not found["warming_up"]:
         rule = found["noisy_rules"][0]
@@ -91,6 +92,17 @@ def _print_drivers(title: str, drivers: dict[str, Any]) -> None:
     if rows:
         print_table([title, *numbers] + ["Leading signature"] * (by == "host"), rows, numbers=numbers)
         print()
+
+
+def _print_attackers(attackers: list[dict[str, Any]]) -> None:
+    rows = [
+        [row["source"], f"{row['alerts']:,}", phrases.percent(row["share"]), row["where"], row["signature"]]
+        for row in attackers[:SHOWN]
+    ]
+    if rows:
+        header = ["Leading attackers", "Alerts", "Share", "Where", "Leading signature"]
+        print_table(header, rows, numbers=["Alerts", "Share"])
+        print("`sitcast attackers` says who will be back.\n")
 
 
 def _print_paragraph(text: str, indent: str = "") -> None:

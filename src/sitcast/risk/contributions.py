@@ -24,10 +24,10 @@ def contributions(cells: pl.DataFrame, by: Part) -> pl.DataFrame:
     return parts.sort("risk", "alerts", *keys, descending=[True, True, *[False] * len(keys)])
 
 
-def shared_by_source(cells: pl.DataFrame, alerts: pl.LazyFrame) -> pl.DataFrame:
+def shared_by_source(cells: pl.DataFrame, alerts: pl.LazyFrame, *also_by: str) -> pl.DataFrame:
     """The cells split further by `source`: those who sent a cell's alerts share its risk by count."""
     keys = ["bucket", "host", "service", "rule", "signature", "muted", "weight"]
     each = cells.lazy().group_by(keys).agg(each=pl.col("risk").sum() / pl.col("count").sum())
     count = pl.col("count").cast(pl.Int64)
-    joined = alerts.join(each, on=keys, nulls_equal=True).group_by("muted", source="peer")
+    joined = alerts.join(each, on=keys, nulls_equal=True).group_by("muted", *also_by, source="peer")
     return joined.agg(count.sum(), risk=(count * pl.col("each")).sum()).collect(engine="streaming")

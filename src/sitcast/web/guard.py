@@ -1,5 +1,6 @@
 """Decides who may ask what, before any route or body is looked at."""
 
+from base64 import b64decode
 from hmac import compare_digest
 from urllib.parse import urlencode, urlsplit
 
@@ -9,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sitcast.app.live.settings import INGEST_PATH, NARROW_TOKENS, ServerSettings, is_loopback
+from sitcast.app.live.settings import INGEST_PATH, LIST_PATH, NARROW_TOKENS, ServerSettings, is_loopback
 from sitcast.core.errors import SitcastError
 from sitcast.web.uploads import with_time_limit
 
@@ -74,12 +75,17 @@ class Guard:
             return _refusal(503, "the server's token cannot be used; see its log")
         token = tokens.get("token")
         request.state.signed_in = token is not None and request.app.state.sessions.admits(request, token)
-        scheme, _, offered = request.headers.get("authorization", "").partition(" ")
-        offered = offered if scheme.lower() == "bearer" else ""
+        scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
+        offered = credentials if scheme.lower() == "bearer" else ""
         if token is None or request.state.signed_in or matches(offered, token):
             return None
         if path in PUBLIC or path.startswith("/static/"):
             return None
+        # A firewall's alias takes only a URL, which can hold a password. Browsers keep those, so no other token may be.
+        if path == LIST_PATH and not offered:
+            if scheme.lower() == "basic" and matches(_password_in(credentials), tokens.get("list_token")):
+                return None
+            return _refusal(401, "send the list_token as the password", {"WWW-Authenticate": 'Basic realm="sitcast"'})
         for name, allowed in NARROW_TOKENS.items():
             if matches(offered, tokens.get(name)):
                 return None if path == allowed else _refusal(403, f"the {name} is good only for {allowed}")
@@ -87,6 +93,13 @@ class Guard:
             wanted = request.scope["raw_path"] + b"?" + request.scope["query_string"]
             return RedirectResponse(f"/sign-in?{urlencode({'next': wanted.rstrip(b'?')})}", 303)
         return _refusal(401, "send the header Authorization: Bearer TOKEN", {"WWW-Authenticate": "Bearer"})
+
+
+def _password_in(basic_credentials: str) -> str:
+    try:
+        return b64decode(basic_credentials).decode().partition(":")[2]
+    except ValueError:
+        return ""
 
 
 def _is_forged(request: Request, own_origins: tuple[str | None, ...]) -> bool:

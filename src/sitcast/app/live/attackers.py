@@ -30,18 +30,18 @@ class Kept:
 class LiveAttackers:
     def __init__(self) -> None:
         self._kept: dict[tuple[str, timedelta], Kept] = {}  # replaced, never changed, so that any thread may read it
-        self._making, self._is_renewed = threading.Lock(), False
+        self._making, self.is_renewed = threading.Lock(), False
 
     def get(self, views: dict[str, SiteView], snapshot: Snapshot, site: str, horizon: timedelta = DAY) -> Kept:
         """It may lag the data by a rest, but never the settings, which say who must not be blocked."""
         kept = self._kept.get((site, horizon))
-        is_attended = kept and self._is_renewed and monotonic() < kept.renew_at + LONGEST_REST
+        is_attended = kept and self.is_renewed and monotonic() < kept.renew_at + LONGEST_REST
         if kept and is_attended and kept.settings is views[site].situation.settings:
             return kept
         return self._up_to_date(views, snapshot, site, horizon)
 
     def renew(self, views: dict[str, SiteView], snapshot: Snapshot) -> None:
-        self._is_renewed = True
+        self.is_renewed = True
         for site, horizon in dict.fromkeys([*((site, DAY) for site in views), *self._kept]):
             kept = self._kept.get((site, horizon))
             if site in views and (kept is None or monotonic() >= kept.renew_at):

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 from time import monotonic
@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from sitcast.app.deliver import OutboxSender
 from sitcast.app.live.assessor import Assessor
+from sitcast.app.live.attackers import Kept, LiveAttackers
 from sitcast.app.live.config import LiveConfig
 from sitcast.app.live.site import LiveSite, SiteView
 from sitcast.app.live.tasks import Health, Tasks
@@ -23,6 +24,7 @@ from sitcast.app.settings import Settings
 from sitcast.app.sites import in_zone, site_zone
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
+from sitcast.core.grid import DAY
 from sitcast.core.reading import EMPTY, Source
 from sitcast.core.text import printable
 from sitcast.store import state, tuning, verdicts
@@ -70,6 +72,7 @@ class Service:
         self._tasks, self._arrived = Tasks(clock), threading.Event()
         self._sender = OutboxSender(self.state.connect, lambda: config.settings)
         self._assessor = Assessor(self.store, config, self._tasks, self._open_site)
+        self._attackers = LiveAttackers()
 
     def __enter__(self) -> Self:
         return self
@@ -95,6 +98,15 @@ class Service:
         """Whether it reads any file or cluster. If not, only posted batches and other commands add to the store."""
         settings = self.config.settings
         return bool(settings.opensearch or self._sources(settings))
+
+    @property
+    def is_loading(self) -> bool:
+        """Whether it has yet to catch up with its sources for the first time."""
+        return not self._attackers.is_renewed and any(part.behind for part in self.health.values())
+
+    def attackers(self, site: str, horizon: timedelta = DAY) -> Kept:
+        """Who will be back at one of the `views`."""
+        return self._attackers.get(self.views, self.snapshot or self.store.snapshot(), site, horizon)
 
     def warnings(self, **which: Any) -> list[dict[str, Any]]:
         """As `verdicts.warnings` finds them, with the address and the time zone that their page has now."""
@@ -134,6 +146,7 @@ class Service:
         self._tasks.repeat("files", self.follow)
         self._tasks.repeat("assessment", self._assess_and_rest, self._arrived)
         self._tasks.repeat("config", self._reconfigure_and_pull)
+        self._tasks.repeat("attackers", self._renew_attackers)
         self._tasks.repeat("maintenance", self._maintain)
         self._tasks.spawn("sender", lambda: self._sender.run(self._tasks.stopping))
 
@@ -228,6 +241,12 @@ class Service:
         self._tasks.succeeded(f"opensearch {name}", behind=more)
         self._arrived.set()
         return 0 if more else cluster.interval.total_seconds()
+
+    def _renew_attackers(self) -> float:
+        if self.snapshot and not any(part.behind for part in self.health.values()):
+            self._attackers.renew(self.views, self.snapshot)
+            self._tasks.succeeded("attackers")
+        return POLL
 
     def _maintain(self) -> float:
         self.store.maintain(self.config.settings.store.retention)

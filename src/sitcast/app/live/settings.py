@@ -13,9 +13,9 @@ from sitcast.core.secrets import Secret
 from sitcast.core.settings import ConfigPath, Section
 
 SHORTEST_TOKEN = 16
-INGEST_PATH = "/api/v1/ingest"
+INGEST_PATH, LIST_PATH = "/api/v1/ingest", "/api/v1/firewall-list"
 # The settings whose token allows one path and nothing else.
-NARROW_TOKENS = {"ingest_token": INGEST_PATH}
+NARROW_TOKENS = {"ingest_token": INGEST_PATH, "list_token": LIST_PATH}
 
 
 def is_loopback(host: str | None) -> bool:
@@ -42,6 +42,7 @@ class ServerSettings(Section):
     public_url: Annotated[str, AfterValidator(_origin)] | None = None
     token: Secret | None = Field(default_factory=lambda: _from_environment("SITCAST_TOKEN"))
     ingest_token: Secret | None = Field(default_factory=lambda: _from_environment("SITCAST_INGEST_TOKEN"))
+    list_token: Secret | None = Field(default_factory=lambda: _from_environment("SITCAST_LIST_TOKEN"))
     open: bool = False  # do without a token, which is allowed on loopback only
     tls_cert: ConfigPath | None = None
     tls_key: ConfigPath | None = None

@@ -1,0 +1,55 @@
+"""Who sent the most alerts."""
+
+from typing import Any
+
+import polars as pl
+
+from sitcast.blocklist.networks import LAST_IPV4, keys_of, overlaps, prefix_of
+from sitcast.blocklist.safety import IS_CALL, NOT_PUBLIC
+from sitcast.risk.addresses import NOT_A_HOST, Addresses
+from sitcast.risk.assessment import Assessment
+from sitcast.risk.tree import between
+
+
+def leading_attackers(site: Assessment, start: int, end: int, most: int) -> list[dict[str, Any]]:
+    """The other ends of the most unmuted alerts in some buckets, with their `share` of all alerts there.
+
+    `where` is "outside", "inside" or "called by your hosts".
+    """
+    during = pl.col("time").dt.epoch("us").is_between(site.edges[start], site.edges[end], closed="left")
+    alerts = site.charged.filter(during, ~pl.col("muted"), pl.col("peer").is_not_null())
+    by_signature = alerts.group_by("peer", "signature").agg(
+        alerts=pl.col("count").cast(pl.Int64).sum(), last_seen=pl.col("time").max(), called=IS_CALL.any()
+    )
+    pairs = by_signature.collect(engine="streaming")
+    peers = pairs.group_by("peer").agg(pl.col("alerts").sum())
+    peers = peers.with_columns(keys_of(peers["peer"]))
+    is_group = overlaps(peers["key"].fill_null(LAST_IPV4 + 1).to_numpy(), NOT_A_HOST)
+    # A name, or a private IPv6 address, has no key and stands alone.
+    peers = peers.filter(~is_group).with_columns(
+        name=pl.when(pl.col("key").is_null()).then(pl.col("peer").cast(pl.String))
+    )
+    sources = peers.group_by("key", "name").agg(pl.col("alerts").sum())
+    leading = sources.top_k(most, by=["alerts", "key", "name"]).sort("alerts", "key", "name", descending=True)
+    members = peers.join(leading.with_row_index("rank"), on=["key", "name"], nulls_equal=True).select(
+        "peer", "key", "rank"
+    )
+    total = between(site.cells, start, end)["count"].sum()
+    return [
+        _described(site, rows, int(total)) for rows in pairs.join(members, on="peer").sort("rank").partition_by("rank")
+    ]
+
+
+def _described(site: Assessment, rows: pl.DataFrame, total: int) -> dict[str, Any]:
+    """From one source's rows by address and signature."""
+    key, addresses, alerts = rows["key"][0], rows["peer"].cast(pl.String).unique().sort(), int(rows["alerts"].sum())
+    signatures = rows.group_by(pl.col("signature").cast(pl.String)).agg(pl.col("alerts").sum())
+    is_inside = len(Addresses(addresses.head(1)).within([*site.home.ranges, *NOT_PUBLIC])) > 0
+    return {
+        "source": prefix_of(key) if len(addresses) > 1 else addresses[0],
+        "where": "inside" if is_inside else "called by your hosts" if rows["called"].any() else "outside",
+        "alerts": alerts,
+        "share": alerts / total,
+        "signature": signatures.sort("alerts", "signature")["signature"][-1],
+        "last_seen": site.iso(rows["last_seen"].dt.epoch("us").sort()[-1]),
+    }
