@@ -31,7 +31,7 @@ class Distinct:
         self.rows = self._codes.arg_unique()
         self.values = cells[self.rows].cast(pl.String if is_text(cells) else cells.dtype)
 
-    def spread(self, results: Results) -> Results:
+    def expand(self, results: Results) -> Results:
         """From a result for each of the `values`, one for each row."""
         places = pl.zeros(self._size, pl.UInt32, eager=True).scatter(self._codes[self.rows], _places(len(self.rows)))
         return results[places][self._codes] if len(results) else results
@@ -39,7 +39,7 @@ class Distinct:
 
 def per_distinct(cells: pl.Series, work: Callable[[pl.Series], Results]) -> Results:
     distinct = Distinct(cells)
-    return distinct.spread(work(distinct.values))
+    return distinct.expand(work(distinct.values))
 
 
 def per_value(cells: pl.Series, work: Callable[[pl.DataFrame], Results]) -> Results:

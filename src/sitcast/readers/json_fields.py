@@ -10,6 +10,7 @@ import polars as pl
 
 from sitcast.readers.records import divide
 
+Route = tuple[str, ...]  # the keys that lead to a value
 _PIECE = 1024  # lines decoded together: few enough to stay in the processor's cache, which doubles the speed
 
 
@@ -17,12 +18,13 @@ class JsonFields:
     """Columns by their paths: "alert.severity"; "evidences[].ip", of a list's first item; "types[*]", all its words.
 
     A column is text, whatever the JSON held, or a whole number if it is named in `numbers`. A list or an object where
-    none is expected comes as JSON text. With `dotted`, a path may also be one key with dots in it.
+    none is expected comes as JSON text. With `dotted`, a path may also be one key with dots in it. A Route
+    names its keys exactly.
     """
 
-    def __init__(self, paths: Mapping[str, str], numbers: Iterable[str] = (), dotted: bool = False) -> None:
-        nested = {name: [path.split(".")] for name, path in paths.items()}
-        whole = {name: path for name, path in paths.items() if dotted and "." in path}
+    def __init__(self, paths: Mapping[str, str | Route], numbers: Iterable[str] = (), dotted: bool = False) -> None:
+        nested = {name: [path.split(".") if isinstance(path, str) else [*path]] for name, path in paths.items()}
+        whole = {name: path for name, path in paths.items() if dotted and isinstance(path, str) and "." in path}
         both = nested | {name: [*nested[name], [key]] for name, key in whole.items()}
         self._nested, self._both = (_Decoder(routes, frozenset(numbers)) for routes in (nested, both))
         endings = {re.escape(_name(key[key.rindex(".") :])) + '"' for key in whole.values()}
@@ -97,7 +99,7 @@ def _schema(routes: dict[str, list[list[str]]], numbers: frozenset[str]) -> pl.S
 
 
 def _name(key: str) -> str:
-    return key.partition("[")[0]
+    return key.removesuffix("[]").removesuffix("[*]")
 
 
 def _struct(tree: dict[str, Any]) -> pl.Struct:
@@ -113,10 +115,15 @@ def _follow(route: list[str]) -> pl.Expr:
     return value.list.first() if key.endswith("[]") else value
 
 
-def _repair(text: str) -> str | None:
-    """Python's parser takes what loggers write and Polars refuses: NaN, huge numbers, half a surrogate pair."""
+def parse_record(text: str) -> Any:
+    """One line's value, with numbers as text; None if it is no JSON."""
     try:
-        record = json.loads(text, strict=False, parse_int=str, parse_float=str, parse_constant=str)
-        return json.dumps(record, ensure_ascii=False).encode(errors="replace").decode()
+        return json.loads(text, strict=False, parse_int=str, parse_float=str, parse_constant=str)
     except (ValueError, RecursionError):
         return None
+
+
+def _repair(text: str) -> str | None:
+    """Python's parser takes what loggers write and Polars refuses: NaN, huge numbers, half a surrogate pair."""
+    record = parse_record(text)
+    return None if record is None else json.dumps(record, ensure_ascii=False).encode(errors="replace").decode()

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import IO, NamedTuple
 
 import polars as pl
+import stringzilla
 
 from sitcast.readers.records import divide
 
@@ -14,6 +15,7 @@ LONGEST_LINE = 4 << 20
 BLOCK_SIZE = 16 << 20
 _FIRST_BLOCK, _LARGEST_BLOCK = 2 << 20, 30 << 20
 _BLOCK_LINES = 150_000
+_MOST_LINES = 1_000_000  # in one frame: each takes memory, however short it is
 _TEXT = pl.col("text")
 _PADDING = " \t\r\ufeff"
 _LAST_BYTE = _TEXT.cast(pl.Binary).bin.get(-1, null_on_oob=True)
@@ -84,18 +86,37 @@ def split(block: bytes, skim: Sequence[pl.Expr] = ()) -> Lines:
 
     The `skim` columns are added as each line is first seen, which costs next to nothing: it is still in the cache.
     """
+    frames, breaks = [], 0
+    for piece, count in by_line_count(block):
+        frames.append(_split(piece, skim).with_columns(pl.col("line") + breaks))
+        breaks += count
+    return Lines(pl.concat(frames), breaks)
+
+
+def by_line_count(block: bytes) -> Iterator[tuple[bytes, int]]:
+    """The block in pieces of at most _MOST_LINES lines, each with its number of line breaks."""
+    if (count := stringzilla.count(block, b"\n")) <= _MOST_LINES:
+        yield block, count
+        return
+    start = 0
+    while start < len(block):
+        end = block.find(b"\n", start + _MOST_LINES) + 1 or len(block)
+        yield block[start:end], block.count(b"\n", start, end)
+        start = end
+
+
+def _split(block: bytes, skim: Sequence[pl.Expr]) -> pl.DataFrame:
     damaged = False
     if _has_odd_bytes(block):
         block, damaged = as_written(block), b"\0" in block
     frame = _read(_NULS.sub(b"\0", block) if damaged else block, [_PADDED, *skim]).with_row_index("line")
-    breaks = frame.height - (not block.endswith(b"\n")) if block else 0
     if damaged:
         whole = pl.when(_TEXT.str.len_bytes() > LONGEST_LINE).then(_TEXT.str.replace_all("\0", "?", literal=True))
         frame = frame.with_columns(whole.otherwise(_TEXT).str.split("\0")).explode("text")
     # Stripping copies the text, so it is done only where a line's ends call for it.
     if damaged or frame["padded"].any():
         frame = frame.with_columns(_TEXT.str.strip_chars(_PADDING)).with_columns(skim)
-    return Lines(divide(frame.drop("padded"), _TEXT.str.len_bytes() > 0)[0], breaks)
+    return divide(frame.drop("padded"), _TEXT.str.len_bytes() > 0)[0]
 
 
 def _has_odd_bytes(block: bytes) -> bool:

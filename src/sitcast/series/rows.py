@@ -133,7 +133,7 @@ def _sorted(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series, Ticks, Ticks]
         names, lengths = runs["value"], runs["len"].to_numpy().astype(np.int64)
     distinct = Distinct(names)
     ids = names[distinct.rows].alias("unique_id")
-    numbers = distinct.spread(ids.arg_sort().arg_sort()).to_numpy()
+    numbers = distinct.expand(ids.arg_sort().arg_sort()).to_numpy()
     sizes = np.bincount(numbers, lengths).astype(np.int64)
     if lengths is not None and len(names) == len(ids):
         ends = lengths.cumsum()[numbers.argsort()]

@@ -365,3 +365,14 @@ def test_event_viewers_export_names_one_column_too_few():
     text = "Keywords,Date and Time,Source,Event ID,Task Category\r\n" + row.format("Failure") + row.format("Success")
     found = read(text, columns={"signature": "Task Category"})
     assert (found.alerts.select("time", "signature").rows(), found.ignored) == ([(TIME, "Logon")], 1)
+
+
+def test_accents_lost_to_a_windows_code_page_are_noted(small_blocks):
+    found = read((HEADER + ROW * 30 + ROW.replace("Probe", "Sondé")).encode("cp1252"))
+    assert (len(found.alerts), ["not UTF-8" in note for note in found.notes]) == (31, [True])
+    assert read(HEADER + ROW.replace("Probe", "Sondé")).notes == ()
+
+
+def test_a_json_key_that_is_null_or_an_object():
+    rows = [{"time": "2026-03-14", "alert": alert, "src": "10.0.0.1"} for alert in (None, {"signature": "Probe"})]
+    assert read("\n".join(map(json.dumps, rows))).alerts["signature"].to_list() == ["unnamed alert", "Probe"]

@@ -88,7 +88,7 @@ class DateStyle:
     def _spelled(self, text: pl.Series) -> pl.DataFrame:
         stems, rest = split_minutes(text)
         hours = pl.DataFrame([self._hour(read_spelling(stem or "")) for stem in stems.values], TIMES, orient="row")
-        return stems.spread(hours).with_columns(pl.col("clock") + rest.cast(pl.Duration("us")))
+        return stems.expand(hours).with_columns(pl.col("clock") + rest.cast(pl.Duration("us")))
 
     def _hour(self, spelling: Spelling | None) -> tuple[datetime | None, int | None, bool]:
         if spelling is None or not (spelling.year or self.first):

@@ -11,22 +11,13 @@ from typing import IO
 
 import numpy as np
 import polars as pl
+import stringzilla
 from numpy.typing import NDArray
 
-from sitcast.readers.lines import LONGEST_LINE
+from sitcast.readers.lines import LONGEST_LINE, by_line_count
 from sitcast.readers.lines import blocks as line_blocks
 from sitcast.readers.tables.header import find_header
-from sitcast.readers.tables.table import (
-    CUT_SHORT,
-    LINE,
-    PROBLEM,
-    TOO_LONG,
-    Batch,
-    Table,
-    count_of,
-    distinct_names,
-    places_of,
-)
+from sitcast.readers.tables.table import CUT_SHORT, LINE, PROBLEM, TOO_LONG, Batch, Table, distinct_names
 
 HEADER_LINES = 100
 QUOTE, NEWLINE, RETURN = b'"\n\r'
@@ -46,7 +37,7 @@ class Rows:
 
 def open_delimited(stream: IO[bytes], known: Set[str]) -> Table:
     # A crash leaves runs of NULs.
-    blocks = (block.replace(b"\0", b"") if b"\0" in block else block for block in line_blocks(stream))
+    blocks = (piece.replace(b"\0", b"") for block in line_blocks(stream) for piece, _ in by_line_count(block))
     top = next(blocks, b"")
     lines = list(islice(io.BytesIO(top), HEADER_LINES))
     texts = [line[:LONGEST_LINE].decode(errors="replace").replace("\r", "").rstrip("\n") for line in lines]
@@ -124,9 +115,9 @@ def _as_is(text: bytes, separator: bytes, line: int, final: bool) -> tuple[Rows,
     if len(text) - text.rfind(b"\n", 0, -1) > LONGEST_LINE:
         return None
     if b'"' not in text:
-        return Rows(text, line), len(text), count_of(NEWLINE, text)
+        return Rows(text, line), len(text), stringzilla.count(text, b"\n")
     data = np.frombuffer(text, np.uint8)
-    quotes, newlines = places_of(QUOTE, data), places_of(NEWLINE, data)
+    quotes, newlines = np.flatnonzero(data == QUOTE), np.flatnonzero(data == NEWLINE)
     beside_quote = np.zeros(256, bool)
     beside_quote[[QUOTE, NEWLINE, separator[0]]] = True
     after = quotes[1::2] + 1

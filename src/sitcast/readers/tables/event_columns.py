@@ -8,20 +8,20 @@ import polars as pl
 
 from sitcast.core.errors import SitcastError
 from sitcast.readers.tables.addresses import share_of_addresses
-from sitcast.readers.tables.event_names import ALERTING, KNOWN, RAW, SOURCE_WORDS, USUAL, VAGUE, WORDED
+from sitcast.readers.tables.event_names import ALERT_WORDS, AMBIGUOUS, BY_WORDS, KNOWN, RAW, SOURCE_WORDS, USUAL
 from sitcast.readers.tables.event_severity import Scale, severity_columns, split_scale
 from sitcast.readers.tables.names import chosen_column, key, keys, listed, named, worded
 from sitcast.readers.tables.numbers import share_of_numbers
 from sitcast.readers.tables.table import LINE, PROBLEM, NotATable, Table
 from sitcast.readers.tables.time_columns import TimeColumns, are_dates, are_hours, has_clock, time_columns
 
-TELLING = ("signature", "severity", "source", "target")
+ALERT_FIELDS = ("signature", "severity", "source", "target")
 PRIVATE = r"^(?:10\.|172\.(?:1[6-9]|2\d|3[01])\.|192\.168\.|fd)"
 MOST_SEARCHED = 200  # columns of unknown meaning
 
 
 @dataclass(frozen=True)
-class Plan:
+class ColumnMap:
     format: str
     time: TimeColumns
     fields: dict[str, list[str]]
@@ -35,12 +35,12 @@ class Plan:
         names = [*self.time.names, *(name for names in self.fields.values() for name in names)]
         return list(dict.fromkeys([*names, *(name for name, _ in self.severities)]))
 
-    def widened(self, rows: pl.DataFrame, typed: Mapping[str, str], file: str) -> "Plan":
+    def with_new_columns(self, rows: pl.DataFrame, typed: Mapping[str, str], file: str) -> "ColumnMap":
         """For rows with further columns, as when JSON's keys change in the course of a file."""
         names = [name for name in rows.columns if name not in (LINE, PROBLEM)]
         if set(names) <= set(self.columns):
             return self
-        own, _ = make_plan(Table(names, rows.select, lambda columns: iter(())), typed, file)
+        own, _ = map_columns(Table(names, rows.select, lambda columns: iter(())), typed, file)
         fields = {
             field: list(dict.fromkeys(own.fields.get(field, []) + self.fields.get(field, [])))
             for field in self.fields | own.fields
@@ -56,14 +56,14 @@ def known_names(chosen: Mapping[str, str]) -> set[str]:
     return KNOWN | {key(split_scale(name)[0]) for name in chosen.values()}
 
 
-def make_plan(table: Table, typed: Mapping[str, str], file: str) -> tuple[Plan, pl.DataFrame]:
-    """The plan, and the first rows of the columns that it rests on."""
+def map_columns(table: Table, typed: Mapping[str, str], file: str) -> tuple[ColumnMap, pl.DataFrame]:
+    """Which columns hold which fields, and the first rows of those columns."""
     names = table.names
     chosen = _chosen(names, typed, file)
     found, sample = _find_columns(table, chosen)
     kind = _format(names)
     if "source" not in chosen:
-        _settle_hosts(found, sample, kind, chosen)
+        _assign_plain_ip(found, sample, kind, chosen)
     scale = split_scale(typed["severity"])[1] if "severity" in typed else None
     severities, notes = severity_columns(found["severity"], names, sample, scale, file)
     describes_alerts = bool(typed) or _describes_alerts(found, names)
@@ -71,18 +71,20 @@ def make_plan(table: Table, typed: Mapping[str, str], file: str) -> tuple[Plan, 
         notes += _unused_addresses(table, _without(names, found)[:MOST_SEARCHED], file)
     time = _time_columns(found["time"], sample)
     fields = {field: columns for field, columns in found.items() if columns and field not in ("time", "severity")}
-    return Plan(kind, time, fields, severities, next(iter(named(names, RAW)), None), describes_alerts, notes), sample
+    return ColumnMap(
+        kind, time, fields, severities, next(iter(named(names, RAW)), None), describes_alerts, notes
+    ), sample
 
 
 def _find_columns(table: Table, chosen: Mapping[str, str]) -> tuple[dict[str, list[str]], pl.DataFrame]:
-    """Each field's columns: the chosen one, or those with a usual name, or with fitting words, or with a vague name."""
+    """Each field's columns: the chosen one, or else by a usual name, by fitting words, or by an ambiguous name."""
     names = table.names
     free = [name for name in names if name not in chosen.values()]
     found = {field: [chosen[field]] if field in chosen else named(free, usual) for field, usual in USUAL.items()}
     if "target_port" not in chosen:  # a usual name may have the other end in brackets
         found["target_port"] = [name for name in found["target_port"] if not worded([name], SOURCE_WORDS)]
     others = _without(free, found)
-    loose = {field: worded(others, pattern) for field, pattern in WORDED.items() if not found[field]}
+    loose = {field: worded(others, pattern) for field, pattern in BY_WORDS.items() if not found[field]}
     no_times = NotATable(f"it has no column of times (--column time=NAME names one); its columns are {listed(names)}")
     if not (found["time"] or loose["time"]):
         raise no_times
@@ -91,10 +93,12 @@ def _find_columns(table: Table, chosen: Mapping[str, str]) -> tuple[dict[str, li
     for field, columns in loose.items():
         found[field] = [name for name in columns if _fits(field, sample[name])][:1]
     # An inventory has dates too, and a name and an address.
-    if not found["time"] or ("time" in loose and not chosen and not any(found[field] for field in TELLING)):
+    if not found["time"] or ("time" in loose and not chosen and not any(found[field] for field in ALERT_FIELDS)):
         raise no_times
-    for field, vague in VAGUE.items():
-        fitting = [name for name in named(free, vague) if name not in found["target"] and _fits(field, sample[name])]
+    for field, ambiguous in AMBIGUOUS.items():
+        fitting = [
+            name for name in named(free, ambiguous) if name not in found["target"] and _fits(field, sample[name])
+        ]
         found[field] = found[field] or fitting[: None if field == "signature" else 1]
     return found, sample
 
@@ -116,7 +120,7 @@ def _fits(field: str, cells: pl.Series) -> bool:
         return share_of_addresses(cells) > 0.5
     if field == "time":
         return are_dates(cells)
-    if field == "action" and key(cells.name) in VAGUE["action"]:
+    if field == "action" and key(cells.name) in AMBIGUOUS["action"]:
         return cells.head(1000).cast(pl.String).str.contains(r"(?i)^\s*(?:true|false|yes|no|0|1|-|)\s*$").all()
     return field not in ("signature", "category") or share_of_numbers(cells) < 0.5
 
@@ -136,7 +140,7 @@ def _format(names: list[str]) -> str:
     return "splunk" if "_time" in plain else "kibana" if "@timestamp" in plain else "table"
 
 
-def _settle_hosts(found: dict[str, list[str]], sample: pl.DataFrame, kind: str, chosen: Mapping[str, str]) -> None:
+def _assign_plain_ip(found: dict[str, list[str]], sample: pl.DataFrame, kind: str, chosen: Mapping[str, str]) -> None:
     """A plain `ip` is the monitored host in AIT-ADS, the target if it is private and alone, and else the source."""
     plain = named(found["source"], keys("ip ip_address address"))
     if not plain or worded(plain, SOURCE_WORDS):
@@ -159,14 +163,14 @@ def _time_columns(candidates: list[str], sample: pl.DataFrame) -> TimeColumns:
 
 
 def _describes_alerts(found: dict[str, list[str]], names: list[str]) -> bool:
-    """As against a series, an inventory, an application's log or a table of anything else with dates."""
+    """False for a series, an inventory, an application's log and any other table that merely has dates."""
     present = set(map(key, names))
     if present & {"importance", "criticality", "y", "uniqueid"} and not found["source"] and not found["rule"]:
         return bool(named(found["signature"], USUAL["signature"]))
-    vague = [name for name in named(found["signature"], VAGUE["signature"]) if key(name) not in ALERTING]
-    if found["source"] or found["target"] or len(vague) < len(found["signature"]):
+    ambiguous = [name for name in named(found["signature"], AMBIGUOUS["signature"]) if key(name) not in ALERT_WORDS]
+    if found["source"] or found["target"] or len(ambiguous) < len(found["signature"]):
         return True
-    rated = found["severity"] and not named(found["severity"], VAGUE["severity"])
+    rated = found["severity"] and not named(found["severity"], AMBIGUOUS["severity"])
     named_by = found["signature"] or found["rule"] or (found["category"] and not found["count"])
     acted = named(found["action"], USUAL["action"])
     return bool((found["host"] and (named_by or acted or rated)) or (rated and named_by))

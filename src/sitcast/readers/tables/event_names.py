@@ -63,7 +63,7 @@ SOURCE_WORDS = r"\b(?:src|source|origin|orig|attacker|client|initiator)\b"
 TARGET_WORDS = r"\b(?:dst|dest|destination|target|victim|impacted|responder)\b"
 _NOT_THE_PACKETS = r"(?!.*\b(?:nat|translated|xlate|log|sensor|device|observer)\b)"
 # Where a field has no usual column, the first whose words match and whose cells fit.
-WORDED = {
+BY_WORDS = {
     "time": r"^(?!.*\b(?:last|updated?|modified|closed|resolved|expir\w+)\b).*\b(?:date|time|datetime|timestamp)\b",
     "signature": r"\bsignature$|\b(?:alert|threat|attack|protection|detection|finding) (?:name|title|description)$",
     "category": r"\b(?:category|classification)$",
@@ -75,7 +75,7 @@ WORDED = {
     "target_port": rf"^{_NOT_THE_PACKETS}(?=.*\bport\b).*{TARGET_WORDS}",
 }
 # These often mean something else, so one counts only where the field has no other column.
-VAGUE = {
+AMBIGUOUS = {
     "signature": keys(
         "alert rule threat attack msg title name note summary description message activity common_event event"
     ),
@@ -90,6 +90,6 @@ KNOWN = {
     *RAW,
     *WRITERS,
     *ZONE_COLUMNS,
-    *(name for table in (USUAL, VAGUE) for names in table.values() for name in names),
+    *(name for table in (USUAL, AMBIGUOUS) for names in table.values() for name in names),
 }
-ALERTING = keys("alert rule threat attack")
+ALERT_WORDS = keys("alert rule threat attack")

@@ -6,7 +6,7 @@ from sitcast.core.alerts import END
 from sitcast.readers import fields
 from sitcast.readers.distinct import per_distinct, per_value
 from sitcast.readers.tables.addresses import read_hosts, worded_ports
-from sitcast.readers.tables.event_columns import Plan
+from sitcast.readers.tables.event_columns import ColumnMap
 from sitcast.readers.tables.event_severity import severities
 from sitcast.readers.tables.names import key
 from sitcast.readers.tables.words import BLANKS, blanks
@@ -17,19 +17,19 @@ _PLAIN = _VALUE.str.normalize("NFKC").str.strip_chars()
 _TIDY = _VALUE.str.normalize("NFC").str.replace_all("[\0\xa0]", " ").str.strip_chars()
 _OTHER_KINDS = "event|metric|state|flow|netflow|dns|http|tls|fileinfo|stats|anomaly|quic|dhcp"
 _LOGIN = r"\b(?:log(?:ged)?[ -]?(?:in|on|off|out)|sign[ -]?in|authenticat|accepted (?:password|publickey))"
-_BLOCKED_ABROAD = "bloqu|verworfen|abgelehnt|refus|rejet|deneg"
+_BLOCKED_TRANSLATED = "bloqu|verworfen|abgelehnt|refus|rejet|deneg"
 _NUMBERS = ("source_port", "target_port", "bytes")
 
 
-def read_values(rows: pl.DataFrame, plan: Plan) -> pl.DataFrame:
+def read_values(rows: pl.DataFrame, mapping: ColumnMap) -> pl.DataFrame:
     """Fields of ALERT_SCHEMA other than the time; `ignored`, for rows that are no alert; and `miscounted`."""
     values = rows.select(pl.lit(None).alias("row")).clear(len(rows))
-    for field, names in plan.fields.items():
-        found = [_field(rows[name], field, plan) for name in names]
+    for field, names in mapping.fields.items():
+        found = [_field(rows[name], field, mapping) for name in names]
         for name in found[0].columns:
             choices = [part[name] for part in found] + ([values[name]] if name in values.columns else [])
             values = values.with_columns(pl.coalesce(choices).alias(name))
-    rated = [severities(rows[name], scale) for name, scale in plan.severities]
+    rated = [severities(rows[name], scale) for name, scale in mapping.severities]
     values = values.with_columns(pl.coalesce(rated).alias("severity")) if rated else values
 
     def has(name: str, otherwise: object = None, kind: type[pl.DataType] = pl.Categorical) -> pl.Expr:
@@ -59,7 +59,7 @@ def read_values(rows: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     )
 
 
-def _field(cells: pl.Series, field: str, plan: Plan) -> pl.DataFrame:
+def _field(cells: pl.Series, field: str, mapping: ColumnMap) -> pl.DataFrame:
     """The field, and any other that its cells also tell of."""
     if field in ("source", "target", "host"):
         return per_distinct(cells.cast(pl.String), lambda distinct: _hosts(distinct, field))
@@ -74,16 +74,16 @@ def _field(cells: pl.Series, field: str, plan: Plan) -> pl.DataFrame:
         "succeeded": word.str.contains("^(?:audit )?succe(?:ss|ssful|eded)$"),
         "failed": word.str.contains("^(?:audit )?fail(?:ure|ed)?$"),
     }
-    deed = word.str.replace_all(r"^(?:nicht|non?) ", "not ").str.replace(_BLOCKED_ABROAD, "blocked")
+    verb = word.str.replace_all(r"^(?:nicht|non?) ", "not ").str.replace(_BLOCKED_TRANSLATED, "blocked")
     if key(cells.name).endswith("blocked"):
-        deed = deed.replace(dict.fromkeys(["true", "yes", "1"], "blocked"))
+        verb = verb.replace(dict.fromkeys(["true", "yes", "1"], "blocked"))
     described: dict[str, pl.Expr] = {field: text, "about_login": pl.when(word.str.contains(_LOGIN)).then(True)}
     special: dict[str, dict[str, pl.Expr]] = {
-        "action": {field: pl.when(text.is_not_null()).then(fields.action(deed)), **outcome},
+        "action": {field: pl.when(text.is_not_null()).then(fields.action(verb)), **outcome},
         "outcome": outcome,
         "kind": {"other_kind": word.str.contains(f"^(?:{_OTHER_KINDS})$")},
         "protocol": {field: fields.protocol(word.str.strip_suffix(".0"))},
-        "rule": {field: _rule(text, cells.name, plan)},
+        "rule": {field: _rule(text, cells.name, mapping)},
         "service": {field: word},
         "signature": described,
         "category": described,
@@ -95,11 +95,11 @@ def _field(cells: pl.Series, field: str, plan: Plan) -> pl.DataFrame:
     )
 
 
-def _rule(text: pl.Expr, name: str, plan: Plan) -> pl.Expr:
+def _rule(text: pl.Expr, name: str, mapping: ColumnMap) -> pl.Expr:
     """Spelled as the rule's own log is read, so that one setting overrides it in both."""
     is_number = text.str.contains(r"^\d+(?:[,. \xa0]\d{3})*(?:\.0)?$")
     prefix = "1:" if key(name).endswith("alertsignatureid") or key(name) == "sid" else ""
-    if key(name) == "ruleid" and any(key(column) == "rulelevel" for column, _ in plan.severities):
+    if key(name) == "ruleid" and any(key(column) == "rulelevel" for column, _ in mapping.severities):
         prefix = "wazuh:"
     return pl.when(is_number).then(prefix + text.str.strip_suffix(".0").str.replace_all(r"\D", "")).otherwise(text)
 

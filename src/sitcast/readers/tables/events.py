@@ -13,14 +13,14 @@ from sitcast.readers import blocks, fields, streams
 from sitcast.readers.blocks import EARLIEST, LATEST, REJECTS_SHOWN
 from sitcast.readers.lines import Lines
 from sitcast.readers.tables.dates import DateStyle, in_stated_zones, instants
-from sitcast.readers.tables.event_columns import Plan, known_names, make_plan
+from sitcast.readers.tables.event_columns import ColumnMap, known_names, map_columns
 from sitcast.readers.tables.event_names import USUAL
 from sitcast.readers.tables.event_values import MAX_COUNT, read_values
+from sitcast.readers.tables.load import is_total
 from sitcast.readers.tables.names import listed, named
 from sitcast.readers.tables.opening import open_table
 from sitcast.readers.tables.table import LINE, PROBLEM, NotATable, Table
-from sitcast.readers.tables.whole import is_total
-from sitcast.readers.tables.words import shown
+from sitcast.readers.tables.words import NOT_UTF8, shown
 
 
 class NotAnEventTable(SitcastError):
@@ -49,7 +49,12 @@ class EventBatch:
 class EventTable:
     format: str  # "table", "splunk", "kibana" or "ait-ads"
     batches: Iterator[EventBatch]  # reads the stream, so use it up while that is open
-    notes: tuple[str, ...]  # what was assumed; each names the file
+    found_notes: dict[str, None]  # grows as the batches are read
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was assumed or lost; each names the file. Complete once the batches are used up."""
+        return tuple(self.found_notes)
 
 
 def read_event_table(path: str, stream: IO[bytes], source: Source) -> EventTable:
@@ -59,34 +64,41 @@ def read_event_table(path: str, stream: IO[bytes], source: Source) -> EventTable
     """
     try:
         table = open_table(stream, known_names(source.columns))
-        plan, sample = make_plan(table, source.columns, path)
+        mapping, sample = map_columns(table, source.columns, path)
     except NotATable as error:
         raise NotAnEventTable(str(error)) from None
-    holds_logs = _holds_logs(table, sample, plan, source)
-    if not (plan.describes_alerts or holds_logs or plan.format != "table"):
+    holds_logs = _holds_logs(table, sample, mapping, source)
+    if not (mapping.describes_alerts or holds_logs or mapping.format != "table"):
         raise NotAnEventTable(_no_alert_columns(table))
-    reader = _Reader(path, source, plan, _date_style(sample, plan, path, source))
-    if holds_logs and plan.raw:
-        columns = dict.fromkeys([*plan.time.names, plan.raw])
-        return EventTable(plan.format, table.map(reader.log_lines, sample.select(*columns, LINE, PROBLEM)), ())
-    notes = plan.notes if plan.describes_alerts else (f"{path}: {_no_alert_columns(table)}, so its rows are ignored.",)
-    return EventTable(plan.format, table.map(reader.rows, sample.select(*plan.columns, LINE, PROBLEM)), notes)
+    reader = _Reader(path, source, mapping, _date_style(sample, mapping, path, source), {})
+    if holds_logs and mapping.raw:
+        columns = dict.fromkeys([*mapping.time.names, mapping.raw])
+        return EventTable(mapping.format, table.map(reader.log_lines, sample.select(*columns, LINE, PROBLEM)), {})
+    ignored = f"{path}: {_no_alert_columns(table)}, so its rows are ignored."
+    reader.notes.update(dict.fromkeys(mapping.notes if mapping.describes_alerts else [ignored]))
+    batches = table.map(reader.rows, sample.select(*mapping.columns, LINE, PROBLEM))
+    return EventTable(mapping.format, batches, reader.notes)
 
 
 def _no_alert_columns(table: Table) -> str:
     return f"no column names a signature or an address (--column signature=NAME does), among {listed(table.names)}"
 
 
-def _holds_logs(table: Table, sample: pl.DataFrame, plan: Plan, source: Source) -> bool:
+def _holds_logs(table: Table, sample: pl.DataFrame, mapping: ColumnMap, source: Source) -> bool:
     """An export whose columns leave the signature in the original lines is read from those."""
-    if not plan.raw or source.columns or named(table.names, USUAL["signature"]):
+    if not mapping.raw or source.columns or named(table.names, USUAL["signature"]):
         return False
-    texts = sample[plan.raw].cast(pl.String).drop_nulls().head(2000).str.strip_chars()
+    texts = sample[mapping.raw].cast(pl.String).drop_nulls().head(2000).str.strip_chars()
     lines = Lines(texts.to_frame("text").with_row_index("line"), 0)
     if texts.is_empty() or not streams.is_log(lines):
         return False
-    has_addresses = "source" in plan.fields or "target" in plan.fields
+    has_addresses = "source" in mapping.fields or "target" in mapping.fields
     return not has_addresses or 2 * blocks.decode(lines, {}).records["alert"].sum() > len(texts)
+
+
+def _has_lost_letters(alerts: pl.DataFrame) -> bool:
+    texts = (cells.unique().cast(pl.String) for cells in alerts.select(pl.col(pl.Categorical)))
+    return any(text.str.contains("\ufffd", literal=True).any() for text in texts)
 
 
 def _completed(alerts: pl.DataFrame) -> pl.DataFrame:
@@ -94,13 +106,13 @@ def _completed(alerts: pl.DataFrame) -> pl.DataFrame:
     return fields.with_defaults(alerts.select(columns).cast(ALERT_SCHEMA))
 
 
-def _date_style(sample: pl.DataFrame, plan: Plan, path: str, source: Source) -> DateStyle:
-    when = plan.time.written(sample)
+def _date_style(sample: pl.DataFrame, mapping: ColumnMap, path: str, source: Source) -> DateStyle:
+    when = mapping.time.written(sample)
     style = DateStyle.of(when, sample[LINE], path, pattern=source.date_format, zone=source.zone, year=source.year)
     written = when.is_not_null().arg_true().head(1000)
     if len(written) and not style.read(when.gather(written))["clock"].count():
         problem = f"{shown(when[written[0]])} is not a time; give its pattern with --date-format"
-        if not plan.describes_alerts:
+        if not mapping.describes_alerts:
             raise NotAnEventTable(problem)
         raise SitcastError(f"{problem}, or another column with --column time=NAME", path, sample[LINE][written[0]])
     return style
@@ -110,13 +122,14 @@ def _date_style(sample: pl.DataFrame, plan: Plan, path: str, source: Source) -> 
 class _Reader:
     path: str
     source: Source
-    plan: Plan
+    mapping: ColumnMap
     style: DateStyle
+    notes: dict[str, None]
 
     def rows(self, rows: pl.DataFrame) -> EventBatch:
-        source, when = self.source, self.plan.time.written(rows)
-        plan = self.plan.widened(rows, source.columns, self.path)
-        values = read_values(rows, plan).with_columns(rows[LINE], rows[PROBLEM], time=self._times(when, rows))
+        source, when = self.source, self.mapping.time.written(rows)
+        mapping = self.mapping.with_new_columns(rows, source.columns, self.path)
+        values = read_values(rows, mapping).with_columns(rows[LINE], rows[PROBLEM], time=self._times(when, rows))
         time = pl.col("time") + source.clock_offset if source.clock_offset else pl.col("time")
 
         def own_or(name: str, usual: str, *, own: bool) -> pl.Expr:
@@ -126,26 +139,34 @@ class _Reader:
         values = values.with_columns(
             time=pl.when(time.is_between(EARLIEST, LATEST)).then(time),
             site=own_or("site", source.site, own=source.site == Source.site),
-            sensor=own_or("sensor", source.sensor or self.plan.format, own=not source.sensor),
-            format=pl.lit(self.plan.format, pl.Categorical),
+            sensor=own_or("sensor", source.sensor or self.mapping.format, own=not source.sensor),
+            format=pl.lit(self.mapping.format, pl.Categorical),
         )
-        doubtful = values["time"].is_null() | values["miscounted"] | values[PROBLEM].is_not_null()
-        rejected = self._problems(values.filter(doubtful), when.filter(doubtful), rows.filter(doubtful))
-        sound = values.filter(~doubtful) if doubtful.any() else values
-        alerts = sound.filter(~pl.col("ignored") & plan.describes_alerts)
+        invalid = values["time"].is_null() | values["miscounted"] | values[PROBLEM].is_not_null()
+        rejected = self._problems(values.filter(invalid), when.filter(invalid), rows.filter(invalid))
+        valid = values.filter(~invalid) if invalid.any() else values
+        alerts = valid.filter(~pl.col("ignored") & mapping.describes_alerts)
+        if _has_lost_letters(alerts):
+            self.notes[f"{self.path}: {NOT_UTF8}. Its accented letters are shown as \ufffd."] = None
         return EventBatch(
             alerts=_completed(alerts),
             lines=alerts[LINE],
-            activity=blocks.activity_of(sound),
+            activity=blocks.activity_of(valid),
             ignored=len(rows) - len(alerts) - len(rejected),
             rejected=len(rejected),
             rejects=tuple(Reject(self.path, line, reason) for line, reason in rejected.head(REJECTS_SHOWN).rows()),
         )
 
     def log_lines(self, rows: pl.DataFrame) -> EventBatch:
-        text = rows[str(self.plan.raw)].cast(pl.String).str.strip_chars().str.replace_all("[\r\n]", " ").fill_null("")
+        text = (
+            rows[str(self.mapping.raw)].cast(pl.String).str.strip_chars().str.replace_all("[\r\n]", " ").fill_null("")
+        )
         frame = pl.DataFrame(
-            {"line": rows[LINE].cast(pl.UInt32), "text": text, "time": self._times(self.plan.time.written(rows), rows)}
+            {
+                "line": rows[LINE].cast(pl.UInt32),
+                "text": text,
+                "time": self._times(self.mapping.time.written(rows), rows),
+            }
         )
         # Exports come newest first, and a login is only understood after the failures before it.
         frame = frame.filter(rows[PROBLEM].is_null()).reverse().sort("time", maintain_order=True)
@@ -162,18 +183,18 @@ class _Reader:
         )
 
     def _times(self, when: pl.Series, rows: pl.DataFrame) -> pl.Series:
-        return instants(in_stated_zones(self.style.read(when), self.plan.time.zones(rows)), self.source.zone)
+        return instants(in_stated_zones(self.style.read(when), self.mapping.time.zones(rows)), self.source.zone)
 
     def _problems(self, values: pl.DataFrame, when: pl.Series, rows: pl.DataFrame) -> pl.DataFrame:
-        """The line and reason of each doubtful row, other than totals, units and repeats of the header."""
+        """The line and reason of each invalid row, other than totals, units and repeats of the header."""
         if values.is_empty():
             return values.select(LINE, PROBLEM)
         text = pl.lit(when.cast(pl.String).str.strip_chars().str.head(60).fill_null(""))
         is_remark = text.str.contains(r"(?i)^(?:[(\[]\D*|#.*|units?)$") | (
-            text.str.strip_chars("\ufeff") == self.plan.time.date
+            text.str.strip_chars("\ufeff") == self.mapping.time.date
         )
         says_nothing = ~pl.any_horizontal(
-            pl.col(self.plan.columns).cast(pl.String).str.contains(r"\w").fill_null(False)
+            pl.col(self.mapping.columns).cast(pl.String).str.contains(r"\w").fill_null(False)
         )
         remark = is_total(rows) | rows.select(says_nothing | is_remark).to_series()
         reason = (

@@ -15,10 +15,10 @@ from sitcast.core.inventory import IMPORTANCE_WORDS, Asset
 from sitcast.readers.fields import canonical_address
 from sitcast.readers.tables.addresses import SERVICE_PORTS
 from sitcast.readers.tables.inventory_columns import ALIASES, find_columns
+from sitcast.readers.tables.load import TOTAL, file_name, open_named, read_rows
 from sitcast.readers.tables.names import known_keys
 from sitcast.readers.tables.nmap import read_nmap
 from sitcast.readers.tables.table import LINE
-from sitcast.readers.tables.whole import TOTAL, file_name, open_named, read_rows
 from sitcast.readers.tables.words import blanks, english, shown
 
 MAX_BYTES = 512 << 20

@@ -15,17 +15,17 @@ _LONGEST, _FEWEST_ALIKE = 80, 1000
 
 
 def split_minutes(text: pl.Series) -> tuple[Distinct, pl.Series]:
-    """The stems, which have CLOCK in place of minutes and seconds; and those in microseconds, null if impossible."""
-    follows, microseconds = _followers(text)
-    leaders = np.flatnonzero(~follows)
-    parts = _split(text[leaders])
-    stems = parts["stem"].cast(new_categorical())[np.cumsum(~follows, dtype=np.uint32) - 1]
-    return Distinct(stems), pl.Series(microseconds).scatter(leaders, parts["rest"])
+    """The texts with CLOCK in place of their minutes and seconds, and those as microseconds (null if impossible)."""
+    same_hour, microseconds = _same_hour_as_previous(text)
+    firsts = np.flatnonzero(~same_hour)
+    parts = _split(text[firsts])
+    hours = parts["hour"].cast(new_categorical())[np.cumsum(~same_hour, dtype=np.uint32) - 1]
+    return Distinct(hours), pl.Series(microseconds).scatter(firsts, parts["rest"])
 
 
-def _followers(text: pl.Series) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
+def _same_hour_as_previous(text: pl.Series) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
     """The rows whose bytes differ from the row before only in minutes and seconds, as most do; and those values."""
-    follows, microseconds = np.zeros(len(text), bool), np.zeros(len(text), np.int64)
+    same_hour, microseconds = np.zeros(len(text), bool), np.zeros(len(text), np.int64)
     sizes = text.str.len_bytes().fill_null(0).to_numpy().clip(max=_LONGEST)
     for size in np.flatnonzero(np.bincount(sizes)[:_LONGEST] >= _FEWEST_ALIKE).tolist():
         rows = np.flatnonzero(sizes == size)
@@ -39,9 +39,9 @@ def _followers(text: pl.Series) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
         marks = data[colon : layout.end() + 1]
         fits = (marks == marks[:, [middle]]).all(axis=0) & (data[:colon] != ord(":")).all(axis=0)
         fits &= (digits < 10).all(axis=0) & (digits[0:3:2] < 6).all(axis=0)
-        follows[rows[1:]] = fits[1:] & (data[:, 1:] == data[:, :-1]).all(axis=0) & fits[:-1] & (np.diff(rows) == 1)
+        same_hour[rows[1:]] = fits[1:] & (data[:, 1:] == data[:, :-1]).all(axis=0) & fits[:-1] & (np.diff(rows) == 1)
         microseconds[rows] = sum(digit * np.int64(worth) for digit, worth in zip(digits, _DIGITS_WORTH, strict=False))
-    return follows, microseconds
+    return same_hour, microseconds
 
 
 def _split(text: pl.Series) -> pl.DataFrame:
@@ -58,7 +58,7 @@ def _split(text: pl.Series) -> pl.DataFrame:
         .with_columns(suffix=after.str.strip_chars_start("0123456789.,"))
         .with_columns(seconds=written.cast(pl.Float64, strict=False))
         .select(
-            stem=pl.when(tail.is_null()).then(head).otherwise(head + CLOCK + suffix),
+            hour=pl.when(tail.is_null()).then(head).otherwise(head + CLOCK + suffix),
             rest=pl.when(tail.is_null()).then(0).when((minutes < 60) & (seconds < 61)).then(rest),
         )
         .collect()

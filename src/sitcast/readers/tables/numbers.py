@@ -35,7 +35,7 @@ def read_numbers(
     for row in (numbers.is_null() & ~blank(plain)).arg_true():
         problem = f"{shown(values[row])} is not a number; leave the cell empty if it is unknown"
         raise SitcastError(problem, file, lines[row])
-    return distinct.spread(numbers)
+    return distinct.expand(numbers)
 
 
 def _points_may_group(text: pl.Series) -> bool:

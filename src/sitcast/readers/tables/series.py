@@ -12,11 +12,11 @@ from sitcast.core.errors import SitcastError
 from sitcast.core.zones import check_zone
 from sitcast.readers.distinct import Distinct, is_text, new_categorical, per_distinct
 from sitcast.readers.tables.dates import DateStyle, in_stated_zones, instants
+from sitcast.readers.tables.load import file_name, is_total, open_named, read_rows
 from sitcast.readers.tables.names import known_keys
 from sitcast.readers.tables.numbers import read_numbers
 from sitcast.readers.tables.series_layout import ALIASES, Layout, counts, dates_down, find_layout, with_whole_dates
 from sitcast.readers.tables.table import LINE
-from sitcast.readers.tables.whole import file_name, is_total, open_named, read_rows
 from sitcast.readers.tables.words import shown
 from sitcast.readers.tables.zones import zone_of_offsets
 
@@ -50,7 +50,7 @@ def read_series(
     distinct = layout.time.distinct(rows)
     firsts = rows[distinct.rows]
     times, notes = _times(layout.time.written(firsts), firsts[LINE], layout.time.zones(firsts), file, tz, date_format)
-    times = distinct.spread(times)
+    times = distinct.expand(times)
     whole = all(map(counts, layout.values))
     numbers = partial(read_numbers, file=file, decimal=decimal, separator=separator, counts=whole)
     if times.has_nulls():
@@ -72,7 +72,7 @@ def series_times(cells: pl.Series, *, tz: str | None, date_format: str | None) -
     times, notes = _times(distinct.values, distinct.rows, "", None, tz, date_format)
     for text in distinct.values.filter(times.is_null()).drop_nulls():
         raise SitcastError(_unreadable(text))
-    return distinct.spread(times), notes
+    return distinct.expand(times), notes
 
 
 def _times(
@@ -140,6 +140,9 @@ def _ids(rows: pl.DataFrame, times: pl.Series, layout: Layout, file: str) -> pl.
             raise SitcastError(
                 f"letters are lost in {shown(label.filter(garbled)[0])}", file, rows[LINE].filter(garbled)[0]
             )
+    for name in layout.values if len(layout.values) > 1 else ():
+        if "\ufffd" in name:
+            raise SitcastError(f"letters are lost in {shown(name)}", file)
     if not labels:
         names = [name.lower() for name in layout.values] if len(layout.values) == 1 else layout.values
         names = ["series" if re.fullmatch(r"column \d+|y", name) and len(names) == 1 else name for name in names]
@@ -156,7 +159,7 @@ def _labels(cells: pl.Series) -> pl.Series:
         return cells
     distinct = Distinct(cells)
     tidy = distinct.values.str.normalize("NFC").str.strip_chars().str.replace(r"^'( *[=+\-@])", "${1}")
-    return distinct.spread(tidy.replace("", None).cast(new_categorical()))
+    return distinct.expand(tidy.replace("", None).cast(new_categorical()))
 
 
 def _one_spelling(ids: pl.Series, times: pl.Series) -> pl.Series:
@@ -170,4 +173,4 @@ def _one_spelling(ids: pl.Series, times: pl.Series) -> pl.Series:
     counted = counted.with_columns(usual=pl.col("id").first().over(folded)).filter(pl.len().over(folded) > 1)
     apart = rows.join(counted, on="id").unique().filter(pl.struct("usual", "ds").is_duplicated())["usual"]
     merged = counted.filter(~pl.col("usual").is_in(apart.implode()))
-    return distinct.spread(distinct.values.replace(merged["id"], merged["usual"]).cast(new_categorical()))
+    return distinct.expand(distinct.values.replace(merged["id"], merged["usual"]).cast(new_categorical()))

@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import TypeVar
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from sitcast.core.errors import SitcastError
 from sitcast.readers.lines import LONGEST_LINE
@@ -18,7 +16,6 @@ LINE = "\nline"  # no header can hold these names
 PROBLEM = "\nproblem"
 MAX_COLUMNS = 20_000
 MOST_THREADS = 6
-CACHED_BYTES = 1 << 18
 TOO_LONG = f"the row is over the limit of {LONGEST_LINE >> 20} MiB"
 CUT_SHORT = "the last row is cut short"
 Batch = Callable[[], pl.DataFrame]  # parses some rows, on any thread
@@ -52,18 +49,6 @@ class Table:
                     yield ahead.popleft().result()
             while ahead:
                 yield ahead.popleft().result()
-
-
-def places_of(byte: int, data: NDArray[np.uint8]) -> NDArray[np.intp]:
-    """A piece at a time, which stays in the processor's cache."""
-    starts = range(0, len(data), CACHED_BYTES)
-    return np.concatenate([np.flatnonzero(data[at : at + CACHED_BYTES] == byte) + at for at in starts])
-
-
-def count_of(byte: int, text: bytes) -> int:
-    """Several times faster than `text.count`."""
-    data = np.frombuffer(text, np.uint8)
-    return sum(int(np.count_nonzero(data[at : at + CACHED_BYTES] == byte)) for at in range(0, len(data), CACHED_BYTES))
 
 
 def distinct_names(cells: Sequence[str]) -> list[str]:

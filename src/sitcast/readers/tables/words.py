@@ -8,6 +8,7 @@ BLANKS = (
     *("", "-", "'-", "\u2013", "\u2014", "--", "?", "na", "n/a", "#n/a", "#nv", "nan", "<na>"),
     *("null", "(null)", "none", "undefined", "(empty)", "(blank)"),
 )
+NOT_UTF8 = "the file is not UTF-8: save it as CSV UTF-8"
 # German, French and Spanish, without accents.
 _TRANSLATIONS = {
     "date": "datum fecha",
@@ -58,4 +59,4 @@ def blanks(field: str) -> list[str]:
 def shown(cell: object) -> str:
     """For a message."""
     text = str(cell)[:60]
-    return repr(text) + (" (the file is not UTF-8: save it as CSV UTF-8)" if "\ufffd" in text else "")
+    return repr(text) + (f" ({NOT_UTF8})" if "\ufffd" in text else "")
