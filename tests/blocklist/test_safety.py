@@ -55,7 +55,7 @@ def listed(alerts, logins=(), **site):
 
 @cache
 def site_with_every_case():
-    sources = {ATTACKER, "a.example"}.union(*SPARED.values())
+    sources = {ATTACKER, "a.example", "203.0.113.300", "010.1.1.1", "1:2:3"}.union(*SPARED.values())
     alerts = [alert(hour, source=each, protocol=FORGED.get(each, "tcp")) for each in sources for hour in (5, 6)]
     alerts += [call(1, "203.0.113.2"), call(1, "2001:db8:c:c::1")]
     alerts += [alert(1, source="203.0.113.3", source_port=6667, target_port=40000)]  # a server's reply
@@ -84,9 +84,19 @@ def test_a_hosts_answers_are_no_calls():
     assert listed([alert(1, source=ATTACKER), call(2, ATTACKER, source_port=None, target_port=None)]) == set()
 
 
-def test_a_guessed_password_protects_nobody_but_a_mistyped_one_does():
-    alerts = [alert(1, source=ATTACKER, count=50), alert(1, source="203.0.113.4", count=4)]
-    assert listed(alerts, [login(1.1, ATTACKER), login(1.1, "203.0.113.4")], now=at(2)) == {ATTACKER}
+@pytest.mark.parametrize(
+    ("before", "times", "how", "is_listed"),
+    [
+        ("SSH login failed", 50, "password", True),
+        ("SSH login failed", 4, "password", False),
+        ("SSH login failed", 50, "key", False),
+        ("Port scan", 50, "password", False),
+    ],
+)
+def test_only_a_guessed_password_protects_nobody(before, times, how, is_listed):
+    alerts = [alert(1, source=ATTACKER, signature=before, count=times)]
+    logins = [login(hour, ATTACKER, signature=f"SSH login with a {how}") for hour in (1.1, 5)]
+    assert (ATTACKER in listed(alerts, logins, now=at(6))) == is_listed
 
 
 def test_logins_of_other_sites_and_of_the_future_do_not_count():

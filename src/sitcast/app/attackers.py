@@ -100,7 +100,11 @@ def forecast_notes(site: Assessment, forecast: AttackerForecast) -> list[str]:
 
 
 def findings(forecast: AttackerForecast, size: int) -> dict[str, Any]:
-    """The list with its record, as `--json`, the API and the pages show it."""
+    """The list with its summary, as `--json`, the API and the pages show it."""
+    return summary(forecast, size) | {"attackers": forecast.listed(size).with_columns(_ISO_TIMES).to_dicts()}
+
+
+def summary(forecast: AttackerForecast, size: int) -> dict[str, Any]:
     record = forecast.past_lists.record(size)
     return {
         "origin": forecast.origin.isoformat(),
@@ -109,7 +113,6 @@ def findings(forecast: AttackerForecast, size: int) -> dict[str, Any]:
         "sources": forecast.sources,
         "never_listed": forecast.counts,
         "record": record and asdict(record),
-        "attackers": forecast.listed(size).with_columns(_ISO_TIMES).to_dicts(),
     }
 
 

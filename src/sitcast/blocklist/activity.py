@@ -77,7 +77,7 @@ class Activity:
             pl.col("alerts").sum(),
             pl.col("service_bits", "host_bits").bitwise_or(),
         )
-        table = summed.sort("row").collect(engine="streaming")
+        table = summed.collect(engine="streaming").sort("row")
         source, hour = np.divmod(table["row"].to_numpy(), hours)
         others = {name: table[name].to_numpy() for name in table.columns[1:]}
         rows = ActiveHours(source, (hours - 1 - hour).astype(np.int16), **others)

@@ -17,14 +17,13 @@ _GLOBAL_IPV6, _TEREDO = IPv6Network("2000::/3"), IPv6Network("2001::/32")
 
 def keys_of(addresses: pl.Series) -> pl.Series:
     """Null for a host name, and for an IPv6 address that has no public /64 of its own."""
-    addresses = addresses.cast(pl.String)
-    keys = ipv4_numbers(addresses).cast(pl.UInt64)
-    texts, packed = ipv6_bytes(addresses)
-    if len(texts):
-        prefixes = packed.view(">u8")[::2].astype(np.uint64)
-        public = _between(prefixes, [_span(_GLOBAL_IPV6)]) & ~_between(prefixes, [_span(_TEREDO)])
-        keys = keys.fill_null(addresses.replace_strict(texts.filter(public), pl.Series(prefixes[public]), default=None))
-    return keys.alias("key")
+    texts = addresses.cast(pl.String)
+    (v4, numbers), (v6, packed) = ipv4_numbers(texts), ipv6_bytes(texts)
+    prefixes = packed.view(">u8")[::2].astype(np.uint64)
+    is_public = _between(prefixes, [_span(_GLOBAL_IPV6)]) & ~_between(prefixes, [_span(_TEREDO)])
+    keys = pl.repeat(None, len(texts), dtype=pl.UInt64, eager=True).alias("key")
+    keys.scatter(v4, pl.Series(numbers, dtype=pl.UInt64))
+    return keys.scatter(v6.filter(is_public), pl.Series(prefixes[is_public]))
 
 
 def overlaps(keys: Keys, ranges: Iterable[str]) -> NDArray[np.bool_]:

@@ -32,7 +32,7 @@ def attackers(
 
     Example: sitcast attackers /var/log/auth.log* --size 50 --format nft -o attackers.nft
     """
-    from sitcast.app.attackers import checked_horizon, findings, forecast_from
+    from sitcast.app.attackers import checked_horizon, findings, forecast_from, summary
     from sitcast.app.logs import open_logs
     from sitcast.render import block_lists
     from sitcast.render.csv import write_csv
@@ -60,5 +60,5 @@ def attackers(
             file.write(text.encode())
         file.flush()
     if not everyone:
-        found = findings(forecast, size)
+        found = summary(forecast, size)
         note(block_lists.list_in_words(found), block_lists.record_in_words(found["record"]))

@@ -49,6 +49,7 @@ def record_in_words(record: dict[str, Any] | None) -> str:
 def list_in_words(found: dict[str, Any]) -> str:
     if not found["sources"]:
         return "No outside address has attacked in the last 28 days."
-    words = f"{len(found['attackers']):,} of {count(found['sources'], 'outside source')} listed."
+    listed = min(found["size"], found["sources"] - sum(found["never_listed"].values()))
+    words = f"{listed:,} of {count(found['sources'], 'outside source')} listed."
     spared = "; ".join(f"{reason}: {sources:,}" for reason, sources in found["never_listed"].items())
     return f"{words} Never listed ({spared})." if spared else words

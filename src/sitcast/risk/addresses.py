@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-_IPV4 = r"^[0-9]{1,3}(?:\.[0-9]{1,3}){3}$"
+_OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+_IPV4 = rf"^{_OCTET}(?:\.{_OCTET}){{3}}$"
 _IPV6 = r"^[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*$"
 # Groups and "nobody": never one machine, so never a host to charge or a source to block.
 NOT_A_HOST = ("0.0.0.0/8", "224.0.0.0/3", "ff00::/8", "::/128")
@@ -21,20 +22,18 @@ def as_network(text: str) -> IPv4Network | IPv6Network | None:
         return None
 
 
-def ipv4_numbers(values: pl.Series) -> pl.Series:
-    """Each IPv4 address as a number, and null for any other text."""
-    octets = pl.when(pl.col("text").str.contains(_IPV4)).then("text").str.split_exact(".", 3).struct.unnest()
-    number = pl.sum_horizontal(
-        (pl.nth(place).cast(pl.Int64) * 256 ** (3 - place) for place in range(4)), ignore_nulls=False
-    )
-    return values.alias("text").to_frame().lazy().select(octets).select(number).collect(engine="streaming").to_series()
+def ipv4_numbers(values: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]]:
+    """The places of the IPv4 addresses among the values, and each as a number."""
+    places = values.str.contains(_IPV4).arg_true()
+    octets = values.gather(places).str.split(".").explode(empty_as_null=False).cast(pl.UInt8)
+    return places, octets.to_numpy().view(">u4").astype(np.uint32)
 
 
 def ipv6_bytes(values: pl.Series) -> tuple[pl.Series, NDArray[np.bytes_]]:
-    """The IPv6 addresses among the values, and the 16 bytes of each."""
-    candidates = values.filter(values.str.contains(_IPV6))
-    packed = pl.Series([_packed(text) for text in candidates.to_list()], dtype=pl.Binary)
-    return candidates.filter(packed.is_not_null()), np.array(packed.drop_nulls().to_list(), dtype="S16")
+    """The places of the IPv6 addresses among the values, and the 16 bytes of each."""
+    places = values.str.contains(_IPV6).arg_true()
+    packed = pl.Series([_packed(text) for text in values.gather(places).to_list()], dtype=pl.Binary)
+    return places.filter(packed.is_not_null()), np.array(packed.drop_nulls().to_list(), dtype="S16")
 
 
 def _packed(text: str) -> bytes | None:
@@ -49,11 +48,11 @@ class Addresses:
 
     def __init__(self, values: pl.Series) -> None:
         self.values = values.drop_nulls().unique().cast(pl.String)
-        v4 = pl.DataFrame({"text": self.values, "number": ipv4_numbers(self.values)}).drop_nulls().sort("number")
-        self._v4, self._v4_numbers = v4["text"], v4["number"].to_numpy()
-        v6, packed = ipv6_bytes(self.values)
+        (v4, numbers), (v6, packed) = ipv4_numbers(self.values), ipv6_bytes(self.values)
+        order = np.argsort(numbers)
+        self._v4, self._v4_numbers = self.values.gather(v4.gather(order)), numbers[order].astype(np.int64)
         order = np.argsort(packed)
-        self._v6, self._v6_bytes = v6.gather(order), packed[order]
+        self._v6, self._v6_bytes = self.values.gather(v6.gather(order)), packed[order]
 
     def within(self, ranges: Iterable[str]) -> pl.Series:
         """The addresses inside any of the ranges. An entry that is no range matches a name, in any letter case."""
