@@ -81,7 +81,7 @@ def block_list(site: Assessment, episodes: Sequence[Episode], context: pl.LazyFr
 
 def _sources(site: Assessment, context: pl.LazyFrame, protected: Protected) -> Sources:
     own = context.filter(pl.col("site") == site.site.name, pl.col("time") <= site.now)
-    return Sources.of(site.charged, legitimate_logins(site.source, own), protected)
+    return Sources.of(site.charged, site.tree.nodes["host"].unique(), legitimate_logins(site.source, own), protected)
 
 
 def forecast_notes(site: Assessment, forecast: AttackerForecast) -> list[str]:

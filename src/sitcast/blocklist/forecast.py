@@ -1,5 +1,6 @@
 """One site's outside sources, ranked by the activity to expect of them."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from math import ceil
@@ -38,10 +39,12 @@ class AttackerForecast:
         peers = sources.addresses.join(outside.select("key").with_row_index("source_number"), on="key").drop("key")
         hours = min(ceil((self._now + MICROSECOND - start) / HOUR), _HISTORY)
         activity = Activity.of(alerts, peers, outside["key"].to_numpy(), now, hours)
-        sample, kept = activity.sampled(LEARNT_SOURCES)
-        self._trainer, self._sampled_sources = Trainer(sample, horizon // HOUR), outside[kept]
+        with ThreadPoolExecutor(1) as beside:
+            of_everyone = beside.submit(features_at, activity, 0)
+            sample, kept = activity.sampled(LEARNT_SOURCES)
+            self._trainer, self._sampled_sources = Trainer(sample, horizon // HOUR), outside[kept]
+            model, features = self._trainer.model(0), of_everyone.result()
 
-        features, model = features_at(activity, 0), self._trainer.model(0)
         chance, expected = model.predict(features)
         self.learnt_horizon = model.learnt_horizon * HOUR
         self._table = outside[features.sources].select(

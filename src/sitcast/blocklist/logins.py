@@ -11,7 +11,7 @@ _WITH_KEY = r"(?i)\b(public)?key\b"
 GUESSES = 20  # so many failures in the hour before a source's first login mean that it guessed the password
 
 
-def legitimate_logins(alerts: pl.LazyFrame, context: pl.LazyFrame) -> pl.LazyFrame:
+def legitimate_logins(alerts: pl.LazyFrame, context: pl.LazyFrame) -> pl.DataFrame:
     """The `source` and `time` of each source's first login, unless it got in by guessing."""
     labels = alerts.select("signature", "tags").unique().collect(engine="streaming")
     successes = [pl.col(each.name).is_in(each.filter(_says(_SUCCESS, each)).implode()) for each in labels]
@@ -28,7 +28,7 @@ def legitimate_logins(alerts: pl.LazyFrame, context: pl.LazyFrame) -> pl.LazyFra
         failures = alerts.filter(failed).join(guessable.lazy(), on="source").filter(just_before)
         guessers = failures.group_by("source").agg(pl.col("count").sum()).filter(pl.col("count") >= GUESSES)
         first = first.join(guessers.collect(engine="streaming"), on="source", how="anti")
-    return first.lazy().select("source", time="login")
+    return first.select("source", time="login")
 
 
 def _says(pattern: str, labels: pl.Series) -> pl.Series:

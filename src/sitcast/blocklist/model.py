@@ -7,7 +7,7 @@ import numpy as np
 from sitcast.blocklist.activity import Activity, Floats
 from sitcast.blocklist.features import Features, features_at
 
-TRAINING_HOURS = 14 * 24
+TRAINING_HOURS = 10 * 24
 HALF_LIFE = 3 * 24  # of an example's weight
 EXAMPLES_A_DAY = 1000  # at most, of the sources that came, and again of those that did not
 # Before anything is learnt, the odds follow a source's recent rate, and most that were seen once never return.

@@ -53,24 +53,16 @@ class Sources:
     addresses: pl.DataFrame  # each `peer` with its `key`
 
     @classmethod
-    def of(cls, alerts: pl.LazyFrame, logins: pl.LazyFrame, protected: Protected) -> "Sources":
-        """From all the site's charged and weighed alerts, and the `source` and `time` of its legitimate logins."""
-        peers, hosts, users = pl.collect_all(
-            [
-                _peers(alerts),
-                alerts.select("host").unique(),
-                logins.group_by("source").agg(first_login=pl.col("time").min()),
-            ],
-            engine="streaming",
-        )
+    def of(cls, alerts: pl.LazyFrame, hosts: pl.Series, logins: pl.DataFrame, protected: Protected) -> "Sources":
+        """From the site's charged and weighed alerts, its hosts, and the `source` and `time` of legitimate logins."""
+        peers = _peers(alerts).collect(engine="streaming")
         peers = peers.with_columns(keys_of(peers["peer"])).drop_nulls("key")
-        users = users.with_columns(keys_of(users["source"])).group_by("key").agg(pl.col("first_login").min())
+        users = logins.group_by(keys_of(logins["source"])).agg(first_login=pl.col("time").min())
         table = _by_key(peers).join(users, on="key", how="left", maintain_order="left")
         keys = table["key"].to_numpy()
         table = table.with_columns(
             private=overlaps(keys, NOT_PUBLIC),
-            home=pl.lit(pl.Series(overlaps(keys, protected.home)))
-            | pl.col("key").is_in(keys_of(hosts["host"]).implode()),
+            home=pl.lit(pl.Series(overlaps(keys, protected.home))) | pl.col("key").is_in(keys_of(hosts).implode()),
             inventory=overlaps(keys, protected.inventory),
             allowed=overlaps(keys, protected.allowed),
         )
