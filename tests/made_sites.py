@@ -68,7 +68,7 @@ def office(days, seed=0, hosts=3, shift_from=None):
 
 def warnings_of(alerts, settings=None, kind=None, **site):
     settings = Settings.model_validate(settings or {})
-    situation = Situation.replayed(settings, assessed(alerts, mutes=settings.mute, **site))
+    situation = Situation.replayed(settings, assessed(alerts, mutes=settings.mute, events=settings.event, **site))
     found = describe(situation.site, situation.episodes, settings.warnings)
     return [warning.model_dump() for warning in found if kind in (None, warning.kind)]
 

@@ -46,8 +46,9 @@ def test_live_warnings_are_those_of_replay_with_or_without_restarts(stepped):
         live.step(seconds=150)
         assert outline(live.warnings()) == outline(expected)
         assert [each["hosts"] for each in live.warnings()[::-1]] == [each["hosts"] for each in expected]
+        sent = expected[1:] if live is unbroken else expected[1:-1]  # a silence that is over wakes nobody
         for event in ("opened", "resolved"):
-            assert [id for said, _, id in live.messages() if said == event] == [each["id"] for each in expected[1:]]
+            assert [id for said, _, id in live.messages() if said == event] == [each["id"] for each in sent]
 
 
 def test_history_in_one_file_pages_nobody_even_if_it_ends_in_an_attack(stepped):

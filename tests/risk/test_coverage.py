@@ -23,7 +23,7 @@ def test_two_outages_do_not_excuse_a_third():
     assert unknown_hours(assessed(alerts))[-10:] == list(range(230, 240))
 
 
-@pytest.mark.parametrize("hours_between", [0.5, 6, 30])
+@pytest.mark.parametrize("hours_between", [0.5, 6, 20])
 def test_a_merely_quiet_sensor_reads_zero(hours_between):
     times = np.random.default_rng(1).exponential(hours_between, 200).cumsum()
     risk = np.array(series(assessed([alert(time) for time in times])))

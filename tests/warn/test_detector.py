@@ -6,10 +6,12 @@ import pytest
 from made_sites import alert, assessed, at, frames, office, warnings_of
 
 from sitcast.app.settings import Settings
-from sitcast.app.situation import Situation, detector_for
+from sitcast.app.situation import Situation
+from sitcast.models import get_model
 from sitcast.warn.budget import SIGNALS, clusters, thresholds_for
+from sitcast.warn.detector import Detector
 from sitcast.warn.responses import responses_for
-from sitcast.warn.state import DetectorState
+from sitcast.warn.state import Checkpoint
 
 USUAL = office(24)
 DAY_18 = 17 * 24
@@ -134,13 +136,13 @@ def test_alerts_arriving_live_with_restarts_give_the_warnings_of_a_replay():
     alerts, settings = bursty(12, 2), Settings(warnings={"pages_per_week": 10})
     whole = Situation.replayed(settings, assessed(alerts))
     cuts = [*sorted(np.random.default_rng(0).choice(np.arange(300, len(alerts)), 14, replace=False)), len(alerts)]
-    site, stored = assessed(alerts[:100]), DetectorState().model_dump_json()
+    site, stored = assessed(alerts[:100]), Checkpoint().model_dump_json()
     for done, cut in zip([100, *cuts], cuts, strict=False):
         known = assessed(alerts[:cut])
         site = site.extended(frames(alerts[done:cut])[0], known.activity, known.source, known.now)
-        watch = detector_for(settings, "default", DetectorState.model_validate_json(stored))
-        so_far = watch.advance(site)
-        stored = watch.state.model_dump_json()
+        detector = Detector(settings.warnings, get_model("auto"), Checkpoint.model_validate_json(stored))
+        so_far = detector.advance(site)
+        stored = detector.checkpoint.model_dump_json()
         opened = [each.id for each in whole.episodes if each.opened <= alerts[cut - 1]["time"].timestamp() * 1e6]
         assert [each.id for each in so_far] == opened
     assert len(so_far) > 5
@@ -161,9 +163,9 @@ def test_measures_in_the_config_replace_the_built_in_ones():
     assert "mute the rule" in responses_for(["Windows update"], {})[0]
 
 
-def test_a_serious_alert_after_a_dormant_year_warns():
-    (warning,) = warnings_of([alert(0), alert(365 * 24, severity="high")])
-    assert (warning["trigger"], hours(warning["opened"])) == ("first serious alert", 365 * 24)
+def test_a_serious_alert_after_quiet_weeks_warns():
+    (warning,) = warnings_of([alert(0), alert(6 * 24), alert(30 * 24, severity="high")])
+    assert (warning["trigger"], hours(warning["opened"])) == ("first serious alert", 30 * 24)
 
 
 def test_a_flood_worked_through_in_parts_gives_the_same_warnings(monkeypatch):

@@ -107,7 +107,9 @@ def test_an_acknowledgement_of_format_1_becomes_the_first_action():
     words = dict.fromkeys(("id", "site", "trigger", "title", "where", "summary"), "x")
     db = sqlite3.connect(":memory:")
     migrate(db, state.MIGRATIONS[:1], "")
-    state.save_warning(db, SiteWarning(kind="surge", level="severe", escalations=escalations, **times, **words))
+    warning = SiteWarning(kind="surge", level="severe", escalations=escalations, **times, **words)
+    body = warning.model_dump_json(exclude={"paged"})
+    db.execute("INSERT INTO warnings VALUES (?, ?, 0, 1, 1, ?, NULL)", (warning.id, warning.site, body))
     said = {"name": "Kim", "note": "On it", "time": "2026-03-02T04:00:00+02:00"}
     db.execute("UPDATE warnings SET acknowledged = ?", [json.dumps(said)])
     db.commit()

@@ -7,6 +7,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack
 
 from sitcast.app.logs import LogOptions, Paths, settings_for, sources_in
+from sitcast.app.retention import clear_old_warnings
 from sitcast.core.errors import SitcastError, none_readable
 from sitcast.core.reading import EMPTY
 from sitcast.store.alerts import Ingested, Store
@@ -33,6 +34,7 @@ def ingest(paths: Paths = (), *, cluster: "Cluster | None" = None, **options: Un
         store.maintain(retention, spread)
         added = store.ingest(sources, reader=reader)
         store.maintain(retention, spread)
+        clear_old_warnings(store, retention)
     _require_any(added)
     counts = {name: getattr(added, name) for name in ("records", "alerts", "ignored", "rejected", "merged")}
     return {**counts, "changed_files": sorted(added.files), "skipped": added.skipped, "problems": added.problems}

@@ -28,11 +28,11 @@ from sitcast.classify.settings import EvidenceRule
 from sitcast.core.errors import SitcastError, unopened
 from sitcast.core.grid import DAY, HOUR, MINUTE, WEEK
 from sitcast.core.inventory import IMPORTANCE_WORDS
-from sitcast.core.settings import Duration, Networks, OneOrMany, Section, Zone, beside_config
+from sitcast.core.settings import Duration, Networks, OneOrMany, Section, Texts, Zone, beside_config
 from sitcast.notify.settings import Channels
 from sitcast.readers.opensearch.settings import Clusters
-from sitcast.risk.settings import Mute, RiskSettings
-from sitcast.warn.settings import KnownEvent, WarningSettings
+from sitcast.risk.settings import KnownEvent, Mute, RiskSettings
+from sitcast.warn.settings import WarningSettings
 
 AnySection = TypeVar("AnySection", bound=Section)
 IN_TOML_TERMS = {
@@ -94,6 +94,7 @@ class SiteSettings(Section):
     home: Networks = ()
     tz: Zone | None = None
     link_mbps: PositiveFloat | None = None
+    retired_sensors: Texts = ()
 
 
 class AssetSettings(Section):
@@ -120,6 +121,7 @@ class Settings(Section):
     year: Year | None = None
     every: Annotated[Duration, AfterValidator(_bucket_size)] = HOUR
     inventory: Annotated[tuple[FilePath, ...], OneOrMany] = ()
+    retired_sensors: Texts = ()
     source: tuple[SourceSettings, ...] = ()
     site: dict[str, SiteSettings] = Field(default_factory=dict)
     asset: tuple[AssetSettings, ...] = ()

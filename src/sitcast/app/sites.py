@@ -12,8 +12,7 @@ from sitcast.blocklist.safety import Protected
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.inventory import Asset
 from sitcast.risk.home import Home
-from sitcast.risk.settings import Mute, Site
-from sitcast.warn.settings import KnownEvent
+from sitcast.risk.settings import KnownEvent, Mute, Site
 
 if TYPE_CHECKING:
     from sitcast.store.tuning import Entry
@@ -27,6 +26,8 @@ def site_settings(settings: Settings, name: str) -> Site:
         home=own.home or settings.home,
         assets=tuple(asset for asset in _assets(settings) if _belongs(asset, name, settings)),
         mutes=tuple(mute for mute in settings.mute if mute.site in (None, name)),
+        events=tuple(event for event in settings.event if event.site in (None, name)),
+        retired_sensors=(*settings.retired_sensors, *own.retired_sensors),
         risk=settings.risk.model_copy(update={"link_mbps": own.link_mbps or settings.risk.link_mbps}),
         evidence=settings.evidence,
     )
@@ -55,10 +56,6 @@ def with_tuning(settings: Settings, entries: Sequence["Entry"]) -> Settings:
     mutes = (*settings.mute, *(rule for rule in rules if isinstance(rule, Mute)))
     events = (*settings.event, *(rule for rule in rules if isinstance(rule, KnownEvent)))
     return settings.model_copy(update={"mute": mutes, "event": events})
-
-
-def site_events(settings: Settings, name: str) -> tuple[KnownEvent, ...]:
-    return tuple(event for event in settings.event if event.site in (None, name))
 
 
 def never_blocked(settings: Settings, homes: Sequence[Home]) -> Protected:

@@ -5,17 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sitcast.app.settings import Settings
-from sitcast.app.sites import site_events
 from sitcast.core.history import Floats
 from sitcast.models import get_model
 from sitcast.risk.assessment import Assessment
 from sitcast.warn.baseline import MEASURES, QUANTILES
 from sitcast.warn.detector import Detector, Issued
-from sitcast.warn.state import DetectorState, Episode
-
-
-def detector_for(settings: Settings, site: str, state: DetectorState | None = None) -> Detector:
-    return Detector(settings.warnings, get_model(settings.warnings.model), site_events(settings, site), state)
+from sitcast.warn.state import Episode, surges_in
 
 
 @dataclass(frozen=True)
@@ -28,8 +23,9 @@ class Situation:
 
     @classmethod
     def replayed(cls, settings: Settings, site: Assessment) -> "Situation":
-        watch = detector_for(settings, site.site.name)
-        return cls(settings, site, watch.advance(site), watch.issued, watch.warming_up)
+        detector = Detector(settings.warnings, get_model(settings.warnings.model))
+        episodes = detector.advance(site)
+        return cls(settings, site.with_surges(surges_in(episodes)), episodes, detector.issued, detector.warming_up)
 
     def expected(self) -> Floats:
         """The network's day-ahead forecasts end to end, shaped (measure, bucket, quantile); NaN where none was made."""

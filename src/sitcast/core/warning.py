@@ -121,5 +121,7 @@ class SiteWarning(Record):
     """Suggested responses."""
     paged: bool = True
     """Whether it was sent, or in a replay would have been. False means that it is only listed."""
+    late: bool = False
+    """It was sent over an hour after its cause, since the records came late or the service was down."""
     url: str | None = None
     """Its page in the service."""

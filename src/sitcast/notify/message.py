@@ -33,7 +33,11 @@ class Message:
     @property
     def headline(self) -> str:
         level, site = self.warning.level, self.warning.site
-        states = {"opened": level, "escalated": f"now {level}", "updated": f"{level}, update"}
+        states = {
+            "opened": f"{level}, late" if self.warning.late else level,
+            "escalated": f"now {level}",
+            "updated": f"{level}, update",
+        }
         state = states.get(self.event, self.event)
         return clip(f"[{state}] {'' if site == 'default' else f'{site}: '}{self.warning.title}", 150)
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from sitcast.core.grid import DAY
-from sitcast.core.phrases import count, lasting, number, percent
+from sitcast.core.phrases import count, lasting, number, percent, when
 from sitcast.core.reading import EMPTY
 
 _UNUSUAL = {"usual": ("No", "calm"), "above": ("Somewhat", "elevated"), "far above": ("Yes, very", "severe")}
@@ -66,8 +66,10 @@ def _next(outlook: dict[str, Any] | None) -> Answer:
 def _trust(data: dict[str, Any]) -> Answer:
     silent = sum(sensor["silent"] for sensor in data["sensors"])
     skipped = sum(file["skipped"] not in (None, EMPTY) for file in data["files"])
+    lapses = data["missing_alerts"]
     faults = [
         (silent, f"{count(silent, 'sensor')} silent now"),
+        (lapses, _lapses_in_words(lapses)),
         (data["outages"], f"{count(len(data['outages']), 'gap')} in the record"),
         (data["rejected"], f"{count(data['rejected'], 'record')} rejected"),
         (skipped, f"{count(skipped, 'file')} skipped"),
@@ -76,10 +78,22 @@ def _trust(data: dict[str, Any]) -> Answer:
     ]
     caveats = "; ".join(text for present, text in faults if present)
     headline, tone = ("Mostly", "normal") if caveats else ("Yes", "calm")
-    if silent or data["watched"] < 0.9 or data["rejected"] > 0.05 * data["records"]:
+    if silent or lapses or data["watched"] < 0.9 or data["rejected"] > 0.05 * data["records"]:
         headline, tone = "Only in part", "high"
     details = [f"{count(data['alerts'], 'alert')}; {percent(data['watched'])} of the time watched."]
-    return Answer("Can the data be trusted?", headline, tone, details + [f"{caveats.capitalize()}."] * bool(caveats))
+    return Answer(
+        "Can the data be trusted?", headline, tone, details + [f"{caveats[:1].upper()}{caveats[1:]}."] * bool(caveats)
+    )
+
+
+def _lapses_in_words(lapses: list[dict[str, Any]]) -> str:
+    if not lapses:
+        return ""
+    last = lapses[-1]
+    start, end = (last[key] and datetime.fromisoformat(last[key]) for key in ("start", "end"))
+    during = f"for {lasting(end - start)} from {when(start)}" if end else f"since {when(start)}"
+    earlier = f", and {count(len(lapses) - 1, 'earlier lapse')}" * (len(lapses) > 1)
+    return f"no alerts of {last['class']} from {last['sensor']} {during}{earlier}"
 
 
 def warnings_in_words(found: dict[str, Any]) -> str:

@@ -11,17 +11,18 @@ from sitcast.risk.settings import RiskSettings
 from sitcast.risk.tree import between
 
 ROWS_AT_ONCE = 500_000
-SIGHTING = ("host", "service", "sensor")
+SIGHTING = ("host", "service", "sensor", "format")
 
 
 def tallies_of(alerts: pl.LazyFrame) -> list[pl.DataFrame]:
-    """Each batch of alerts as cells with their sensor, sorted by bucket. There is at least one."""
+    """Each batch of alerts as cells with their sensor and format, sorted by bucket. There is at least one."""
     batches = alerts.collect_batches(chunk_size=ROWS_AT_ONCE, engine="streaming")
-    return [tally(batch, "sensor").sort("bucket") for batch in batches] or [tally(alerts.clear().collect(), "sensor")]
+    tallies = [tally(batch, "sensor", "format").sort("bucket") for batch in batches]
+    return tallies or [tally(alerts.clear().collect(), "sensor", "format")]
 
 
 def first_sightings(tables: list[pl.DataFrame]) -> pl.DataFrame:
-    """The first bucket in which each sensor reported each host's service."""
+    """The first bucket in which each sensor's log reported each host's service."""
     first = pl.col("bucket").min()
     return (
         pl.concat(table.group_by(SIGHTING).agg(first) for table in tables if table.width).group_by(SIGHTING).agg(first)

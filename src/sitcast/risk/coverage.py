@@ -5,6 +5,7 @@ so a quiet night costs nothing and a quiet working day a lot. It is an outage wh
 """
 
 from collections import deque
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from heapq import nlargest
 
@@ -23,6 +24,9 @@ LEAST_MISSED = 12.0  # active minutes; a sensor with independent alerts misses s
 MARGIN = 2.5  # over the third-largest recent gap, so that two outages do not excuse a third
 MEMORY = 28 * 24 * 60  # minutes
 WEEKDAYS_KEPT, WEEKEND_DAYS_KEPT = 10, 4
+LONGEST_QUIET = 7 * 24 * 60  # minutes without a record that can count as watched, however sparse the sensor is
+GONE_AFTER = 14 * 24 * 60 * _MINUTE  # a sensor that is silent for so long is no longer waited for
+RENAMED_WITHIN = (-5 * _MINUTE, 60 * _MINUTE)  # from an old name's last record to a new name's first
 _MAY_MISS = 0.1  # of a bucket that counts as watched throughout
 
 
@@ -33,12 +37,32 @@ class Outage:
     noticed: int  # when the silence became implausible
     end: int | None  # the next minute with a record
     unknown_from: int
+    plausible: bool = False  # for so sparse a sensor; the time is unknown, but nobody is warned
 
 
 @dataclass(frozen=True)
 class Coverage:
     spans: dict[str, tuple[int, int]]  # each sensor's first and last minute with a record
     outages: tuple[Outage, ...]
+
+    def silences(self, retired: Collection[str]) -> Iterator[tuple[Outage, int | None]]:
+        """The outages to warn of, each with its end. A sensor that is long gone counts as ended if others go on."""
+        firsts = np.sort([first for first, _ in self.spans.values()])
+        newest = max(last for _, last in self.spans.values())
+        retired = {name.casefold() for name in retired}
+        for outage in self.outages:
+            end = outage.end
+            if end is None:
+                own_first, last = self.spans[outage.sensor]
+                earliest = max(last + RENAMED_WITHIN[0], own_first + 1)
+                renamed = firsts.searchsorted(earliest) < firsts.searchsorted(last + RENAMED_WITHIN[1])
+                if renamed or outage.sensor.casefold() in retired:
+                    continue
+            given_up = max(outage.start + GONE_AFTER, outage.noticed)
+            if end is None and given_up <= newest:
+                end = given_up
+            if not outage.plausible:
+                yield outage, end
 
     def watching(self, sensor: str, edges: Times, *, throughout: bool = False) -> Mask:
         """For each bucket between the edges, whether the sensor watched any of it, or nearly all of it."""
@@ -57,7 +81,7 @@ class Coverage:
         """
         blind = np.zeros((len(self.spans), max(len(edges) - 1, 0)), dtype=bool)
         for gap in self.outages if blind.size else ():
-            if gap.unknown_from > max(gap.start, edges[0]) and gap.noticed <= edges[-1]:
+            if gap.unknown_from > max(gap.start, edges[0]) and gap.noticed <= edges[-1] and not gap.plausible:
                 missed = np.diff(edges.clip(gap.start, gap.noticed))
                 blind[list(self.spans).index(gap.sensor)] |= missed > _MAY_MISS * np.diff(edges)
         return blind
@@ -73,12 +97,18 @@ def judge_coverage(activity: pl.DataFrame, zone: str, now: int) -> Coverage:
     for (sensor,), part in sorted(minutes.partition_by("sensor", as_dict=True).items()):
         utc = part["utc"].sort().unique().to_numpy()
         spans[sensor] = int(utc[0]) * _MINUTE, int(utc[-1]) * _MINUTE
-        for gap, noticed in _implausible_gaps(utc, local[np.searchsorted(any_record, utc)], now // _MINUTE):
+        implausible = dict(_implausible_gaps(utc, local[np.searchsorted(any_record, utc)], now // _MINUTE))
+        too_long = np.flatnonzero(np.diff(utc, append=now // _MINUTE) > LONGEST_QUIET).tolist()
+        for gap in {*implausible, *too_long}:
+            start, latest = int(utc[gap]) + 1, int(utc[gap]) + LONGEST_QUIET
+            noticed = implausible.get(gap, latest)
             # Buckets that another sensor's records had already closed keep their value.
-            closed = any_record[np.searchsorted(any_record, noticed) - 1]
+            unknown_from = int(any_record[np.searchsorted(any_record, min(noticed, latest)) - 1]) + 1
+            if gap not in implausible:  # it is believed to be quiet for as long as it has been known, up to a week
+                unknown_from = min(2 * start - int(utc[0]), latest)
             end = int(utc[gap + 1]) * _MINUTE if gap + 1 < len(utc) else None
-            start, unknown_from = (int(minute + 1) * _MINUTE for minute in (utc[gap], closed))
-            outages.append(Outage(sensor, start, noticed * _MINUTE, end, unknown_from))
+            times = start * _MINUTE, noticed * _MINUTE, end, unknown_from * _MINUTE
+            outages.append(Outage(sensor, *times, plausible=gap not in implausible))
     return Coverage(spans, tuple(sorted(outages, key=lambda outage: (outage.noticed, outage.sensor))))
 
 

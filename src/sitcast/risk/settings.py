@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from sitcast.classify.settings import EvidenceRule
 from sitcast.core.inventory import Asset
-from sitcast.core.settings import AnyCase, Hours, Moment, Section, Texts
+from sitcast.core.settings import AnyCase, Hours, Moment, Section, Texts, localised
 from sitcast.risk.machines import Machines
 
 Severity = Annotated[Literal["unrated", "low", "medium", "high", "critical"], AnyCase]
@@ -54,6 +54,22 @@ class Mute(Section):
         return self
 
 
+class KnownEvent(Section):
+    """Planned activity. Its risk shows, but it raises no surge and nothing learns from it."""
+
+    name: str
+    start: Moment
+    end: Moment
+    host: Texts = ()  # empty: the whole site
+    site: str | None = None
+
+    @model_validator(mode="after")
+    def _has_length(self) -> Self:
+        if localised(self.end, "UTC") <= localised(self.start, "UTC"):
+            raise ValueError("end must be after start")
+        return self
+
+
 @dataclass(frozen=True)
 class Site:
     """Everything that the index needs to know about one site."""
@@ -63,6 +79,8 @@ class Site:
     home: tuple[str, ...] = ()  # empty: the private ranges
     assets: tuple[Asset, ...] = ()
     mutes: tuple[Mute, ...] = ()
+    events: tuple[KnownEvent, ...] = ()
+    retired_sensors: tuple[str, ...] = ()
     risk: RiskSettings = field(default_factory=RiskSettings)
     evidence: tuple[EvidenceRule, ...] = ()
     machines: Machines = field(default_factory=Machines, compare=False)  # learnt from the logs, so no setting

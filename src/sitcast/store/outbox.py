@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from sitcast.core.warning import Event, SiteWarning
 
+LONGEST_WAIT = 3600  # seconds; a longer one was set while the clock was ahead
+
 # Times are seconds since 1970. A sent message stays until its warning is long resolved.
 TABLES = (
     """CREATE TABLE outbox (
@@ -68,6 +70,8 @@ def enqueue(
 ) -> None:
     """Queues the event once, or once for each `suffix`. A channel that heard of a warning also hears the rest."""
     suffixes = {"escalated": f"-{warning.level}", "updated": f"-{len(warning.updates)}"}
+    if warning.updates:  # it may have been resolved before
+        suffixes["resolved"] = suffixes["updated"]
     identity = f"{warning.id}-{event}{suffix or suffixes.get(event, '')}"
     told = [row[0] for row in db.execute("SELECT channel FROM outbox WHERE warning_id = ?", [warning.id])]
     message = (warning.id, event, identity, warning.level, json.dumps(warning.model_dump()), now.timestamp())
@@ -92,7 +96,7 @@ def backlog(db: Connection) -> dict[str, Backlog]:
 
 def next_due(db: Connection, channel: str, now: float) -> Entry | None:
     """A message that waits for its retry holds back only the later ones about the same warning."""
-    query = f"""{_ENTRIES} WHERE channel = ? AND sent IS NULL AND due <= ?
+    query = f"""{_ENTRIES} WHERE channel = ?1 AND sent IS NULL AND due NOT BETWEEN ?2 + 0.001 AND ?2 + {LONGEST_WAIT}
         AND NOT EXISTS ({_SAME_WARNING.format(1)} AND other.sent IS NULL AND other.number < outbox.number)
         ORDER BY due, number LIMIT 1"""
     return next(iter(_entries(db, query, channel, now)), None)
@@ -136,8 +140,8 @@ def note_recovery(db: Connection, channel: str) -> None:
 
 
 def is_paused(db: Connection, channel: str, now: float) -> bool:
-    query = "SELECT 1 FROM outbox_channels WHERE channel = ? AND paused_until > ?"
-    return bool(db.execute(query, (channel, now)).fetchall())
+    query = "SELECT 1 FROM outbox_channels WHERE channel = ? AND paused_until BETWEEN ? AND ?"
+    return bool(db.execute(query, (channel, now + 0.001, now + LONGEST_WAIT)).fetchall())
 
 
 def retry_now(db: Connection, channel: str) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 
 from sitcast.core.errors import SitcastError
 from sitcast.core.warning import SiteWarning
-from sitcast.store import actions, outbox, tuning
+from sitcast.store import actions, checkpoints, outbox, tuning
 from sitcast.store.migrations import Migration, migrate
 
 # Times are microseconds since 1970, but `opened` is in seconds. A warning's `body` is its SiteWarning as JSON.
@@ -35,6 +35,7 @@ _FIRST_TABLES = (
 MIGRATIONS: list[Migration] = [
     (*_FIRST_TABLES, *outbox.TABLES),
     (*actions.MIGRATION, *tuning.MIGRATION),
+    (*checkpoints.MIGRATION, "ALTER TABLE warnings ADD COLUMN cleared INTEGER NOT NULL DEFAULT 0"),  # of addresses
 ]
 
 Db = sqlite3.Connection
@@ -69,20 +70,12 @@ class State:
             yield db
 
 
-def load_watch(db: Db, site: str) -> str | None:
-    row = db.execute("SELECT body FROM watches WHERE site = ?", (site,)).fetchone()
-    return str(row[0]) if row else None
-
-
-def save_watch(db: Db, site: str, body: str) -> None:
-    db.execute("INSERT OR REPLACE INTO watches VALUES (?, ?)", (site, body))
-
-
 def save_warning(db: Db, warning: SiteWarning) -> None:
     body = json.dumps(warning.model_dump(exclude={"paged", *actions.Handling.model_fields}))
     db.execute(
         "INSERT INTO warnings (id, site, opened, is_open, paged, body) VALUES (?, ?, ?, ?, ?, ?)"
-        " ON CONFLICT (id) DO UPDATE SET is_open = excluded.is_open, paged = excluded.paged, body = excluded.body",
+        " ON CONFLICT (id) DO UPDATE SET opened = excluded.opened, is_open = excluded.is_open,"
+        " paged = excluded.paged, body = excluded.body, cleared = 0",
         (warning.id, warning.site, warning.opened.timestamp(), warning.resolved is None, warning.paged, body),
     )
 
@@ -115,15 +108,17 @@ def forget_warning(db: Db, warning_id: str) -> None:
 
 
 def save_forecast(db: Db, site: str, purpose: str, span: tuple[int, int], step: int, body: dict[str, Any]) -> None:
-    """The first forecast from an origin stands."""
+    """The first forecast from an origin stands, unless it was only made up afterwards, from loaded history."""
     db.execute(
-        "INSERT OR IGNORE INTO forecasts VALUES (?, ?, ?, ?, ?, ?, NULL)",
+        "INSERT INTO forecasts VALUES (?, ?, ?, ?, ?, ?, NULL) ON CONFLICT (site, purpose, step, origin)"
+        " DO UPDATE SET ends = excluded.ends, body = excluded.body, score = NULL"
+        " WHERE purpose = 'daily' AND NOT json_extract(body, '$.live')",
         (site, purpose, span[0], step, span[1], json.dumps(body)),
     )
 
 
-def forget_replayed_forecasts(db: Db, site: str) -> None:
-    db.execute("DELETE FROM forecasts WHERE site = ? AND NOT json_extract(body, '$.live')", [site])
+def forget_forecasts(db: Db, site: str, after: int) -> None:
+    db.execute("DELETE FROM forecasts WHERE site = ? AND origin > ?", (site, after))
 
 
 def forget_scores(db: Db, site: str, since: int) -> None:

@@ -8,8 +8,7 @@ from typing import Literal
 
 from sitcast.core.errors import SitcastError
 from sitcast.core.warning import Record, Time
-from sitcast.risk.settings import Mute
-from sitcast.warn.settings import KnownEvent
+from sitcast.risk.settings import KnownEvent, Mute
 
 # `body` is a Mute or a KnownEvent as JSON, with the config file's keys.
 MIGRATION = (

@@ -1,6 +1,5 @@
 """What is expected of every node during one day, from the days before it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property, reduce
@@ -18,8 +17,8 @@ from sitcast.models.threads import on_one_core
 from sitcast.models.tree import cap_by_parents
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.coverage import Mask
+from sitcast.risk.exclusions import excluded_points
 from sitcast.risk.tree import NETWORK, Ids, Measure, between
-from sitcast.warn.exclusions import Exclusion, excluded, excluded_points
 
 MEASURES: tuple[Measure, ...] = ("risk", "volume")
 QUANTILES = np.array([0.1, 0.5, 0.9, 0.99])
@@ -67,11 +66,6 @@ class Baseline:
     typical: Floats  # (measure, node)
     highest: Floats
     hosts: int  # with a recent alert
-    exclusions: Sequence[Exclusion]
-
-    @property
-    def planned(self) -> list[Exclusion]:
-        return [each for each in self.exclusions if each.planned]
 
     def rows(self, nodes: Ids) -> Ids:
         """Positions among the modelled nodes, or -1."""
@@ -125,7 +119,7 @@ class Baseline:
         values = np.full((len(MEASURES), len(nodes), end - start), np.nan)
         first, last = max(start, 0), min(end, self.origin)
         if first < last:
-            known = site.watched(nodes, first, last) & ~excluded(self.exclusions, nodes, first, last)
+            known = site.learnable(nodes, first, last, self.origin)
             seen = site.tree.stacked(nodes, MEASURES, first, last)
             np.copyto(values[..., first - start : last - start], seen, where=known)
         return values
@@ -138,9 +132,7 @@ class Forecaster:
         self.model, self.refit = model, refit
         self._fit: tuple[int, Ids, Fitted] | None = None
 
-    def baseline(
-        self, site: Assessment, origin: int, day: int, ahead: int, notable: float, exclusions: Sequence[Exclusion]
-    ) -> Baseline | None:
+    def baseline(self, site: Assessment, origin: int, day: int, ahead: int, notable: float) -> Baseline | None:
         """For `day` buckets, and `ahead` more for the network and the nodes whose risk has lately been `notable`.
 
         None while there is too little history.
@@ -148,19 +140,19 @@ class Forecaster:
         fit_origin = self._fit_origin(site, origin)
         if self._fit is None or self._fit[0] != fit_origin:
             most = MOST_TRAINED if isinstance(self.model, Learner) else MOST_MODELLED
-            nodes = _busiest(site, fit_origin, exclusions)[:most]
+            nodes = _busiest(site, fit_origin)[:most]
             if not len(nodes):
                 return None
             longest = day + ahead + site.buckets(HOUR)  # the day of a clock change
             try:
-                self._fit = fit_origin, nodes, self.model.fit(_history(site, nodes, fit_origin, exclusions), longest)
+                self._fit = fit_origin, nodes, self.model.fit(_history(site, nodes, fit_origin), longest)
             except SitcastError:  # this model needs a longer history
                 return None
         _, nodes, fitted = self._fit
-        history = _history(site, nodes, origin, exclusions)
+        history = _history(site, nodes, origin)
         lost = np.isnan(history.values).all(axis=1)
         history.values[lost] = 0
-        typical, highest = _recent_range(site, origin, exclusions)
+        typical, highest = _recent_range(site, origin)
         near_level = nodes[1:][highest[0, nodes[1:]] >= notable]
         further = np.zeros((len(MEASURES), len(nodes)), dtype=bool)
         further[:, 0] = True
@@ -171,7 +163,7 @@ class Forecaster:
         parents = np.array([row_of.get(parent, -1) for parent in site.tree.parents[nodes]])
         capped = np.stack([cap_by_parents(each, parents) for each in np.split(quantiles, len(MEASURES))])
         hosts = np.count_nonzero(highest[1, :-1][site.tree.parents == NETWORK])
-        return Baseline(origin, nodes, near_level, capped, typical, highest, int(hosts), exclusions)
+        return Baseline(origin, nodes, near_level, capped, typical, highest, int(hosts))
 
     def _quantiles(self, fitted: Fitted, history: History, day: int, ahead: int, further: Mask) -> Floats:
         """A model that has learnt nothing from its series can be asked for some of them, which halves its work."""
@@ -194,16 +186,15 @@ def _span(site: Assessment, memory: timedelta) -> int:
     return max(site.buckets(memory), memory.days, 2 * LEAST_HISTORY)
 
 
-def _history(site: Assessment, nodes: Ids, origin: int, exclusions: Sequence[Exclusion]) -> History:
-    """Each measure of each node, in the buckets that were watched throughout."""
+def _history(site: Assessment, nodes: Ids, origin: int) -> History:
+    """Each measure of each node, with NaN where nothing may be learnt."""
     start = max(0, origin - _span(site, MODEL_MEMORY))
     values = site.tree.stacked(nodes, MEASURES, start, origin)
-    hidden = ~site.watched(nodes, start, origin, throughout=True) | excluded(exclusions, nodes, start, origin)
-    np.copyto(values, np.nan, where=hidden)
+    np.copyto(values, np.nan, where=~site.learnable(nodes, start, origin, origin))
     return History(values.reshape(len(MEASURES) * len(nodes), -1), site.grid.shifted(start))
 
 
-def _busiest(site: Assessment, origin: int, exclusions: Sequence[Exclusion]) -> Ids:
+def _busiest(site: Assessment, origin: int) -> Ids:
     span = min(_span(site, WEEK), origin)
     recent = between(site.tree.points, origin - span, origin).filter(pl.col("volume") > 0, pl.col("node") != NETWORK)
     busy = recent.group_by("node").agg(pl.len(), pl.col("risk").sum()).filter(pl.col("len") > max(BUSY_SHARE * span, 3))
@@ -211,16 +202,16 @@ def _busiest(site: Assessment, origin: int, exclusions: Sequence[Exclusion]) -> 
         "risk", pl.col("host", "service").cast(pl.String), descending=True
     )
     nodes = np.array([NETWORK, *named["node"].head(MOST_MODELLED)])
-    enough = np.isfinite(_history(site, nodes, origin, exclusions).values[: len(nodes)]).sum(axis=1) >= LEAST_HISTORY
+    enough = np.isfinite(_history(site, nodes, origin).values[: len(nodes)]).sum(axis=1) >= LEAST_HISTORY
     return np.asarray(nodes[enough & enough[0]])
 
 
-def _recent_range(site: Assessment, origin: int, exclusions: Sequence[Exclusion]) -> tuple[Floats, Floats]:
+def _recent_range(site: Assessment, origin: int) -> tuple[Floats, Floats]:
     """Every node's geometric mean and maximum, shaped (measure, node + 1)."""
     start = max(0, origin - _span(site, MEMORY))
     points = between(site.tree.points, start, origin)
     nodes = points["node"].to_numpy()
-    kept = ~excluded_points(exclusions, nodes, points["bucket"].to_numpy())
+    kept = ~excluded_points(site.exclusions(origin), nodes, points["bucket"].to_numpy())
     typical, highest = np.zeros((2, len(MEASURES), site.tree.nodes.height + 1))
     watched = max(1, site.watched(np.array([NETWORK]), start, origin).sum())
     for row, (measure, unit) in enumerate(zip(MEASURES, UNITS.ravel(), strict=True)):

@@ -1,14 +1,16 @@
 """Turns "so many pages a week" into a threshold for each signal, from the site's earlier scores."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sitcast.core.grid import DAY, MICROSECOND, WEEK
 from sitcast.core.history import Floats
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.tree import NETWORK, Ids
-from sitcast.warn.episodes import COOLDOWN, Episodes
+from sitcast.warn.episodes import COOLDOWN
 from sitcast.warn.signals import FIRST_SERIOUS, SURGE_SIGNALS
-from sitcast.warn.state import DetectorState
+from sitcast.warn.state import Checkpoint, Episode
 
 BUDGET_MEMORY = 56  # days
 LEAST_SCORES = 12  # buckets, before any threshold is trusted
@@ -37,34 +39,32 @@ def oldest_remembered(site: Assessment, origin: int) -> int:
 
 
 def todays_thresholds(
-    site: Assessment, state: DetectorState, episodes: Episodes, origin: int, pages_per_week: float, hosts: int
+    site: Assessment, state: Checkpoint, silences: Sequence[Episode], origin: int, pages_per_week: float, hosts: int
 ) -> Floats:
     if len(state.scores) < LEAST_SCORES:
         return np.full(len(SIGNALS), np.inf)
     span = len(state.scores) * site.grid.step
     pages = pages_per_week * (span / WEEK)
     recent = range(int(site.edges[origin]) - span // MICROSECOND, int(site.edges[origin]))
-    silences = sum(episode.kind == "silence" and episode.opened in recent for episode in episodes.recent)
+    spent = sum(episode.paged and episode.opened in recent for episode in silences)
     # Causes that coincide are one cluster of crossings but several pages.
     found, paged = np.reshape(state.alarms, (-1, 2)).sum(axis=0) + 3
-    allowed = max(pages - silences, pages / 2) * found / paged
+    allowed = max(pages - spent, pages / 2) * found / paged
     return thresholds_for(allowed, state.scores, site.buckets(COOLDOWN), hosts)
 
 
-def remember_alarms(
-    site: Assessment, state: DetectorState, episodes: Episodes, origin: int, scores: Floats, thresholds: Floats
-) -> None:
+def remember_alarms(site: Assessment, state: Checkpoint, origin: int, scores: Floats, thresholds: Floats) -> None:
     """How many clusters of crossings a finished day's `scores` (bucket, signal) began, and how many pages."""
     cooldown = site.buckets(COOLDOWN)
     before = state.scores[-cooldown - 1 :].reshape(-1, len(SIGNALS))
     crossed = np.flatnonzero((np.vstack([before, scores]) > thresholds).any(axis=1))
     found = int((clusters(crossed, cooldown) >= len(before)).sum())
     today = range(*site.edges[[origin, origin + len(scores)]])
-    paged = sum(episode.kind != "silence" and episode.opened in today for episode in episodes.recent)
+    paged = sum(episode.opened in today for episode in state.episodes)
     state.alarms = [*state.alarms, (found, paged)][-BUDGET_MEMORY:]
 
 
-def remember_scores(site: Assessment, state: DetectorState, origin: int, scores: Floats) -> None:
+def remember_scores(site: Assessment, state: Checkpoint, origin: int, scores: Floats) -> None:
     watched = site.watched(np.array([NETWORK]), origin, origin + len(scores))[0]
     state.scores = np.vstack([state.scores.reshape(-1, len(SIGNALS)), scores[watched]])[
         -BUDGET_MEMORY * site.buckets(DAY) :

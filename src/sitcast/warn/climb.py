@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sitcast.core.history import Floats
+from sitcast.risk.exclusions import Exclusion, excluded
 from sitcast.risk.tree import Ids
 from sitcast.warn.baseline import MEASURES, Baseline
-from sitcast.warn.exclusions import excluded
 
 KEPT, ALLOWANCE = 0.75, 0.6  # each bucket
 CAP = 2.0  # surprise past it counts little, so that one wild bucket is no sustained rise
@@ -24,7 +24,7 @@ def climb(before: Floats, surprise: Floats) -> Floats:
 
 
 def climbs_through(
-    baseline: Baseline, end: int, carried: Climbs, nodes: Ids, buckets: Ids, surprise: Floats
+    baseline: Baseline, events: list[Exclusion], end: int, carried: Climbs, nodes: Ids, buckets: Ids, surprise: Floats
 ) -> tuple[Floats, Climbs]:
     """The climb before each of a day's points, shaped (measure, point), and the climbs that remain at `end`."""
     everyone, rows = np.unique(np.concatenate([nodes, carried.nodes]), return_inverse=True)
@@ -37,9 +37,9 @@ def climbs_through(
         points = np.flatnonzero((rows >= first) & (rows < first + at_once))
         gains = _gains_without_alerts(baseline, everyone[some], end - baseline.origin)
         gains[columns[points], :, rows[points] - first] = gain[:, points].T
-        gains.transpose(2, 0, 1)[excluded(baseline.planned, everyone[some], baseline.origin, end)] = -ALLOWANCE
-        course = _accumulated(heights[:, some], gains)
-        before[:, points], heights[:, some] = course[columns[points], :, rows[points] - first].T, course[-1]
+        gains.transpose(2, 0, 1)[excluded(events, everyone[some], baseline.origin, end)] = -ALLOWANCE
+        path = _accumulated(heights[:, some], gains)
+        before[:, points], heights[:, some] = path[columns[points], :, rows[points] - first].T, path[-1]
     left = heights.any(axis=0)
     return before, Climbs(everyone[left], heights[:, left])
 

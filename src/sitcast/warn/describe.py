@@ -13,6 +13,7 @@ from sitcast.risk.tree import between, node_name, within
 from sitcast.warn.evidence import cells_behind, sources_behind
 from sitcast.warn.responses import responses_for
 from sitcast.warn.settings import WarningSettings
+from sitcast.warn.silences import LAPSE
 from sitcast.warn.state import Episode, buckets_of
 
 LISTED = 10
@@ -37,7 +38,7 @@ def describe(site: Assessment, episodes: Sequence[Episode], settings: WarningSet
             case "silence":
                 warning = _silence(site, episode)
         labels = [f"{row.category} {row.signature}" for row in warning.signatures]
-        responses = responses_for(labels if episode.kind == "surge" else [episode.kind], settings.measures)
+        responses = responses_for(labels if episode.kind == "surge" else [episode.trigger], settings.measures)
         described.append(warning.model_copy(update={"measures": responses}))
     return described
 
@@ -118,7 +119,12 @@ def _silence(site: Assessment, episode: Episode) -> SiteWarning:
     first, *others = episode.sensors
     where = f"{first} and {phrases.count(len(others), 'other sensor')}" if others else first
     quiet = phrases.lasting((episode.until - episode.since) * MICROSECOND)
-    summary = f"No record for {quiet} from {phrases.when(site.moment(episode.since))}, longer than is usual."
+    since = phrases.when(site.moment(episode.since))
+    if episode.trigger == LAPSE:
+        title = f"No alerts of {episode.signatures[0]} from {where}"
+        summary = f"They came steadily, then stopped for {quiet} from {since}, while the sensor went on writing."
+        return outline(site, episode, title=title, where=where, summary=summary)
+    summary = f"No record for {quiet} from {since}, longer than is usual."
     return outline(site, episode, title=f"Silence from {where}", where=where, summary=summary)
 
 

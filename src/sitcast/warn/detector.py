@@ -1,27 +1,31 @@
-"""Walks through a site's time, a day after another, seeing only the past. Replay and the service both use it."""
+"""Finds a site's warnings, one day after another, seeing only the past. Replay and the service both use it.
 
-from collections.abc import Sequence
+All that a day needs from the earlier ones is in the checkpoint at its start. The unfinished day is worked out from its
+checkpoint again at every call, so the order in which its alerts arrived does not matter.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 
-from sitcast.core.grid import DAY, WEEK, micros
+from sitcast.core.grid import DAY, WEEK
 from sitcast.core.history import Floats
 from sitcast.models.base import Model
 from sitcast.risk.assessment import Assessment
+from sitcast.risk.exclusions import excluded
 from sitcast.risk.levels import LEVELS
 from sitcast.risk.tree import between
 from sitcast.warn import budget, outlook
 from sitcast.warn.baseline import MEASURES, Baseline, Forecaster
 from sitcast.warn.climb import Climbs
-from sitcast.warn.crossings import Crossing, find_crossings, warning_levels
+from sitcast.warn.crossings import CrossingFinder
 from sitcast.warn.episodes import COOLDOWN, Episodes
-from sitcast.warn.exclusions import Exclusion, excluded, known_events, recent_surges
 from sitcast.warn.open_surges import SurgeFollower
-from sitcast.warn.settings import KnownEvent, WarningSettings
+from sitcast.warn.settings import WarningSettings
 from sitcast.warn.signals import Signals
-from sitcast.warn.state import DetectorState, Episode
+from sitcast.warn.silences import silences
+from sitcast.warn.state import Checkpoint, Episode, surges_in
 
 OUTLOOK_LIFT, OUTLOOK_STILL_HIGH = 0.2, 0.35
 
@@ -42,129 +46,135 @@ class Detector:
         self,
         settings: WarningSettings,
         model: Model,
-        events: Sequence[KnownEvent] = (),
-        state: DetectorState | None = None,
+        checkpoint: Checkpoint | None = None,
+        on_checkpoint: Callable[[Checkpoint], None] = lambda _: None,
     ) -> None:
-        self.settings, self.model, self.events = settings, model, events
-        self.state = state or DetectorState()
+        """It starts from the site's first day, or from `checkpoint`. Earlier days must not change while it lives."""
+        self.settings, self._on_checkpoint = settings, on_checkpoint
+        self.checkpoint = checkpoint or Checkpoint()
         self.issued: dict[int, Issued] = {}
-        self.forget_forecasts()
-
-    def forget_forecasts(self) -> None:
-        """For when earlier days have changed, through late alerts or new settings."""
-        self._forecaster = Forecaster(self.model, self.settings.refit)
-        self.baseline: Baseline | None = None
+        self._old: list[Episode] = []  # no longer in the checkpoint
+        self._forecaster = Forecaster(model, settings.refit)
+        self._baseline: Baseline | None = None
+        self._crossings = CrossingFinder()
 
     @property
     def warming_up(self) -> bool:
-        return len(self.state.scores) < budget.LEAST_SCORES
+        return len(self.checkpoint.scores) < budget.LEAST_SCORES
 
-    def advance(self, site: Assessment) -> list[Episode]:
-        """Catches up with the assessment, its unfinished bucket included. Returns every episode so far."""
-        state, now = self.state, micros(site.now)
-        episodes = Episodes(site.site.name, state.episodes)
-        episodes.add_silences(site.coverage.outages, state.silences_until, now)
-        state.silences_until = max([state.silences_until, *(outage.noticed for outage in site.coverage.outages)])
-        origin = 0 if state.day is None else int(np.searchsorted(site.edges, state.day))
-        planned = known_events(site, self.events)
-        while origin < site.length:
+    def advance(self, site: Assessment, changed_from: int | None = 0) -> list[Episode]:
+        """Every episode up to the assessment's present, oldest first.
+
+        `changed_from` is the time of the earliest record that differs since the last call, if any does.
+        """
+        silent = silences(site)
+        self._crossings.forget_from(site, changed_from)
+        found = [*self._surges_and_outlooks(site, silent), *silent]  # a further kind of warning is added here
+        return sorted(found, key=lambda episode: (episode.opened, episode.id))
+
+    def _surges_and_outlooks(self, site: Assessment, silent: Sequence[Episode]) -> list[Episode]:
+        origin = int(np.searchsorted(site.edges, self.checkpoint.day))
+        while True:
             end = max(site.next_day(origin), origin + 1)
-            episodes.forget_before(budget.oldest_remembered(site, origin))
-            if end < site.length and self._is_dormant(site, episodes, origin, end):
-                budget.remember_scores(site, state, origin, np.zeros((end - origin, len(budget.SIGNALS))))
-            else:
-                self._day(site, episodes, planned, origin, end)
+            # Each copy hands on what the one before has worked out about the site.
+            site = site.with_surges(surges_in(self.checkpoint.episodes))
+            after = self._day(site, silent, origin, end)
             if end >= site.length:
-                break
-            origin, state.day, state.handled = end, int(site.edges[end]), set()
-        state.episodes.sort(key=lambda episode: (episode.opened, episode.id))
-        return state.episodes
+                return [*self._old, *after.episodes]
+            oldest = budget.oldest_remembered(site, end)
+            self._old += [each for each in after.episodes if each.ended_before(oldest)]
+            after.episodes = [each for each in after.episodes if not each.ended_before(oldest)]
+            origin, after.day, self.checkpoint = end, int(site.edges[end]), after
+            self._on_checkpoint(after)
 
-    def _is_dormant(self, site: Assessment, episodes: Episodes, origin: int, end: int) -> bool:
-        """With no alert for over a week there is nothing to forecast, and a sparse log of years stays quick."""
+    def _day(self, site: Assessment, silent: Sequence[Episode], origin: int, day_end: int) -> Checkpoint:
+        """The checkpoint moved on through a day. Of an unfinished day, only the episodes are moved on."""
+        state, end = self.checkpoint.model_copy(), min(day_end, site.length)
+        episodes = Episodes(site.site.name, state.episodes)
+        state.episodes = episodes.all
+        # With no alert for over a week there is nothing to forecast, and a sparse log of years stays quick.
         lately = between(site.tree.points, origin - site.buckets(WEEK + DAY), end)
-        return lately.is_empty() and all(episode.kind == "silence" for episode in episodes.open)
-
-    def _day(self, site: Assessment, episodes: Episodes, planned: list[Exclusion], origin: int, day_end: int) -> None:
-        state, end = self.state, min(day_end, site.length)
-        ahead, cooldown = site.buckets(self.settings.horizon), site.buckets(COOLDOWN)
-        level = LEVELS.index(self.settings.outlook_level) - 1
-        if self.baseline is None or self.baseline.origin != origin:
-            notable = outlook.WITHIN_REACH * site.thresholds(origin)[level]
-            exclusions = [*planned, *recent_surges(site, episodes.recent, origin)]
-            self.baseline = self._forecaster.baseline(site, origin, day_end - origin, ahead, notable, exclusions)
-        baseline, windows = self.baseline, (ahead, site.buckets(WEEK))
+        if day_end < site.length and lately.is_empty() and not episodes.open:
+            budget.remember_scores(site, state, origin, np.zeros((end - origin, len(budget.SIGNALS))))
+            return state
+        baseline = self._todays_baseline(site, origin, day_end)
         if baseline is None:
             for bucket in range(origin, end):
-                episodes.cool_down(int(site.edges[bucket]), int(site.edges[max(bucket - cooldown, 0)]))
-            return
+                _cool_down(site, episodes, bucket)
+            return state
 
-        near = outlook.chances(site, baseline, end, ahead, windows[0], level, state.calibrations[0])
-        far = outlook.chances(site, baseline, end, ahead, windows[1], None, state.calibrations[1])
-        network = slice(len(LEVELS) - 1)
-        chances = np.maximum.accumulate([near.chance[network], far.chance])
-        self.issued[origin] = Issued(
-            origin, day_end, baseline.quantiles[:, 0].copy(), chances, np.stack([near.usual[network], far.usual])
-        )
-        has_become_high = (near.levels == level)[:, None] & near.below & (near.chance > near.usual + OUTLOOK_LIFT)
-        outlooks = near.chance * has_become_high * ~excluded(planned, near.nodes, origin, end)
-
-        signals, climbs = Signals.of(site, baseline, end, self._climbs(site))
+        near, far = self._chances(site, baseline, day_end)
+        watched_level = near.levels == self._outlook_level
+        has_risen = watched_level[:, None] & near.below & (near.chance > near.usual + OUTLOOK_LIFT)
+        outlooks = near.chance * has_risen * ~excluded(site.known_events, near.nodes, origin, end)
+        signals, climbs = Signals.of(site, baseline, end, _climbs(site, state))
         scores = signals.scores()
-        thresholds = budget.todays_thresholds(
-            site, state, episodes, origin, self.settings.pages_per_week, baseline.hosts
-        )
-        crossings = self._new_crossings(site, origin, signals, scores, thresholds[:-1])
+        thresholds = budget.todays_thresholds(site, state, silent, origin, self.settings.pages_per_week, baseline.hosts)
+        crossings = self._crossings.by_bucket(site, origin, signals, scores, thresholds[:-1])
         follower = SurgeFollower(site, origin, end, signals)
         likely = outlooks.max(axis=0) > thresholds[-1]
         for column, bucket in enumerate(range(origin, end)):
             if not (episodes.open or likely[column] or bucket in crossings):
                 continue
             since, until = site.edges[bucket : bucket + 2].tolist()
-            episodes.cool_down(since, int(site.edges[max(bucket - cooldown, 0)]))
+            _cool_down(site, episodes, bucket)
             if likely[column]:
                 best = outlooks[:, column].argmax()
-                said = float(near.chance[best, column]), float(near.usual[best, column])
-                episodes.add_outlook(site.tree.keys(near.nodes[[best]])[0], LEVELS[level + 1], *said, since, until)
+                node, level = site.tree.keys(near.nodes[[best]])[0], self.settings.outlook_level
+                episodes.add_outlook(node, level, near.chance[best, column], near.usual[best, column], since, until)
             if bucket in crossings:
                 episodes.add_surges(crossings[bucket], since, until)
             for episode in episodes.of_kind("outlook"):
-                own = (near.nodes == site.tree.numbers(episode.nodes)[0]) & (near.levels == level)
+                own = (near.nodes == site.tree.numbers(episode.nodes)[0]) & watched_level
                 if (near.chance[own, column] > np.maximum(OUTLOOK_STILL_HIGH, near.usual[own, column])).any():
-                    episode.until = max(episode.until, until)
+                    episode.until = until
             for episode in episodes.of_kind("surge"):
-                if episode.since <= since:
-                    follower.follow(episode, bucket)
+                follower.follow(episode, bucket)
 
         if day_end < site.length:
             highest = np.zeros((len(budget.SIGNALS), end - origin))
             for row, each in zip(highest, scores, strict=False):
                 np.maximum.at(row, signals.buckets - origin, each)
             highest[-1] = outlooks.max(axis=0)
-            budget.remember_alarms(site, state, episodes, origin, highest.T, thresholds)
+            budget.remember_alarms(site, state, origin, highest.T, thresholds)
             budget.remember_scores(site, state, origin, highest.T)
             state.climbs = list(zip(site.tree.keys(climbs.nodes), *climbs.heights.tolist(), strict=True))
-            days = zip((near, far), windows, state.calibrations, strict=True)
-            state.calibrations = [outlook.learn(site, day, origin, end, window, learnt) for day, window, learnt in days]
+            days = zip((near, far), (self.settings.horizon, WEEK), state.calibrations, strict=True)
+            state.calibrations = [
+                outlook.learn(site, day, origin, end, site.buckets(window), learnt) for day, window, learnt in days
+            ]
+        return state
 
-    def _climbs(self, site: Assessment) -> Climbs:
-        known = [climb for climb in self.state.climbs if climb[0] in site.tree]
-        heights = np.reshape([climb[1:] for climb in known], (-1, len(MEASURES))).T
-        return Climbs(site.tree.numbers(node for node, *_ in known), heights)
+    @property
+    def _outlook_level(self) -> int:
+        """Its position among the level thresholds."""
+        return LEVELS.index(self.settings.outlook_level) - 1
 
-    def _new_crossings(
-        self, site: Assessment, origin: int, signals: Signals, scores: Floats, thresholds: Floats
-    ) -> dict[int, list[Crossing]]:
-        handled = self.state.handled
-        points = np.flatnonzero((scores > thresholds[:, None]).any(axis=0))
-        levels = warning_levels(signals.values[0, points], site.thresholds(origin))
-        columns = signals.buckets[points] - origin
-        finals = zip(site.tree.keys(signals.nodes[points]), columns.tolist(), levels.tolist(), strict=True)
-        new = [repr(final) not in handled for final in finals]
-        if not any(new):
-            return {}
-        found = find_crossings(site, origin, signals, points[new], thresholds)
-        keyed = {repr((each.node, each.bucket - origin, each.level)): each for each in found}
-        fresh = [each for key, each in keyed.items() if key not in handled]
-        handled.update(keyed)
-        return {bucket: list(group) for bucket, group in groupby(fresh, lambda each: each.bucket)}
+    def _todays_baseline(self, site: Assessment, origin: int, day_end: int) -> Baseline | None:
+        if self._baseline is None or self._baseline.origin != origin:
+            notable = outlook.WITHIN_REACH * site.thresholds(origin)[self._outlook_level]
+            ahead = site.buckets(self.settings.horizon)
+            self._baseline = self._forecaster.baseline(site, origin, day_end - origin, ahead, notable)
+        return self._baseline
+
+    def _chances(self, site: Assessment, baseline: Baseline, day_end: int) -> tuple[outlook.Chances, outlook.Chances]:
+        """Within the horizon, and within a week. The network's are kept in `issued`."""
+        end, ahead = min(day_end, site.length), site.buckets(self.settings.horizon)
+        learnt = self.checkpoint.calibrations
+        near = outlook.chances(site, baseline, end, ahead, ahead, self._outlook_level, learnt[0])
+        far = outlook.chances(site, baseline, end, ahead, site.buckets(WEEK), None, learnt[1])
+        network = slice(len(LEVELS) - 1)
+        chances = np.maximum.accumulate([near.chance[network], far.chance])
+        usual = np.stack([near.usual[network], far.usual])
+        self.issued[baseline.origin] = Issued(baseline.origin, day_end, baseline.quantiles[:, 0].copy(), chances, usual)
+        return near, far
+
+
+def _cool_down(site: Assessment, episodes: Episodes, bucket: int) -> None:
+    episodes.cool_down(int(site.edges[bucket]), int(site.edges[max(bucket - site.buckets(COOLDOWN), 0)]))
+
+
+def _climbs(site: Assessment, checkpoint: Checkpoint) -> Climbs:
+    known = [climb for climb in checkpoint.climbs if climb[0] in site.tree]
+    heights = np.reshape([climb[1:] for climb in known], (-1, len(MEASURES))).T
+    return Climbs(site.tree.numbers(node for node, *_ in known), heights)

@@ -1,4 +1,4 @@
-"""The course of an open surge. It takes less to stay open than to open, so it does not flap."""
+"""Follows open surges. It takes less to stay open than to open, so that a warning does not flap."""
 
 import numpy as np
 import polars as pl
@@ -7,8 +7,8 @@ from sitcast.core.grid import WEEK
 from sitcast.core.history import Floats
 from sitcast.risk.addresses import among
 from sitcast.risk.assessment import Assessment
+from sitcast.risk.exclusions import NOT_YET_NORMAL
 from sitcast.risk.tree import NETWORK, Node, between
-from sitcast.warn.exclusions import NOT_YET_NORMAL
 from sitcast.warn.signals import Signals
 from sitcast.warn.state import Episode, Peak
 

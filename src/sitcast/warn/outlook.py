@@ -14,9 +14,9 @@ from sitcast.core.history import Floats
 from sitcast.models.arrays import trailing_sums
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.coverage import Mask
+from sitcast.risk.exclusions import excluded
 from sitcast.risk.tree import NETWORK, Ids
 from sitcast.warn.baseline import MEMORY, UNITS, Baseline
-from sitcast.warn.exclusions import excluded
 from sitcast.warn.state import Calibration
 
 # For a constant, the base rate, the same time of earlier weeks, the forecast, the last bucket and the recent peak.
@@ -57,7 +57,7 @@ def chances(
     start = max(0, origin - max(site.buckets(MEMORY), 4 * window))
     distinct, row = np.unique(nodes, return_inverse=True)
     values = site.values(distinct, "risk", start, end)
-    values[excluded(baseline.planned, distinct, start, end)] = np.nan
+    values[excluded(site.known_events, distinct, start, end)] = np.nan
     values, past = values[row], values[row, : origin - start]
     usual, weekly = _base_rates(past, threshold, window, site.buckets(WEEK), buckets)
 
@@ -93,7 +93,9 @@ def learn(site: Assessment, day: Chances, origin: int, end: int, window: int, le
 
     first = int(starts[due].min())
     distinct, row = np.unique(site.tree.numbers([waiting[i][0] for i in due]), return_inverse=True)
-    spans = site.values(distinct, "risk", first, end)[row[:, None], starts[due, None] - first + np.arange(window)]
+    values = site.values(distinct, "risk", first, end)
+    values[excluded(site.known_events, distinct, first, end)] = np.nan
+    spans = values[row[:, None], starts[due, None] - first + np.arange(window)]
     outcome = (spans >= np.array([waiting[i][1] for i in due])[:, None]).any(axis=1)
     # Overlapping windows share their outcome, so together they count as one.
     worth = (np.isfinite(spans).mean(axis=1) > 0.5) * stride / window

@@ -35,7 +35,9 @@ DEFAULT_RESPONSES: dict[str, Sequence[str]] = {
     "silence": (
         "Check that the sensor is running, that its disk has room and that its log still arrives.",
         "Until then, the risk of its hosts is unknown.",
+        "If it is gone for good, add it to retired_sensors in the config.",
     ),
+    "missing alerts": ("Check that the sensor has loaded its rules, and that each of its logs still arrives.",),
     "outlook": ("Make sure that someone is on call, and put off risky changes to the hosts concerned.",),
 }
 
@@ -57,6 +59,6 @@ def _words(key: str) -> list[str]:
 
 
 def _mentions(text: str, key: str) -> bool:
-    if key in ("other", "silence", "outlook"):
+    if key in ("other", "silence", "missing alerts", "outlook"):
         return text == key
     return any(re.search(rf"(?<![a-z]){re.escape(word)}", text) for word in _words(key))

@@ -80,7 +80,11 @@ def _arrivals(site: Assessment, nodes: Ids, buckets: Ids) -> pl.DataFrame:
     if NETWORK not in nodes:
         wanted &= pl.col("host").is_in(site.tree.nodes["host"].gather(nodes).unique().implode())
     alerts = site.alerts(int(buckets[0]), int(buckets[-1]) + 1).filter(wanted)
-    table = alerts.with_columns(pl.col("count").cast(pl.Int64)).collect(engine="streaming")
+    new_logs = site.logs.filter(pl.col("began") >= site.day_start(max(site.day_start(int(buckets[0])) - 1, 0)))
+    if new_logs.height:  # nothing is known yet of what is usual in a log that began today or yesterday
+        alerts = alerts.join(new_logs.lazy(), on=["sensor", "format"], how="left", nulls_equal=True)
+        alerts = alerts.filter(pl.col("began").is_null() | IS_SERIOUS).drop("began")
+    table = alerts.drop("sensor", "format").with_columns(pl.col("count").cast(pl.Int64)).collect(engine="streaming")
     # What an alert adds depends on its own service's alerts alone, so a flood can be worked through in parts.
     count = table.height // ALERTS_AT_ONCE + 1
     part = table.select(pl.struct("bucket", "host", "service").hash() % count).to_series()

@@ -9,11 +9,11 @@ from sitcast.core.grid import WEEK
 from sitcast.core.history import Floats
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.coverage import Mask
+from sitcast.risk.exclusions import excluded_points
 from sitcast.risk.levels import LEVELS
 from sitcast.risk.tree import NETWORK, Ids, between
 from sitcast.warn.baseline import MEASURES, UNITS, Baseline, Expected
 from sitcast.warn.climb import ALLOWANCE, Climbs, climb, climbs_through
-from sitcast.warn.exclusions import excluded_points
 
 FIRST_SERIOUS = "first serious alert"
 SURGE_SIGNALS = (FIRST_SERIOUS, "spike", "climb", "level")  # the first that is crossed names a warning
@@ -48,14 +48,15 @@ class Signals:
         nodes, buckets = (points[name].to_numpy().astype(np.int64) for name in ("node", "bucket"))
         values = np.array([points[measure].to_numpy() for measure in MEASURES], dtype=float)
         expected = baseline.expected(nodes, buckets - origin)
-        climbed, left = climbs_through(baseline, end, carried, nodes, buckets, expected.surprise(values))
+        surprise = expected.surprise(values)
+        climbed, left = climbs_through(baseline, site.known_events, end, carried, nodes, buckets, surprise)
         usual, notable = expected.median.copy(), _matters(values, expected.median).any(axis=0)
         if notable.any():
             distinct, rows = np.unique(nodes[notable], return_inverse=True)
             routine = baseline.routine(site, distinct, end - origin)[:, rows, buckets[notable] - origin]
             usual[:, notable] = np.maximum(usual[:, notable], routine)
         first_serious = points["serious"].to_numpy() & _after_a_calm_week(site, origin, end)
-        planned = excluded_points(baseline.planned, nodes, buckets)
+        planned = excluded_points(site.known_events, nodes, buckets)
         high = site.thresholds(origin)[LEVELS.index("high") - 1]
         return cls(nodes, buckets, values, expected, usual, climbed, first_serious, planned, high), left
 

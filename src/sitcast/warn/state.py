@@ -1,5 +1,6 @@
-"""What the watch remembers. All of it is plain data, so a service can store it and go on after a restart."""
+"""What the detector remembers. It is plain data, so the service can store it and go on after a restart."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidat
 from sitcast.core.history import Floats
 from sitcast.core.warning import Kind, Level
 from sitcast.risk.assessment import Assessment
+from sitcast.risk.exclusions import Surge
 from sitcast.risk.tree import Node
 
 Table = Annotated[Floats, PlainValidator(lambda rows: np.array(rows, float)), PlainSerializer(np.ndarray.tolist)]
@@ -43,7 +45,7 @@ class Episode(Plain):
     updates: list[tuple[int, str]] = Field(default_factory=list)  # when something new happened, and what; each is sent
     paged: bool = True  # False: only listed
     nodes: list[Node] = Field(default_factory=list)
-    signatures: list[str] = Field(default_factory=list)
+    signatures: list[str] = Field(default_factory=list)  # of a silence: the class of alerts that is missing
     sources: list[str] = Field(default_factory=list)  # only those that dominated a crossing
     sensors: list[str] = Field(default_factory=list)
     peak: Peak | None = None
@@ -57,6 +59,16 @@ class Episode(Plain):
     @property
     def hosts(self) -> list[str]:
         return list(dict.fromkeys(host for host, _ in self.nodes if host))
+
+    def copied(self) -> "Episode":
+        return self.model_copy(update={name: list(value) for name, value in self if isinstance(value, list)})
+
+    def ended_before(self, time: int) -> bool:
+        return self.resolved is not None and self.resolved < time
+
+
+def surges_in(episodes: Iterable[Episode]) -> list[Surge]:
+    return [Surge(each.opened, each.since, each.until, each.nodes) for each in episodes if each.kind == "surge"]
 
 
 def buckets_of(site: Assessment, episode: Episode) -> tuple[int, int]:
@@ -73,12 +85,12 @@ class Calibration(Plain):
     waiting: list[tuple[Node, float, int, list[float]]] = Field(default_factory=list)
 
 
-class DetectorState(Plain):
-    day: int | None = None  # the start of the day being watched; everything below but `episodes` is as of then
+class Checkpoint(Plain):
+    """What the detector knows at the start of a day. Its fields are replaced, never changed in place."""
+
+    day: int = 0  # its start; 0 for the site's first
     scores: Table = Field(default_factory=lambda: np.zeros(0))  # the site's highest, by recent bucket and signal
     alarms: list[tuple[int, int]] = Field(default_factory=list)  # by recent day: clusters of crossings, and pages
     climbs: list[tuple[Node, float, float]] = Field(default_factory=list)
     calibrations: list[Calibration] = Field(default_factory=lambda: [Calibration(), Calibration()])
-    handled: set[str] = Field(default_factory=set)  # today's crossings
-    silences_until: int = 0
-    episodes: list[Episode] = Field(default_factory=list)
+    episodes: list[Episode] = Field(default_factory=list)  # the surges and outlooks of the last weeks

@@ -1,115 +1,97 @@
-"""The watch that `replay` uses, made to cope with records that come out of order.
+"""Runs the detector in the service, where records come late, history comes in pieces, and the clock can jump.
 
-The watch only walks forward. Late alerts of today it sees by itself. For those of yesterday it is wound back, and when
-whole hours appear further back, history is still being loaded and is replayed once it has all come in.
+There is one remedy for all of these: go back to the last daily checkpoint before the change, and advance from there.
 """
 
-from collections.abc import Sequence
+import math
 from datetime import datetime, timedelta
+from time import monotonic
 
 import numpy as np
 
-from sitcast.app.live.tracker import GRACE, Round, Update
-from sitcast.app.settings import Settings
-from sitcast.app.situation import detector_for
-from sitcast.core.grid import DAY, HOUR, MICROSECOND, micros
-from sitcast.core.warning import SiteWarning
+from sitcast.app.live.tracker import Round, Update
+from sitcast.core.grid import DAY, MICROSECOND, micros
+from sitcast.models import get_model
 from sitcast.risk.assessment import Assessment
-from sitcast.risk.coverage import Times
-from sitcast.risk.tree import between
-from sitcast.warn.budget import BUDGET_MEMORY
-from sitcast.warn.state import DetectorState, Episode, Plain
+from sitcast.risk.tree import NETWORK
+from sitcast.warn.detector import Detector
+from sitcast.warn.settings import WarningSettings
+from sitcast.warn.state import Checkpoint, Episode, Plain
 
-BACKFILL_HOURS = 6
-QUIET = timedelta(seconds=5)  # without more history, before it is replayed
-_NEVER = 1 << 62
+DAILY_CHECKPOINTS, WEEKLY_CHECKPOINTS = 7, 8  # kept; a change before them all starts again from the first day
+QUICK = 2.0  # seconds; after going back has taken longer, further late records wait and are taken together
+_DAY = DAY // MICROSECOND
 
 
-class Memory(Plain):
-    """What outlasts a restart. Whole numbers are microseconds since 1970, or counts."""
+class Seen(Plain):
+    """What the checkpoints were made from."""
 
-    step: timedelta
-    watch: DetectorState
-    yesterday: DetectorState | None = None  # the watch just before it last passed midnight, without its episodes
-    closed_alerts: int = 0  # between the two watches' days, when last seen
-    now: datetime | None = None
-    live_since: int | None = None  # what happened earlier is history
-    settled_at: int = 0  # when the site was last known to be up to date
-    mark: int = 0
-    hours: int = 0  # with records before the mark, when last seen
-    filled: int = 0  # hours that the watch passed before their records came
+    buckets: str  # their size and time zone
+    days: dict[int, tuple[int, int]]  # by the start of each finished day: its alerts, and its watched buckets
+
+    @classmethod
+    def of(cls, site: Assessment, until: int) -> "Seen":
+        network, end = np.array([NETWORK]), min(int(np.searchsorted(site.edges, until)), site.length)
+        _, starts = np.unique(site.grid.clock(end) // 86_400, return_index=True)
+        alerts, watched = site.tree.dense(network, "alerts", 0, end)[0], site.watched(network, 0, end)[0]
+        totals = [np.add.reduceat(each.astype(int), starts).tolist() for each in (alerts, watched)]
+        days = dict(zip(site.edges[starts].tolist(), zip(*totals, strict=True), strict=True))
+        return cls(buckets=f"{site.grid.step} {site.site.zone}", days=days)
+
+    def first_change(self, earlier: "Seen") -> int | None:
+        """A retention shortens the first day and removes those before it, which is no reason to go back."""
+        shortened = min(self.days, default=0) > min(earlier.days, default=math.inf)
+        changed = (day for day, totals in list(self.days.items())[shortened:] if totals != earlier.days.get(day))
+        return next(changed, None)
 
 
 class LiveDetector:
-    def __init__(self, name: str, memory: Memory, settings: Settings) -> None:
-        self.name, self.memory, self._settings = name, memory, settings
-        self.watch = detector_for(settings, name, memory.watch)
-        self.holding = False  # a silence that would page, and that records on their way may yet disprove
-        self._filled_at: datetime | None = None
+    def __init__(self, settings: WarningSettings, checkpoints: list[Checkpoint], seen: Seen | None) -> None:
+        self.checkpoints, self.seen = checkpoints, seen  # oldest first; both outlast a restart
+        self.detector = self._from_last_checkpoint(settings)
+        self.episodes: list[Episode] = []
+        self.has_late_records = False  # which are waiting to be taken in
+        self._resume_at: datetime | None = None
+        self._newest = 0  # record
 
-    def advance(self, site: Assessment, hours: Times, update: Update, settings: Settings, round: Round) -> None:
-        memory, closed = self.memory, self.memory.watch.day or 0
-        earliest = micros(update.earliest) if update.earliest else None
-        if (filled := int(np.searchsorted(hours, memory.mark)) - memory.hours) > 0:
-            self._filled_at = round.wall
-            if not (earliest and memory.yesterday and earliest >= (memory.yesterday.day or 0)):
-                memory.filled += filled
-        memory.now, memory.mark = site.now, micros(site.now - 2 * HOUR)
-        memory.hours = int(np.searchsorted(hours, memory.mark))
-        if memory.step != site.grid.step:
-            return
+    def advance(self, site: Assessment, settings: WarningSettings, update: Update, round: Round) -> int | None:
+        """Renews `episodes`. If earlier days' records had changed, returns the time to which it went back."""
+        started, day = monotonic(), self.detector.checkpoint.day
+        self._newest = max(last for _, last in site.coverage.spans.values())
+        self.has_late_records |= update.rebuilt or (update.earliest is not None and micros(update.earliest) < day)
+        resting = round.behind or (self._resume_at is not None and round.wall < self._resume_at < round.wall + DAY)
+        back_to = micros(site.now) if day > micros(site.now) else None
+        is_new_day = site.edges[site.day_start(site.length - 1)] != day
+        changed = None
+        if self.has_late_records and self.seen and (update.rebuilt or is_new_day or not resting):
+            seen = Seen.of(site, day)
+            if seen.buckets != self.seen.buckets:
+                back_to = 0
+            elif (changed := seen.first_change(self.seen)) is not None:
+                back_to = changed
+            self.has_late_records = False
+        if back_to is not None:
+            self.checkpoints = [each for each in self.checkpoints if each.day <= back_to]
+        if back_to is not None or update.rebuilt or settings != self.detector.settings:
+            self.detector, update = self._from_last_checkpoint(settings), Update(rebuilt=True)
+        resumed = self.detector.checkpoint.day
+        changed_from = 0 if update.rebuilt else micros(update.earliest) if update.earliest else None
+        self.episodes = self.detector.advance(site, changed_from)
+        if self.seen is None or back_to is not None or self.detector.checkpoint.day != day:
+            self.seen = Seen.of(site, self.detector.checkpoint.day)
+        if back_to is not None:
+            self._resume_at = round.wall + timedelta(seconds=4 * (monotonic() - started - QUICK))
+        return None if changed is None else resumed
 
-        wind_back = memory.yesterday is not None and self._closed_alerts(site) != memory.closed_alerts
-        if memory.yesterday and wind_back:
-            memory.watch = memory.yesterday.model_copy(deep=True).model_copy(update={"episodes": memory.watch.episodes})
-        if wind_back or update.rebuilt or settings is not self._settings:
-            self._settings, self.watch = settings, detector_for(settings, self.name, memory.watch)
-        elif earliest and earliest < closed:
-            self.watch.forget_forecasts()
-        state = memory.watch
-        if state.day is not None and state.day < site.edges[site.day_start(site.length - 1)]:
-            memory.yesterday = state.model_copy(update={"episodes": []}).model_copy(deep=True)
+    def _from_last_checkpoint(self, settings: WarningSettings) -> Detector:
+        last = self.checkpoints[-1] if self.checkpoints else None
+        return Detector(settings, get_model(settings.model), last, self._keep)
 
-        told = state.silences_until
-        doubtful = any(gap.noticed > max(told, (memory.live_since or _NEVER) - 1) for gap in site.coverage.outages)
-        self.holding = doubtful and not self.is_up_to_date(round)
-        state.silences_until = _NEVER if self.holding else told
-        self.watch.advance(site)
-        if self.holding:
-            state.silences_until = told
-        memory.closed_alerts = self._closed_alerts(site)
+    def _keep(self, latest: Checkpoint) -> None:
+        """Ages count from the newest record, so that a clock that is far ahead drops none that will be needed."""
 
-    def is_up_to_date(self, round: Round) -> bool:
-        return round.settled and not (self._filled_at and round.wall - self._filled_at < GRACE)
+        def is_worth_keeping(day: int) -> bool:
+            age = (self._newest - day) // _DAY
+            return 0 <= age < (7 * WEEKLY_CHECKPOINTS if day // _DAY % 7 == 0 else DAILY_CHECKPOINTS)
 
-    def must_replay(self, site: Assessment, round: Round) -> bool:
-        loading = round.behind or self.holding or (self._filled_at and round.wall - self._filled_at < QUIET)
-        return self.memory.step != site.grid.step or (self.memory.filled >= BACKFILL_HOURS and not loading)
-
-    def replay(self, site: Assessment, settings: Settings, standing: Sequence[SiteWarning]) -> None:
-        """Starts afresh on the fuller history. The `standing` warnings stay, and nothing is told twice."""
-        memory, ids = self.memory, {warning.id for warning in standing}
-        spans = [(each.kind, micros(each.since), micros(each.until)) for each in standing]
-        kept = [each for each in memory.watch.episodes if each.id in ids]
-        spans += [(each.kind, each.since, each.until) for each in kept]
-        self._settings, self.watch = settings, detector_for(settings, self.name)
-        fresh = [
-            each
-            for each in self.watch.advance(site)
-            if each.id not in ids
-            and not any(kind == each.kind and since < each.until and each.since < until for kind, since, until in spans)
-        ]
-        memory.watch, memory.yesterday, memory.step, memory.filled = self.watch.state, None, site.grid.step, 0
-        memory.watch.episodes = sorted([*kept, *fresh], key=lambda each: (each.opened, each.id))
-        memory.closed_alerts = 0
-
-    def recent_episodes(self, site: Assessment) -> list[Episode]:
-        """Older ones no longer bear on the page budget."""
-        oldest = micros(site.now) - (BUDGET_MEMORY + 2) * max(DAY, site.grid.step) // MICROSECOND
-        return [each for each in self.memory.watch.episodes if each.resolved is None or each.resolved > oldest]
-
-    def _closed_alerts(self, site: Assessment) -> int:
-        if self.memory.yesterday is None:
-            return 0
-        start, end = np.searchsorted(site.edges, [self.memory.yesterday.day or 0, self.memory.watch.day or 0])
-        return int(between(site.cells, int(start), int(end))["count"].sum())
+        self.checkpoints = [*(each for each in self.checkpoints if is_worth_keeping(each.day)), latest]

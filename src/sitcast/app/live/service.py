@@ -20,6 +20,7 @@ from sitcast.app.live.site import LiveSite, SiteView
 from sitcast.app.live.tasks import Health, Tasks
 from sitcast.app.live.tracker import GRACE, Round
 from sitcast.app.pull import pull
+from sitcast.app.retention import clear_old_warnings
 from sitcast.app.settings import Settings
 from sitcast.app.sites import in_zone, site_zone
 from sitcast.core.alerts import DEFAULT_SITE
@@ -190,7 +191,7 @@ class Service:
     def assess(self, patience: float | None = None) -> float:
         """One round of catching up with the store: reassess, forecast, warn."""
         wall, behind = self.clock(), any(part.behind for part in self.health.values())
-        if behind and self.snapshot is None and wall - self.started < GRACE:
+        if behind and self.snapshot is None and abs(wall - self.started) < GRACE:
             return POLL  # judged as a whole, a backlog gives the warnings that an unbroken run would have
         self._assessor.run(Round(self.store.snapshot(), None, wall, self.started, behind), patience)
         self._tasks.succeeded("assessment")
@@ -249,6 +250,8 @@ class Service:
         return POLL
 
     def _maintain(self) -> float:
-        self.store.maintain(self.config.settings.store.retention)
+        retention = self.config.settings.store.retention
+        self.store.maintain(retention)
+        clear_old_warnings(self.store, retention)
         self._tasks.succeeded("maintenance")
         return MAINTAIN_EVERY

@@ -12,8 +12,6 @@ from sitcast.app.views.scope import Scope
 from sitcast.core.history import Floats, History
 from sitcast.models import BASELINES, get_model
 from sitcast.warn.baseline import LEAST_HISTORY, MODEL_MEMORY, QUANTILES
-from sitcast.warn.exclusions import NOT_YET_NORMAL
-from sitcast.warn.state import buckets_of
 
 MOST_DAYS, MOST_REMEMBERED = 92, 4000
 _remembered: dict[object, Floats] = {}
@@ -28,15 +26,9 @@ class ScopeSeries:
         self._memory = max(site.buckets(MODEL_MEMORY), 120)
         # A source is only known from the raw alerts, which are too many to read that far back.
         self._first = start if scope.source else max(0, site.day_start(start) - self._memory)
-        values, node = scope.series(site, self._first, end), scope.node(site)
-        self.observed = np.where(site.watched(node, start, end), values[:, start - self._first :], np.nan)
-        learnable = site.watched(node, self._first, end, throughout=True) & (scope.source is None)
-        self._learnable = np.where(learnable, values, np.nan)
-        self._surges = [
-            (each.opened, *buckets_of(site, each))
-            for each in situation.episodes
-            if each.kind == "surge" and scope.host in each.hosts
-        ]
+        self._values, self._node = scope.series(site, self._first, end), scope.node(site)
+        self._has_history = scope.source is None
+        self.observed = np.where(site.watched(self._node, start, end), self._values[:, start - self._first :], np.nan)
         # The papers' models take seconds to fit, which is too long for a click.
         configured = situation.settings.warnings.model
         self.model = configured if configured in BASELINES else "auto"
@@ -49,13 +41,7 @@ class ScopeSeries:
             origins.append(max(site.next_day(origins[-1]), origins[-1] + 1))
         found = np.full((2, origins[-1] - origins[0], len(QUANTILES)), np.nan)
         for origin, stop in list(pairwise(origins))[-MOST_DAYS:]:
-            history = self._before(origin)
-            # As in the warnings, an attack does not become the normal within days.
-            oldest = origin - site.buckets(NOT_YET_NORMAL)
-            buckets = np.arange(origin - history.length, origin)
-            for opened, since, until in self._surges:
-                if opened < site.edges[origin]:
-                    history.values[:, (buckets >= max(since, oldest)) & (buckets < until)] = np.nan
+            history = self._before(origin, normal=True)
             found[:, origin - origins[0] : stop - origins[0]] = self._forecast(history, stop - origin, QUANTILES)
         return found[:, self._start - origins[0] : end - origins[0]]
 
@@ -64,16 +50,18 @@ class ScopeSeries:
         site = self._site
         if self._end < site.length:
             return None
-        risk, alerts = self._forecast(self._before(site.length - 1), horizon, FAN)
+        risk, alerts = self._forecast(self._before(site.length - 1, normal=False), horizon, FAN)
         if np.isnan(risk).any():
             return None
         times = [time.isoformat() for time in site.grid.shifted(site.length - 1).times(horizon)]
         return {"model": self.model, "times": times, "risk": as_columns(risk), "alerts": as_columns(alerts)}
 
-    def _before(self, origin: int) -> History:
+    def _before(self, origin: int, *, normal: bool) -> History:
         first = max(self._first, origin - self._memory)
-        values = self._learnable[:, first - self._first : max(origin - self._first, 0)]
-        return History(values.copy(), self._site.grid.shifted(first))
+        end = max(origin, first)
+        learnable = self._site.learnable(self._node, first, end, origin if normal else None) & self._has_history
+        values = self._values[:, first - self._first : end - self._first]
+        return History(np.where(learnable, values, np.nan), self._site.grid.shifted(first))
 
     def _forecast(self, history: History, horizon: int, levels: Floats) -> Floats:
         """Remembered by its input, so that late alerts and new settings are never answered from memory."""

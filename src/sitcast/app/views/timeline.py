@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from sitcast.app.sites import site_events
 from sitcast.app.situation import Situation
 from sitcast.app.views.expected import ScopeSeries
 from sitcast.app.views.scope import Scope
@@ -46,7 +45,7 @@ def _charted(situation: Situation, start: int, observed: Floats, expected: Float
     found["events"] = [
         {"name": event.name}
         | {key: site.iso(micros(localised(getattr(event, key), site.site.zone))) for key in ("start", "end")}
-        for event in site_events(situation.settings, site.site.name)
+        for event in site.site.events
     ]
     return found
 

@@ -9,6 +9,7 @@ from sitcast.core.grid import DAY
 from sitcast.core.history import Floats
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.charge import UNASSIGNED
+from sitcast.risk.coverage import Mask
 from sitcast.risk.tree import Ids, between
 from sitcast.warn.baseline import NORMAL_SCORES, QUIET_SPREAD, UNITS, UPPER
 
@@ -32,9 +33,10 @@ def unusual_hosts(site: Assessment, start: int, end: int, most: int | None = 10)
     nodes = hosts["node"].to_numpy()
     risk = _totals(site, nodes, list(range(start, end, width)), width, end).max(axis=1)
 
-    watched = site.watched(nodes, earlier[-1], start)
-    share = np.stack([watched[:, first - earlier[-1] :][:, :width].mean(axis=1) for first in earlier], axis=1)
-    before = np.sort(np.where(share >= 0.5, _totals(site, nodes, earlier, width, start) / share.clip(0.5), np.nan))
+    learnable = site.learnable(nodes, earlier[-1], start, start)
+    share = np.stack([learnable[:, first - earlier[-1] :][:, :width].mean(axis=1) for first in earlier], axis=1)
+    totals = _totals(site, nodes, earlier, width, start, learnable)
+    before = np.sort(np.where(share >= 0.5, totals / share.clip(0.5), np.nan))
     days = (share >= 0.5).sum(axis=1)
     usual, high = (before[np.arange(len(nodes)), np.ceil(level * (days - 1)).astype(int)] for level in (0.5, 0.9))
     spread = (np.log((high + UNIT) / (usual + UNIT)) / NORMAL_SCORES[UPPER]).clip(QUIET_SPREAD)
@@ -46,9 +48,18 @@ def unusual_hosts(site: Assessment, start: int, end: int, most: int | None = 10)
     return found | {"rows": ranked[:most].to_dicts(), "hosts": ranked.height}
 
 
-def _totals(site: Assessment, nodes: Ids, starts: list[int], width: int, end: int) -> Floats:
-    """Each node's risk in each window, shaped (node, window)."""
-    windows = (between(site.tree.points, first, min(first + width, end)) for first in starts)
-    size = site.tree.nodes.height
-    sums = [np.bincount(each["node"].to_numpy(), each["risk"].to_numpy(), size)[nodes] for each in windows]
+def _totals(
+    site: Assessment, nodes: Ids, starts: list[int], width: int, end: int, counted: Mask | None = None
+) -> Floats:
+    """Each node's risk in each window, shaped (node, window). `counted` covers the buckets that lead up to `end`."""
+    row_of = np.full(site.tree.nodes.height, -1)
+    row_of[nodes] = np.arange(len(nodes))
+    sums = []
+    for first in starts:
+        points = between(site.tree.points, first, min(first + width, end))
+        rows = row_of[points["node"].to_numpy()]
+        kept = np.flatnonzero(rows >= 0)
+        if counted is not None:
+            kept = kept[counted[rows[kept], points["bucket"].to_numpy()[kept] - end]]
+        sums.append(np.bincount(rows[kept], points["risk"].to_numpy()[kept], len(nodes)))
     return np.array(sums, dtype=float).T

@@ -30,6 +30,8 @@ class Sensor(Reply):
     first: Time
     last: Time
     silent: bool
+    gone: bool
+    """It has stopped writing and is not waited for: retired, renamed, or away for weeks."""
     watched: float
     """The share of the site's buckets."""
 
