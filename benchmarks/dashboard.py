@@ -24,6 +24,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.markdown import print_table
 from sitcast.core.reading import Source
+from sitcast.follow.follower import Follower
 from sitcast.simulate.eve import write_eve
 from sitcast.simulate.site import Scenario
 from sitcast.store.alerts import Store
@@ -45,8 +46,8 @@ def fill_store(folder: Path, options: argparse.Namespace) -> None:
     log = folder / "eve.json"
     with log.open("wb") as file:
         write_eve(Scenario(options.days, options.hosts, options.rate, options.seed, end), file, flows_per_alert=0)
-    with Store(folder / "store", create=True) as store:
-        store.ingest([Source(str(log))])
+    with Store(folder / "store", create=True) as store, Follower(store) as follower:
+        follower.ingest([Source(str(log))])
     log.unlink()
 
 

@@ -14,6 +14,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import cycle
@@ -24,16 +25,14 @@ import numpy as np
 import polars as pl
 
 from benchmarks.markdown import print_table
+from benchmarks.store import commit_batch
 from sitcast.core.grid import DAY, WEEK
 from sitcast.core.reading import Source
-from sitcast.readers.blocks import Carry, read_block
+from sitcast.readers.blocks import read_block
 from sitcast.simulate.eve import eve_lines
 from sitcast.simulate.rules import SENSOR
 from sitcast.simulate.site import Scenario
-from sitcast.store import origins
 from sitcast.store.alerts import Store
-from sitcast.store.portions import portion_of
-from sitcast.store.writer import Writer
 
 DAYS, BUSY, PROBES = 90, "busy", [f"probe{number}" for number in range(4)]
 STAMP = b"@" * 21  # a time up to its tenth of a second
@@ -55,25 +54,21 @@ def fill(stores: dict[Path, int], scenario: Scenario, sites: list[str]) -> None:
     """Gives each store so many days up to now. Each weekday is parsed once and stored for every week."""
     now, time_ = datetime.now(UTC), pl.col("time")
     texts = (eve_lines(scenario, day, 0)["line"].str.join("\n").item().encode() for day in range(7))
-    week = [portion_of(read_block(text, Source("history"), Carry())) for text in texts]
+    week = [read_block(text, Source("history")) for text in texts]
     for folder, days in stores.items():
-        writer = Writer(folder, create=True)
+        store = Store(folder, create=True)
         for site in sites:
             for back in range(days, -1, -1):
                 day, shift = week[-back % 7], WEEK * (-back // 7 + 1)
-                alerts, activity = (
+                rows, minutes = (
                     frame.with_columns(time_ + shift, site=pl.lit(site, frame.schema["site"])).filter(
                         time_.is_between(now - days * DAY, now)
                     )
-                    for frame in (day.alerts, day.activity)
+                    for frame in (day.rows, day.minutes)
                 )
-                with writer.commit() as commit:
-                    known = origins.find(commit.catalog, site, "history")
-                    origin = known[0] if known else origins.new_origin(commit.catalog, site, "history")
-                    commit.add(origin.id, alerts)
-                    commit.add_activity(origin.id, activity)
-                    origin.save(commit, ["history"])
-        with Store(folder) as store:
+                lines = pl.col("first_line", "last_line") + (days - back) * day.counts.records
+                commit_batch(store, site, replace(day, rows=rows, minutes=minutes.with_columns(lines)))
+        with store:
             store.maintain()
 
 

@@ -22,10 +22,11 @@ from benchmarks import reading_inputs
 from benchmarks.markdown import print_table
 from benchmarks.reading import OPTIONS, SITCAST, run, size_of
 from sitcast.core.reading import Source
+from sitcast.follow.follower import Follower
+from sitcast.readers.batch import Batch
 from sitcast.readers.blocks import read_block
-from sitcast.store import origins, portions
+from sitcast.store import source_files
 from sitcast.store.alerts import Store
-from sitcast.store.writer import Writer
 
 POLL, LIMIT, ROTATE_EVERY = 0.5, 64 << 20, 30
 YEAR = 365 * 86400e6  # microseconds
@@ -46,10 +47,7 @@ def alert_lines(first: int, count: int, step: float, rng: np.random.Generator) -
 def size_on_disk(folder: Path) -> int:
     """Without the replaced files that wait to be deleted."""
     with Store(folder) as store:
-        return sum(
-            len(each.data or b"") or (folder / "segments" / each.name).stat().st_size
-            for each in store.snapshot().segments
-        )
+        return sum(each.size for each in store.snapshot().segments)
 
 
 def bulk(folder: Path, format: str, size: int, seed: int) -> dict[str, object]:
@@ -116,7 +114,7 @@ def follow(folder: Path, rate: int, seconds: int, seed: int) -> list[dict[str, o
     log.touch()
     written = processes.RawValue("q")
     writer = processes.Process(target=write_live, args=(log, rate, seconds, seed, written))
-    with Store(folder / "followed", create=True) as store:
+    with Store(folder / "followed", create=True) as store, Follower(store) as follower:
         last, done, samples, more = store.snapshot(), threading.Event(), [], True
 
         def maintain() -> None:
@@ -128,7 +126,7 @@ def follow(folder: Path, rate: int, seconds: int, seed: int) -> list[dict[str, o
         writer.start()
         while (alive := writer.is_alive()) or more or last.alerts < written.value:
             started = time.monotonic()
-            more = store.ingest([Source(str(log))], LIMIT, follow=True).more
+            more = follower.ingest([Source(str(log))], LIMIT, follow=True).more
             now = store.snapshot()
             store.changes(last, now).alerts.collect()
             stalled, last = now is last and not alive, now
@@ -157,19 +155,23 @@ def follow(folder: Path, rate: int, seconds: int, seed: int) -> list[dict[str, o
     return rows
 
 
+def commit_batch(store: Store, site: str, batch: Batch) -> None:
+    with store.commit() as commit:
+        known = source_files.find(commit.catalog, site, "history")
+        file = known[0] if known else source_files.new(commit.catalog, site, "history")
+        commit.add(file, batch)
+        commit.save(file, ["history"])
+
+
 def load_history(folder: Path, first: int, count: int, step: float, size: int, seed: int) -> None:
     """Parses `size` alerts and commits them again and again at later times, which spares writing 25 GB of text."""
-    block = read_block(alert_lines(0, min(size, count), step, np.random.default_rng(seed)), Source("history"))
-    writer = Writer(folder, create=True)
-    for start in range(first, first + count, size):
-        later = pl.col("time") + timedelta(microseconds=start * step)
-        alerts = block.alerts.head(first + count - start).with_columns(later)
-        portion = portions.portion_of(replace(block, alerts=alerts, activity=block.activity.with_columns(later)))
-        with writer.commit() as commit:
-            known = origins.find(commit.catalog, "default", "history")
-            origin = known[0] if known else origins.new_origin(commit.catalog, "default", "history")
-            origin.absorb(commit, portion)
-            origin.save(commit, ["history"])
+    batch = read_block(alert_lines(0, min(size, count), step, np.random.default_rng(seed)), Source("history"))
+    with Store(folder, create=True) as store:
+        for start in range(first, first + count, size):
+            later = pl.col("time") + timedelta(microseconds=start * step)
+            rows = batch.rows.head(first + count - start).with_columns(later)
+            minutes = batch.minutes.with_columns(later.dt.truncate("1m"), pl.col("first_line", "last_line") + start)
+            commit_batch(store, "default", replace(batch, rows=rows, minutes=minutes))
 
 
 def time_updates(folder: Path, name: str, first: int, step: float, seed: int) -> dict[str, object]:

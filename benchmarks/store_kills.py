@@ -23,6 +23,7 @@ import polars as pl
 from benchmarks.markdown import print_table
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
+from sitcast.follow.follower import Follower
 from sitcast.store import segments, upkeep
 from sitcast.store.alerts import Store
 
@@ -78,9 +79,10 @@ def work(folder: Path, sources: list[Source], phase, acknowledged, rotated, seed
     """Does what the service does, with segments so small that files are compacted all the time."""
     segments.SMALL, upkeep.GRACE, rng = 8, 0, random.Random(seed)
     store = Store(folder, create=True)
+    follower = Follower(store)
     while True:
         phase.value, rotated.value = 1 + rotated.value, 0
-        store.ingest(sources, rng.choice([20_000, 10**6]), follow=rng.random() < 0.5)
+        follower.ingest(sources, rng.choice([20_000, 10**6]), follow=rng.random() < 0.5)
         phase.value, number = 3, acknowledged.value
         store.append(lines(SHIPPED + number * BATCH, SHIPPED + (number + 1) * BATCH), SHIPPER, key=str(number))
         acknowledged.value, phase.value = number + 1, 4
@@ -102,11 +104,11 @@ def audit(store: Store, wanted: set[int]) -> dict[str, int]:
 def kill(folder: Path, kills: int, seed: int) -> tuple[dict[str, int], Counter[str]]:
     """The audit, and how many kills fell in each phase."""
     rng, processes = random.Random(seed), multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["sitcast.store.alerts"])
+    processes.set_forkserver_preload(["sitcast.follow.follower"])
     logs = [Log(folder / name / "eve.json", first, rng) for name, first in (("by-name", 0), ("by-folder", 10**8))]
     sources = [Source(str(logs[0].path)), Source(str(logs[1].path.parent))]
-    with Store(folder / "store", create=True) as store:
-        store.ingest(sources)
+    with Store(folder / "store", create=True) as store, Follower(store) as follower:
+        follower.ingest(sources)
     phase, acknowledged, rotated = (processes.RawValue("i") for _ in range(3))
     phases: Counter[str] = Counter()
     for number in range(kills):
@@ -126,8 +128,8 @@ def kill(folder: Path, kills: int, seed: int) -> tuple[dict[str, int], Counter[s
         _disturb(rng.choice(logs), rotated, rng, certain=True)
     for log in logs:
         log.write(1, whole=True)
-    with Store(folder / "store") as store:
-        store.ingest(sources)
+    with Store(folder / "store") as store, Follower(store) as follower:
+        follower.ingest(sources)
         last = SHIPPED + acknowledged.value * BATCH
         store.append(lines(last, last + BATCH), SHIPPER, key=str(acknowledged.value))  # the shipper tries again
         wanted = set(range(SHIPPED, last + BATCH)).union(*(range(log.first, log.next) for log in logs))
@@ -182,7 +184,7 @@ def fill(folder: Path, rounds: int, seed: int, disk: Path | None = None) -> dict
     rng = random.Random(seed)
     log, wanted, refusals = Log(folder / "logs" / "eve.json", 0, rng), set(), 0
     sources, place = [Source(str(log.path))], (disk or folder) / "store"
-    with Store(place, create=True) as store:
+    with Store(place, create=True) as store, Follower(store) as follower:
         for number in range(rounds):
             log.write(rng.choice([3, 300, 5000]), whole=True)
             batch = SHIPPED + number * BATCH, SHIPPED + (number + 1) * BATCH
@@ -190,7 +192,7 @@ def fill(folder: Path, rounds: int, seed: int, disk: Path | None = None) -> dict
             with filled(disk, room) if disk else size_limit(room):
                 refusals += 3
                 with suppress(SitcastError):
-                    store.ingest(sources)
+                    follower.ingest(sources)
                     refusals -= 1
                 with suppress(SitcastError):
                     store.append(lines(*batch), SHIPPER, key=str(number))
@@ -204,8 +206,8 @@ def fill(folder: Path, rounds: int, seed: int, disk: Path | None = None) -> dict
                     require_no_double(place)
             require_no_double(place)
             if rng.random() < 0.5:
-                store.ingest(sources)
-        store.ingest(sources)
+                follower.ingest(sources)
+        follower.ingest(sources)
         return audit(store, wanted | set(range(log.next))) | {"refused writes": refusals}
 
 

@@ -14,14 +14,14 @@ from benchmarks.reading_inputs import write
 from sitcast.store.alerts import Store
 
 distributed = pytest.importorskip("distributed")
-from sitcast.store import spread  # noqa: E402
+from sitcast.follow import cluster_reader  # noqa: E402
 
 
 @pytest.fixture
 def logs(tmp_path, monkeypatch):
-    monkeypatch.setattr(spread, "SMALLEST_RANGE", 20_000)
-    monkeypatch.setattr(spread, "FIRST_RANGE", 1_000)
-    monkeypatch.setattr(spread, "_SMALL_FILES_A_TASK", 4)
+    monkeypatch.setattr(cluster_reader, "SMALLEST_RANGE", 20_000)
+    monkeypatch.setattr(cluster_reader, "FIRST_RANGE", 1_000)
+    monkeypatch.setattr(cluster_reader, "_SMALL_FILES_A_TASK", 4)
     monkeypatch.chdir(tmp_path)  # which the workers know nothing of
     (tmp_path / "logs").mkdir()
     return tmp_path.joinpath("logs").relative_to(tmp_path)
@@ -56,7 +56,7 @@ def test_small_files_and_their_copies_equal_one_machine(client, logs):
 
 
 def test_workers_segments_are_merged_and_compacted(client, logs, monkeypatch):
-    monkeypatch.setattr(spread, "SMALLEST_RANGE", 10**8)
+    monkeypatch.setattr(cluster_reader, "SMALLEST_RANGE", 10**8)
     for limit in ("_FULL", "_MOST_ROWS"):
         monkeypatch.setattr(f"sitcast.store.compaction.{limit}", 8000)
     for number in range(5):
@@ -69,11 +69,11 @@ def test_workers_segments_are_merged_and_compacted(client, logs, monkeypatch):
 
 
 def test_a_killed_worker_loses_and_doubles_nothing(client, logs, monkeypatch):
-    monkeypatch.setattr(spread, "LARGEST_RANGE", 500_000)
+    monkeypatch.setattr(cluster_reader, "LARGEST_RANGE", 500_000)
     write(logs / "alerts.log", "suricata-fast", 1_000_000, seed=0)
     sitcast.ingest(logs, store="store", tz="UTC")
     write(logs / "auth.log", "sshd", 6_000_000, seed=0)
-    pids, result, fetched = list(client.run(os.getpid).values()), spread.ClusterReader._result, []
+    pids, result, fetched = list(client.run(os.getpid).values()), cluster_reader.ClusterReader._result, []
 
     def kill_midway(reader, future, job):
         fetched.append(future.key)
@@ -81,7 +81,7 @@ def test_a_killed_worker_loses_and_doubles_nothing(client, logs, monkeypatch):
             os.kill(pids[0], signal.SIGKILL)
         return result(reader, future, job)
 
-    monkeypatch.setattr(spread.ClusterReader, "_result", kill_midway)
+    monkeypatch.setattr(cluster_reader.ClusterReader, "_result", kill_midway)
     sitcast.ingest(logs, store="store", tz="UTC", cluster=client)
     assert len(fetched) > 10
     assert_equal_to_one_machine(logs)

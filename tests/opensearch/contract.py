@@ -11,7 +11,7 @@ from sitcast import SitcastError
 from sitcast.app import pull
 from sitcast.readers.opensearch import cluster as searches
 from sitcast.readers.opensearch import slices
-from sitcast.store import ledger
+from sitcast.store import seen_documents
 
 
 class Crash(BaseException):
@@ -134,7 +134,7 @@ class Contract:
         assert store.ids[3:] == ["late0"]
 
     def test_forgotten_days_are_not_read_again(self, cluster, store, monkeypatch):
-        monkeypatch.setattr(ledger, "KEPT", 2)
+        monkeypatch.setattr(seen_documents, "KEPT", 2)
         cluster.put(alerts("a", range(0, 10 * DAY, DAY)))
         drain(store, cluster, late="3d")
         cluster.put(alerts("late", [6 * DAY]) | alerts("too late", [5 * DAY]))

@@ -12,7 +12,8 @@ from readers.samples import SAMPLES, TIMES, alerts, read
 
 from sitcast.core.alerts import ACTIVITY_SCHEMA, ALERT_SCHEMA
 from sitcast.core.reading import Source
-from sitcast.readers.blocks import Carry, read_block
+from sitcast.readers.batch import ParserState
+from sitcast.readers.blocks import read_block
 from sitcast.readers.formats import FORMATS
 
 each_format = pytest.mark.parametrize("name", SAMPLES)
@@ -21,13 +22,13 @@ EVERYTHING = "".join(log for _, log, _ in SAMPLES.values())
 
 
 def in_blocks(blocks, source=SOURCE):
-    """The alerts and the totals, with the carry stored as JSON between blocks."""
-    carry, results = Carry(), []
+    """The alerts and the totals, with the state stored as JSON between blocks."""
+    state, results = ParserState(), []
     for block in blocks:
-        results.append(read_block(block, source, carry))
-        carry = Carry(**json.loads(json.dumps(asdict(results[-1].carry))))
-    found = pl.concat(result.alerts for result in results).sort("line", "time")
-    return found, sum(result.ignored for result in results), sum(result.rejected for result in results)
+        results.append(read_block(block, source, state))
+        state = ParserState(**json.loads(json.dumps(asdict(results[-1].checkpoint.state))))
+    found = pl.concat(result.rows for result in results).sort("line", "time")
+    return found, sum(result.counts.ignored for result in results), sum(result.counts.rejected for result in results)
 
 
 def test_every_format_has_a_sample():

@@ -2,14 +2,12 @@
 
 from datetime import timedelta
 
-import polars as pl
 import pytest
 from readers import samples as s
 from readers.samples import ATTACKER, FIRST, column, read, total
 
 from sitcast.core.reading import Source
 from sitcast.readers import merge, spool
-from sitcast.readers.blocks import read_block
 from sitcast.readers.logs import read_logs
 
 LATER = FIRST + timedelta(microseconds=1234)
@@ -57,11 +55,10 @@ def test_sites_never_merge(tmp_path):
 def test_spilling_and_windows_change_nothing(tmp_path, monkeypatch):
     times = [FIRST + timedelta(seconds=20 * step) for step in range(60)]
     logs = [[s.eve(time) for time in times[:40]], [s.fast(time) for time in times[20:]], [SSH], [FOUND]]
-    blocks = (read_block("\n".join(log).encode(), Source("-", year=2026)) for log in logs)
-    at_once = merge.merge(pl.concat(block.alerts.with_columns(origin=place) for place, block in enumerate(blocks)))
+    at_once = read(tmp_path, *logs).alerts.collect()
     monkeypatch.setattr(spool, "ROWS_IN_MEMORY", 5)
     monkeypatch.setattr(merge, "_WINDOW_ROWS", 10)
     reading = read(tmp_path, *logs)
     found = reading.alerts.collect()
     assert (found.height, reading.merged) == (61, 21)
-    assert sorted(found.rows(), key=str) == sorted(at_once.select(found.columns).rows(), key=str)
+    assert sorted(found.rows(), key=str) == sorted(at_once.rows(), key=str)

@@ -6,11 +6,10 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 import pytest
 from readers import samples as s
-from store.checks import assert_as_files, sources
+from store.checks import FollowedStore, assert_as_files, sources
 
 import sitcast
 from sitcast.readers.logs import read_logs
-from sitcast.store.alerts import Store
 
 START = datetime(2026, 3, 2, tzinfo=UTC)
 DAY = timedelta(days=1)
@@ -114,7 +113,7 @@ def test_a_sensor_that_never_reports_does_not_make_an_outage_look_quiet(tmp_path
 def test_the_store_sees_the_gap_and_sees_it_filled(tmp_path):
     (logs := tmp_path / "logs").mkdir()
     rotated(logs, "syslog", chatter)
-    with Store(tmp_path / "store", create=True) as store:
+    with FollowedStore(tmp_path / "store", create=True) as store:
         for missing, expected in (([2, 3, 4, 5], 2), ([3], 2), ([], 1)):
             before = store.snapshot()
             rotated(logs, "auth.log", ssh, missing)
@@ -122,3 +121,13 @@ def test_the_store_sees_the_gap_and_sees_it_filled(tmp_path):
             assert store.snapshot().reading.activity["sensor"].n_unique() == expected
             assert_as_files(store, sources(logs))
         assert store.changes(before, store.snapshot()).revised_from == START
+
+
+@pytest.mark.parametrize(("every", "unknown"), [(10, [3]), (720, [])])
+def test_a_missing_day_of_zeeks_notices_is_a_gap_where_notices_are_steady(tmp_path, every, unknown):
+    def zeek(time, **more):
+        return s.compact({"ts": time.timestamp(), "id.orig_h": s.ATTACKER, "id.resp_h": s.SERVER} | more)
+
+    rotated(tmp_path, "conn.log", zeek)
+    rotated(tmp_path, "notice.log", lambda time: zeek(time, note="Scan::Port_Scan"), [3], every=every)
+    assert unknown_days(tmp_path) == unknown

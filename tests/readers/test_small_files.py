@@ -1,36 +1,31 @@
 """Small files that are read together give what they give alone."""
 
 import gzip
-from dataclasses import replace
 from datetime import datetime, timedelta
 
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from readers.samples import FIRST, eve, failed, fast, syslog
 
 from benchmarks.reading_inputs import HEADS, write
 from sitcast.core.reading import Source
-from sitcast.readers import logs, small_files
-from sitcast.readers.file_reading import SPOOL_SCHEMA
-from sitcast.readers.one_file import read_file
-from sitcast.readers.spool import Spool
+from sitcast.readers import files, logs, pipeline, small_files
+from sitcast.readers.batch import Counts, Job
 
 
 def read_together(folder, **settings):
     """The names of those that were."""
-    named = [(str(path), Source(str(folder), **settings)) for path in sorted(folder.iterdir())]
-    together = []
-    for (path, source), small in zip(named, small_files.read_each(named), strict=True):
-        if small:
-            got, wanted = (
-                small.reading(path, source.site, 0, Spool(SPOOL_SCHEMA)),
-                read_file(path, source, 0, Spool(SPOOL_SCHEMA)),
-            )
-            assert (got.account, got.outputs, got.remarks()) == (wanted.account, wanted.outputs, wanted.remarks())
-            assert_frame_equal(got.spool.scan(), wanted.spool.scan(), check_row_order=False)
-            assert_frame_equal(got.activity(), wanted.activity(), check_row_order=False)
-            assert replace(small.carry, clock={}) == replace(wanted.carry, clock={})
-            together.append(path.removeprefix(f"{folder}/"))
+    source, together = Source(str(folder), **settings), []
+    first, *others = (Job(str(path), source, stamp=files.stamp_of(path.stat())) for path in sorted(folder.iterdir()))
+    for small in filter(None, small_files._decode_together(first, iter(others)).values()):
+        got, wanted = list(small.batches(small.job)), list(pipeline.read(small.job))
+        assert sum((each.counts for each in got), Counts()) == sum((each.counts for each in wanted), Counts())
+        assert got[-1].checkpoint == wanted[-1].checkpoint
+        for frame in ("rows", "minutes"):
+            sides = (pl.concat(getattr(each, frame) for each in batches) for batches in (got, wanted))
+            assert_frame_equal(*sides, check_row_order=False)
+        together.append(small.job.path.removeprefix(f"{folder}/"))
     return together
 
 
@@ -72,7 +67,6 @@ def test_no_file_owes_anything_to_the_one_before(tmp_path):
         "d": [fast(datetime(2025, 10, 26, 2, 50))],  # in the hour that Berlin's clocks show twice
         "e": [fast(datetime(2025, 10, 26, 2, 10))],
         "f": [fast(datetime(2025, 10, 26, 2, 20))],
-        "g-wild": [fast(FIRST), fast(FIRST.replace(year=1999))],
     }
     for name, lines in texts.items():
         (tmp_path / name).write_text("\n".join(lines) + "\n")

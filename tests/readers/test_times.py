@@ -90,7 +90,7 @@ def test_a_sources_own_settings(tmp_path):
 
 
 @pytest.mark.parametrize(("year", "sound"), [(2001, 2), (2088, 2), (2023, 200)])
-def test_one_wild_time_is_rejected(year, sound, tmp_path):
+def test_one_implausible_time_is_rejected(year, sound, tmp_path):
     reading = read(tmp_path, [eve(), eve(FIRST.replace(year=year)), *[eve()] * (sound - 1)])
     assert (column(reading, "time"), reading.activity["time"].to_list()) == ([FIRST] * sound, [FIRST])
     assert (reading.files[0].rejected, reading.rejects[0].line) == (1, 2)

@@ -9,7 +9,22 @@ from polars.testing import assert_frame_equal
 from readers.samples import FIRST, eve
 
 from sitcast.core.reading import Source
+from sitcast.follow.follower import Follower
 from sitcast.readers.logs import read_logs
+from sitcast.store.alerts import Store
+
+
+class FollowedStore(Store):
+    """A store with a follower of its own, as a command or the service has."""
+
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self._follower = Follower(self)
+        self.ingest = self._follower.ingest
+
+    def close(self):
+        self._follower.close()
+        super().close()
 
 
 def sources(*paths, **settings):

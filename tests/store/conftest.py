@@ -1,11 +1,10 @@
 import pytest
-
-from sitcast.store.alerts import Store
+from store.checks import FollowedStore
 
 
 @pytest.fixture
 def store(tmp_path):
-    with Store(tmp_path / "store", create=True) as opened:
+    with FollowedStore(tmp_path / "store", create=True) as opened:
         yield opened
 
 

@@ -26,7 +26,7 @@ def test_fail2ban_beside_sshd_in_one_file(store, logs, lines, alerts, merged):
     assert (store.snapshot().alerts, store.snapshot().reading.merged) == (alerts, merged)
 
 
-def test_a_tables_wild_time_is_rejected_with_its_line(store, logs):
+def test_a_tables_implausible_time_is_rejected_with_its_line(store, logs):
     rows = [f"{year}-03-02T10:00:00Z,{s.ATTACKER},Probe\n" for year in (2026, 2026, 1999, 2026)]
     table = "time,src_ip,signature\n" + "".join(rows)
     add(logs / "events.csv", table)

@@ -1,17 +1,15 @@
 """Many files and many sensors cost no more than their alerts."""
 
 import gzip
-from collections import Counter
 from datetime import datetime, timedelta
 
-import numpy as np
 import pytest
 from readers.samples import ATTACKER, FIRST, eve, failed, fast, syslog
-from store.checks import add, assert_as_files, assert_holds, numbered, sources
+from store.checks import FollowedStore, add, assert_as_files, assert_holds, numbered, sources
 
+from sitcast.core.reading import Source
 from sitcast.readers import blocks, small_files
-from sitcast.store import key_index, segments
-from sitcast.store.alerts import Store
+from sitcast.store import merging, source_files
 
 TIMES = [FIRST + timedelta(minutes=n) for n in range(10)]
 SENSORS = {
@@ -23,7 +21,7 @@ SENSORS = {
 @pytest.fixture
 def a_segment_a_file(monkeypatch):
     monkeypatch.setattr("sitcast.store.segments.SMALL", 2)
-    monkeypatch.setattr("sitcast.store.commit.ROWS_AT_ONCE", 1)
+    monkeypatch.setattr("sitcast.store.staging.ROWS_AT_ONCE", 1)
 
 
 def counted(monkeypatch, module, name):
@@ -33,17 +31,28 @@ def counted(monkeypatch, module, name):
 
 
 @pytest.mark.parametrize("format", SENSORS)
-def test_each_sensors_segment_is_read_twice_at_most(store, logs, monkeypatch, a_segment_a_file, format):
+def test_a_back_fill_of_many_commits_is_merged_once(store, logs, monkeypatch, a_segment_a_file, format):
+    monkeypatch.setattr("sitcast.follow.follower.ROUND", 2000)
     for number in range(20):  # one attacker is at all of them in the same seconds
         add(logs / f"sensor{number}", "".join(SENSORS[format](number, time) + "\n" for time in TIMES))
-    scans = counted(monkeypatch, segments, "scan_file")
-    while store.ingest(sources(logs), limit_bytes=10_000).more:
-        pass
-    assert max(Counter(segment.name for _, segment in scans).values()) == 2
-    assert store.snapshot().alerts == 200
+    merges = counted(monkeypatch, merging, "publish")
+    store.ingest(sources(logs))
+    assert (len(merges), store.snapshot().alerts) == (1, 200)
+    assert store.snapshot().version > 5
 
 
-def test_copies_and_echoes_are_found_among_many_sensors(store, logs, a_segment_a_file):
+def test_upkeep_publishes_what_an_interrupted_back_fill_has_left(store):
+    with store.commit() as commit:
+        file = source_files.new(commit.catalog, "default", "eve.json")
+        commit.add(file, blocks.read_block(numbered(0, 3), Source("eve.json")))
+        commit.save(file)
+        commit.publishes = False
+    assert (store.snapshot().alerts, store.snapshot().reading.activity.height) == (0, 0)
+    store.maintain()
+    assert_holds(store, 3)
+
+
+def test_copies_and_duplicate_logins_are_found_among_many_sensors(store, logs, a_segment_a_file):
     found = f"%Y-%m-%d %H:%M:%S,000 fail2ban.filter [7]: INFO    [sshd] Found {ATTACKER}"
     outputs = {"a-fail2ban": lambda time: f"{time:{found}}", "a-fast": fast, "z-eve": eve}
     outputs["z-sshd"] = lambda time: syslog(failed(), time - timedelta(seconds=50))
@@ -56,16 +65,6 @@ def test_copies_and_echoes_are_found_among_many_sensors(store, logs, a_segment_a
     assert store.snapshot().reading.merged == 20
 
 
-def test_the_index_finds_every_owner_also_on_disk(monkeypatch):
-    monkeypatch.setattr(key_index, "KEYS_AT_ONCE", 16)
-    rng, index, owned = np.random.default_rng(0), key_index.KeyIndex(), []
-    for owner in range(60):
-        owned.append(rng.integers(0, 900, rng.integers(40), np.uint64))
-        index.add(owned[-1], owner)
-        asked = rng.integers(0, 1000, 6, np.uint64)
-        assert index.owners(asked) == {owner for owner, keys in enumerate(owned) if np.isin(asked, keys).any()}
-
-
 def test_small_files_are_decoded_together_and_go_on_alone(store, logs, monkeypatch):
     for number in range(40):
         data = numbered(2 * number, 2 * number + 2)
@@ -76,7 +75,7 @@ def test_small_files_are_decoded_together_and_go_on_alone(store, logs, monkeypat
     assert len(decoded) == small_files.FEWEST_FILES
     (logs / "20-copy.json").unlink()
     add(logs / "30.json", numbered(80, 81) + b"junk\n")
-    with Store(store.folder) as other:
+    with FollowedStore(store.folder) as other:
         assert other.ingest(sources(logs)).records == 2
     assert_holds(store, 81)
     assert_as_files(store, sources(logs))
@@ -97,15 +96,16 @@ def test_small_files_keep_their_own_years_and_sessions(store, logs):
 def test_a_small_file_that_changes_after_it_was_read_ahead(store, logs, monkeypatch, change):
     for number in range(8):
         add(logs / f"{number}.json", numbered(number, number + 1))
-    read_each = small_files.read_each
+    decode_together = small_files._decode_together
 
-    def overtaken(named):
-        read = list(read_each(named))
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        read = decode_together(*arguments)
         (logs / "6.json").write_bytes(
             numbered(6, 7) + numbered(8, 9) if change == "grows" else numbered(8, 9) + numbered(6, 7)
         )
-        return iter(read)
+        return read
 
-    monkeypatch.setattr(small_files, "read_each", overtaken)
+    monkeypatch.setattr(small_files, "_decode_together", overtaken)
     store.ingest(sources(logs))
     assert_holds(store, 9)

@@ -40,3 +40,27 @@ def test_a_session_runs_on_into_the_next_batch(store):
     for line in (cowrie("session.connect", protocol="telnet", src_port=9), cowrie("login.failed")):
         store.append(line.encode(), SHIPPER)
     assert store.snapshot().reading.alerts.select("service", "source_port").collect().rows() == [("telnet", 9)]
+
+
+def test_lines_that_come_again_in_other_batches_count_once(store):
+    for start, stop in ((0, 100), (0, 30), (30, 120), (110, 130)):
+        added = store.append(numbered(start, stop), SHIPPER, key=f"{start} {stop}")
+        assert added.repeated == (stop == 30)
+    assert_holds(store, 130)
+
+
+def test_real_repeats_of_a_line_count_and_so_does_an_equal_batch_under_another_key(store):
+    line = numbered(0, 1)
+    batches = {"a": line * 2, "b": line * 3, "c": line * 2}
+    assert [store.append(data, SHIPPER, key).alerts for key, data in batches.items()] == [2, 1, 2]
+
+
+def test_a_tables_header_may_come_with_every_batch(store):
+    rows = [f"2026-03-02T10:00:0{second}Z,Probe\n" for second in range(3)]
+    batches = ["time,signature\n" + "".join(part) for part in (rows[:2], rows[1:])]
+    assert [store.append(batch.encode(), SHIPPER, batch).alerts for batch in batches] == [2, 1]
+
+
+def test_a_posted_table_with_ambiguous_dates_says_so(store):
+    assert store.append(b"time,signature\n01/02/2026 10:00,Probe\n", SHIPPER).rejected == 2
+    assert "--date-format" in store.snapshot().reading.rejects[0].reason

@@ -45,7 +45,7 @@ OUTPUTS = {
 @pytest.mark.parametrize("seed", range(3))
 def test_outputs_that_arrive_in_any_order_merge_as_files_do(store, logs, monkeypatch, seed):
     monkeypatch.setattr("sitcast.store.segments.SMALL", 8)
-    monkeypatch.setattr("sitcast.store.commit.ROWS_AT_ONCE", 10**seed)
+    monkeypatch.setattr("sitcast.store.staging.ROWS_AT_ONCE", 10**seed)
     rng = random.Random(seed)
     times = [FIRST + timedelta(seconds=rng.randrange(900), microseconds=rng.randrange(2)) for _ in range(8)]
     named = sources(*(logs / name for name in OUTPUTS))
@@ -65,7 +65,7 @@ def test_outputs_that_arrive_in_any_order_merge_as_files_do(store, logs, monkeyp
     assert mirror.last.reading.merged > 10
 
 
-def test_a_merged_echo_stays_so_beside_another_alert_of_its_second(store, logs):
+def test_a_merged_login_stays_so_beside_another_alert_of_its_second(store, logs):
     rule = {"level": 5, "description": "sshd: authentication failed.", "id": "5760"}
     add(logs / "auth.log", syslog(failed(), FIRST - timedelta(seconds=9)) + "\n")
     for line in (wazuh(rule=rule, decoder={"name": "sshd"}, agent={"name": "web1"}), wazuh(agent={"name": "web1"})):
@@ -86,7 +86,7 @@ def test_only_an_alert_that_was_held_and_goes_is_a_revision(store, logs):
         changes = mirror.catch_up()
         return changes.alerts.collect()["time"].to_list(), changes.revised_from
 
-    assert after(fast=fast(), eve=eve()) == ([FIRST], None)
+    assert after(eve=eve(), fast=fast()) == ([FIRST], None)
     assert after(eve=eve(late)) == ([late], None)
     assert after(fast=fast(late)) == ([], None)
     assert after(fast=fast(early)) == ([early], None)
@@ -95,7 +95,7 @@ def test_only_an_alert_that_was_held_and_goes_is_a_revision(store, logs):
 
 def test_a_line_that_was_cut_within_its_port_is_revised(store, logs):
     mirror = Mirror(store)
-    for piece, port, revised in ((fast()[:-1], 44, None), ("3", 443, FIRST), ("\n", 443, None)):
+    for piece, port, revised in ((fast()[:-1], 44, None), ("3", 443, FIRST), ("\n", 443, FIRST)):
         add(logs / "fast.log", piece)
         store.ingest(sources(logs))
         assert (mirror.catch_up().revised_from, mirror.alerts["target_port"].to_list()) == (revised, [port])
@@ -141,6 +141,7 @@ def test_only_a_retention_deletes_and_what_it_deleted_stays_away(store, logs):
     assert mirror.catch_up().revised_from == times[0]
     add(logs / "events.csv", f"{now.isoformat()},Probe\n")
     store.ingest(sources(logs))
+    store.maintain(timedelta(days=30))
     mirror.catch_up()
     assert (mirror.alerts.height, mirror.alerts["time"].min()) == (5, times[1])
     assert mirror.last.reading.activity["time"].min() > times[0]

@@ -5,11 +5,10 @@ import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
-from store.checks import add, assert_holds, numbered, sources
+from store.checks import FollowedStore, add, assert_holds, numbered, sources
 
 from benchmarks import store_kills
 from sitcast.core.reading import Source
-from sitcast.store.alerts import Store
 
 
 def test_kills_lose_and_double_nothing(tmp_path):
@@ -44,7 +43,7 @@ def test_writers_compaction_and_a_reader_at_once(store, logs, monkeypatch):
     done = threading.Event()
 
     def write(_):
-        with Store(store.folder) as own:
+        with FollowedStore(store.folder) as own:
             while own.ingest(sources(logs), limit_bytes=3000).more:
                 own.maintain()
         store.append(numbered(200, 210), Source("shipper"), key="the same")

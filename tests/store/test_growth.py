@@ -10,8 +10,9 @@ import pytest
 from readers.samples import FIRST, SAMPLES, eve, eve_record, failed, syslog
 from store.checks import add, assert_as_files, assert_holds, assert_same, numbered, sources
 
+from sitcast.follow import intake
+from sitcast.readers import pipeline
 from sitcast.readers.logs import read_logs
-from sitcast.store import cutting, intake, portions, tables
 
 ROWS = [f"2026-03-02 10:0{n}:00,203.0.113.5,10.0.0.7,Probe {n % 2},44{n}\n" for n in (0, 1, 1, 1, 2, 3)]
 TEXTS = {name: text for name, (_, text, _) in SAMPLES.items()} | {
@@ -94,7 +95,7 @@ def test_the_year_comes_from_the_whole_file_and_its_rotated_set(store, logs):
     assert_as_files(store, sources(logs, year=None))
 
 
-def test_a_wild_time_is_rejected_once_the_file_shows_it_to_be(store, logs):
+def test_an_implausible_time_is_rejected_once_the_file_shows_it_to_be(store, logs):
     log = logs / "eve.json"
     for lines in (
         eve(FIRST.replace(year=2020)) + "\n",
@@ -137,10 +138,10 @@ def test_the_public_cases(store, shared):
     assert_same(store.snapshot().reading, read_logs(named))
 
 
-@pytest.mark.parametrize("step", ["recognise", "cutter_for", "Cutter", "Spool"])
+@pytest.mark.parametrize("step", ["recognise", "HashingReader", "_check_head"])
 @pytest.mark.parametrize("first", [0, 2])
 def test_a_file_that_grows_while_it_is_being_opened(store, logs, monkeypatch, step, first):
-    log, module = logs / "eve.json", {"recognise": intake, "Cutter": cutting, "Spool": tables}.get(step, portions)
+    log, module = logs / "eve.json", intake if step == "recognise" else pipeline
     add(log, numbered(0, first))
     original, unwritten = getattr(module, step), [numbered(first, 5)]
 
@@ -155,3 +156,12 @@ def test_a_file_that_grows_while_it_is_being_opened(store, logs, monkeypatch, st
     unwritten.clear()
     store.ingest(sources(log))
     assert_holds(store, 6)
+
+
+def test_a_cut_archive_that_arrives_while_following_shows_its_damage(store, logs):
+    add(logs / "old.json.gz", gzip.compress(numbered(0, 2000))[:-20])
+    store.ingest(sources(logs), follow=True)
+    os.utime(logs / "old.json.gz", (FIRST.timestamp(),) * 2)
+    store.ingest(sources(logs), follow=True)
+    assert "cut short" in store.snapshot().reading.notes[0]
+    assert_as_files(store, sources(logs))

@@ -7,9 +7,7 @@ import time
 
 import pytest
 from readers.samples import eve
-from store.checks import add, assert_as_files, assert_holds, numbered, sources
-
-from sitcast.store.alerts import Store
+from store.checks import FollowedStore, add, assert_as_files, assert_holds, numbered, sources
 
 
 def rename(log, rotated):
@@ -32,7 +30,7 @@ def rename_and_compress(log, rotated):
 
 
 def ingest_afresh(store, named):
-    with Store(store.folder) as other:
+    with FollowedStore(store.folder) as other:
         return other.ingest(named)
 
 
@@ -150,7 +148,7 @@ def test_an_idle_call_opens_and_writes_nothing(store, logs, monkeypatch):
     store.ingest(sources(logs), follow=True)
     before = {path: path.stat().st_mtime_ns for path in store.folder.rglob("*")}
     assert ingest_afresh(store, sources(logs)).records == 0
-    monkeypatch.delattr("sitcast.store.intake.recognise")
+    monkeypatch.delattr("sitcast.follow.intake.recognise")
     assert list(store.ingest(sources(logs), follow=True).skipped) == [str(logs / "empty"), str(logs / "notes.txt")]
     store.maintain()
     assert {path: path.stat().st_mtime_ns for path in store.folder.rglob("*")} == before
@@ -168,7 +166,7 @@ def test_a_missing_source_stops_no_other_and_is_picked_up_later(store, logs):
 
 def test_a_store_inside_the_folder_that_it_reads(logs):
     add(logs / os.fsdecode(b"caf\xe9.json"), numbered(0, 2))
-    with Store(logs / "store", create=True) as store:
+    with FollowedStore(logs / "store", create=True) as store:
         assert not store.ingest(sources(logs)).skipped
         assert not store.ingest(sources(logs)).skipped
         assert_holds(store, 2)

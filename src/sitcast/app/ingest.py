@@ -10,8 +10,9 @@ from sitcast.app.logs import LogOptions, Paths, settings_for, sources_in
 from sitcast.app.retention import clear_old_warnings
 from sitcast.core.errors import SitcastError, none_readable
 from sitcast.core.reading import EMPTY
+from sitcast.follow.follower import Follower
+from sitcast.follow.local_reader import LocalReader
 from sitcast.store.alerts import Ingested, Store
-from sitcast.store.reader import Reader
 from sitcast.store.upkeep import JoinEach
 
 if TYPE_CHECKING:
@@ -29,27 +30,28 @@ def ingest(paths: Paths = (), *, cluster: "Cluster | None" = None, **options: Un
         raise SitcastError("give --store DIR, the folder in which the alerts are kept")
     sources = sources_in(paths, settings, options)
     retention = settings.store.retention
-    with _opened(folder, cluster) as (store, reader, spread):
+    with _opened(folder, cluster) as (store, reader, join_each), Follower(store) as follower:
         # First too, since what it deletes may be what makes room.
-        store.maintain(retention, spread)
-        added = store.ingest(sources, reader=reader)
-        store.maintain(retention, spread)
+        store.maintain(retention, join_each)
+        added = follower.ingest(sources, reader=reader)
+        store.maintain(retention, join_each)
         clear_old_warnings(store, retention)
     _require_any(added)
     counts = {name: getattr(added, name) for name in ("records", "alerts", "ignored", "rejected", "merged")}
-    return {**counts, "changed_files": sorted(added.files), "skipped": added.skipped, "problems": added.problems}
+    remarks = {"skipped": added.skipped, "problems": added.problems, "notes": added.notes}
+    return {**counts, "changed_files": sorted(added.files), **remarks}
 
 
 @contextmanager
-def _opened(folder: str | PathLike[str], cluster: "Cluster | None") -> Iterator[tuple[Store, Reader, JoinEach]]:
+def _opened(folder: str | PathLike[str], cluster: "Cluster | None") -> Iterator[tuple[Store, LocalReader, JoinEach]]:
     if cluster is None:
         with Store(folder, create=True) as store:
-            yield store, Reader(), map
+            yield store, LocalReader(), map
         return
     from sitcast.app.cluster import connect, on_workers
 
     with connect(cluster) as client, Store(folder, create=True) as store:
-        from sitcast.store.spread import ClusterReader
+        from sitcast.follow.cluster_reader import ClusterReader
 
         yield store, ClusterReader(client, store.folder), partial(on_workers, client)
 

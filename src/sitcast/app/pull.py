@@ -17,7 +17,7 @@ from sitcast.core.settings import localised
 from sitcast.readers.opensearch.settings import OpenSearchSettings
 from sitcast.readers.opensearch.slices import BATCH, FOREVER, WIDTHS, Document, Slice, grouped, spans_of, unread
 from sitcast.store.alerts import Store
-from sitcast.store.ledger import Ledger
+from sitcast.store.seen_documents import SeenDocuments
 
 if TYPE_CHECKING:
     from sitcast.readers.opensearch.cluster import Cluster
@@ -44,44 +44,44 @@ def pull(store: Store, source: OpenSearchSettings, settings: Settings) -> bool:
         store.append("".join(f"{document.text}\n" for document in documents).encode(), stream, cursor=cursor)
 
     try:
-        with closing(Ledger(path)) as ledger:
-            ledger.align(store.cursor(stream.path))
-            with closing(Cluster(source, max(since, ledger.mark("floor")))) as cluster:
-                return _Round(cluster, ledger, save).run(int(source.late.total_seconds() * 1000))
+        with closing(SeenDocuments(path)) as seen:
+            seen.align(store.cursor(stream.path))
+            with closing(Cluster(source, max(since, seen.mark("floor")))) as cluster:
+                return _Round(cluster, seen, save).run(int(source.late.total_seconds() * 1000))
     except sqlite3.Error as error:
         raise SitcastError(str(error), path) from None
 
 
 class _Round:
-    def __init__(self, cluster: "Cluster", ledger: Ledger, save: Callable[[list[Document], str], None]) -> None:
-        self._cluster, self._ledger, self._save = cluster, ledger, save
+    def __init__(self, cluster: "Cluster", seen: SeenDocuments, save: Callable[[list[Document], str], None]) -> None:
+        self._cluster, self._seen, self._save = cluster, seen, save
         self._now = time.time_ns() // 1_000_000
 
     def run(self, late: int) -> bool:
-        ledger = self._ledger
-        sweep = not self._now < ledger.mark("sweep") <= self._now + LONGEST_SWEEP_PAUSE
-        start = 0 if sweep else (ledger.newest(self._now) // RECENT - 1) * RECENT
-        slices = unread(self._cluster, ledger, [(start, FOREVER)], WIDTHS if sweep else WIDTHS[1:])
+        seen = self._seen
+        sweep = not self._now < seen.mark("sweep") <= self._now + LONGEST_SWEEP_PAUSE
+        start = 0 if sweep else (seen.newest(self._now) // RECENT - 1) * RECENT
+        slices = unread(self._cluster, seen, [(start, FOREVER)], WIDTHS if sweep else WIDTHS[1:])
         taken, reached = 0, FOREVER
         for group in grouped(slices, BATCH):
             if taken >= MOST_A_CALL:
                 reached = group[0].start
                 break
             taken += self._read(group)
-        if not ledger.total():
+        if not seen.total():
             self._cluster.check_time_field()
         if sweep:
-            ledger.forget(min(reached, ledger.newest(self._now)) - late)
-            pause = min(ledger.total() // SWEPT_A_MILLISECOND, LONGEST_SWEEP_PAUSE)
+            seen.forget(min(reached, seen.newest(self._now)) - late)
+            pause = min(seen.total() // SWEPT_A_MILLISECOND, LONGEST_SWEEP_PAUSE)
             if reached == FOREVER and pause >= 1000:
-                ledger.plan_sweep(self._now + pause)
+                seen.plan_sweep(self._now + pause)
         return reached != FOREVER
 
     def _read(self, group: list[Slice]) -> int:
-        """Brings the ledger level with the cluster in these slices. Returns how many documents were new to it."""
+        """Brings the seen documents level with the cluster in these slices. Returns how many documents were new."""
         spans = spans_of(group)
         edges = [edge for span in spans for edge in span]
-        known, contents = self._ledger.known(spans)
+        known, contents = self._seen.known(spans)
         listed = set()
         waiting: list[Document] = []
         size = 0
@@ -97,8 +97,8 @@ class _Round:
                 self._commit(waiting, contents)
                 waiting, size = [], 0
         self._commit(waiting, contents)
-        self._ledger.set_present([each for each, present in known.items() if present and each not in listed], False)
-        self._ledger.set_present([each for each, present in known.items() if not present and each in listed], True)
+        self._seen.set_present([each for each, present in known.items() if present and each not in listed], False)
+        self._seen.set_present([each for each, present in known.items() if not present and each in listed], True)
         return len(listed - known.keys())
 
     def _commit(self, documents: list[Document], contents: set[int]) -> None:
@@ -108,6 +108,6 @@ class _Round:
                 contents.add(document.content)
                 new.append(document)
         if documents:
-            cursor = self._ledger.add(documents, self._now, to_store=bool(new))
+            cursor = self._seen.add(documents, self._now, to_store=bool(new))
             if new:
                 self._save(new, cursor)

@@ -27,6 +27,7 @@ def ingest(
     added = ingest(**logs)
     note(*(f"Skipped {name}: {reason}" for name, reason in added["skipped"].items()))
     note(*(f"Not read: {name}: {reason}" for name, reason in added["problems"].items()))
+    note(*(f"{name}: {text}" for name, text in added["notes"].items()))
     if as_json:
         print_json(added)
     elif added["changed_files"]:

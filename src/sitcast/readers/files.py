@@ -5,17 +5,16 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from stat import S_ISDIR, S_ISREG
+from typing import IO, Any, cast
 
 from sitcast.core.errors import NO_SUCH_FILE, SitcastError
-
-Item = TypeVar("Item")
 
 STANDARD_INPUT = "-"
 HEAD_SIZE = 1 << 16
@@ -26,43 +25,53 @@ _COMPRESSIONS = {
     rb"\xfd7zXZ\0": "lzma",
     rb"\x28\xb5\x2f\xfd": _ZSTD,
 }
-ARCHIVES = (".gz", ".bz2", ".xz", ".zst")
-ARCHIVE_ENDING = f"(?:{'|'.join(map(re.escape, ARCHIVES))})"
-_ROTATED = re.compile(rf"(?P<base>.*?)(?:\.(?P<number>[0-9]{{1,4}}))?{ARCHIVE_ENDING}?")
 
 
 def find(pattern: str) -> list[str]:
-    """The files of a path, a folder and its subfolders, or a glob pattern. A rotated set comes newest first."""
+    """The files of a path, a folder and its subfolders, or a glob pattern."""
     if pattern == STANDARD_INPUT:
         return [pattern]
     path = Path(pattern).expanduser()
     matches = [path] if os.path.lexists(path) else [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207
     if not matches:
         raise SitcastError(NO_SUCH_FILE, pattern)
-    found = [file for match in matches for file in (_walk(match) if match.is_dir() else [match])]
+    found = [file for match in matches for file in (_walk(match, {match.resolve()}) if match.is_dir() else [match])]
     if not found:
         raise SitcastError("the folder holds no files", pattern)
-    return sorted(map(str, found), key=lambda file: (*rotation(file), file))
+    return sorted(map(str, found))
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        # Not sockets and pipes: reading one would wait for ever.
-        yield from (Path(parent, name) for name in names if not name.startswith(".") and Path(parent, name).is_file())
+def _walk(folder: Path, entered: set[Path]) -> Iterator[Path]:
+    """What cannot be looked into is listed too, so that opening it names the reason."""
+    try:
+        children = [child for child in folder.iterdir() if not child.name.startswith(".")]
+    except OSError:
+        yield folder
+        return
+    for child in sorted(children, key=lambda child: (os.path.islink(child), child.name)):  # noqa: PTH114
+        try:
+            mode = child.stat().st_mode
+        except FileNotFoundError:  # a broken link, or a file that rotation has just taken
+            mode = 0
+            yield from [child] if child.is_symlink() else []
+        except OSError:
+            mode = 0
+            yield child
+        if S_ISREG(mode):  # reading a socket or a pipe would wait for ever
+            yield child
+        # A link may lead back to a folder that was read, or to one above it.
+        elif S_ISDIR(mode) and (real := child.resolve()) not in entered and real not in folder.resolve().parents:
+            entered.add(real)
+            yield from _walk(child, entered)
 
 
-def rotation(path: str) -> tuple[str, int]:
-    """The name of the file's rotated set, and its number there: the higher, the older."""
-    match = _ROTATED.fullmatch(path)
-    return (match["base"], int(match["number"] or -1)) if match else (path, -1)
+def shown(path: str) -> str:
+    return "standard input" if path == STANDARD_INPUT else path
 
 
-def newest_first(items: Iterable[Item], path: Callable[[Item], str]) -> list[Item]:
-    """Within each rotated set. The sets keep their order."""
-    placed = [(rotation(path(item)), item) for item in items]
-    sets = {base: place for place, base in enumerate(dict.fromkeys(base for (base, _), _ in placed))}
-    return [item for _, item in sorted(placed, key=lambda pair: (sets[pair[0][0]], pair[0][1]))]
+def stamp_of(stat: os.stat_result) -> tuple[int, int, int]:
+    """Changes whenever the file does."""
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns
 
 
 class Contents(io.RawIOBase):
@@ -97,6 +106,9 @@ class Opened:
         self.stream = (
             stream if stream.seekable() else joined(chain([self.head], iter(partial(stream.read, 1 << 20), b"")))
         )
+
+    def has_more(self) -> bool:
+        return bool(cast(io.BufferedReader, self.stream).peek(1))
 
 
 def _until_damage(archive: io.BufferedIOBase, damage: list[str]) -> Iterator[bytes]:

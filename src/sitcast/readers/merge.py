@@ -1,113 +1,143 @@
-"""Counts once an alert that several outputs report. The rule is in docs/inputs.md.
+"""Finds the alerts that another file or output also reports. The rule is in docs/inputs.md.
 
-The functions take alerts with three more columns: "origin", an integer for the file or stream that each came from,
-and "output" and "finding" as `read_block` gives them. Their result does not depend on the order of the rows.
+Rows have ROW_SCHEMA, the number of their "file", and whether they were last found to be a "duplicate". The result does
+not depend on their order.
 """
 
-from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 import polars as pl
 
+from sitcast.core.alerts import IS_ALERT
 from sitcast.readers.fields import FAILED_LOGIN
-from sitcast.readers.spool import Spool
 
-ECHOING = ["fail2ban", "wazuh"]  # the formats that report sshd's failures again
-_WINDOW_ROWS = 500_000
+_WINDOW_ROWS = 3_000_000  # that are compared at once, at about 40 bytes each
 _MARGIN = timedelta(minutes=1)
-_MINUTE = pl.col("time").dt.truncate("1m")
-_IDENTITY = ["site", "what", "source", "source_port", "target", "target_port", "host"]
-# Of equal accounts, the one that says most is kept.
+_TIME, _PLACE = pl.col("time"), ["part", "row"]
+_MINUTE = _TIME.dt.truncate("1m")
+_IS_FINDING = pl.col("finding").is_not_null()
+_IS_SSH_FAILURE = (pl.col("category") == FAILED_LOGIN) & (pl.col("service") == "ssh") & IS_ALERT
+_SSH_SERVERS, _REPEATING_SSHD = ["sshd", "dropbear"], ["fail2ban", "wazuh"]
+# Of equal reports, the one that says most is kept.
 _PREFERRED = ["suricata-eve", "wazuh-eve", "snort-json", "journald", "syslog-rfc3339", "suricata-fast", "snort-fast"]
+_CHANGES = pl.Schema({"part": pl.UInt32(), "row": pl.UInt32(), "time": pl.Datetime("us", "UTC")})
 
 
-def merge(alerts: pl.DataFrame) -> pl.DataFrame:
-    """The alerts that remain. An alert's fate depends only on those within two minutes of it, and on its "finding"."""
-    return _drop_echoes(_drop_copies(_first_findings(alerts)))
+def changed_flags(
+    parts: Sequence[pl.LazyFrame], minutes: pl.Series | None = None, findings: bool = True
+) -> pl.DataFrame:
+    """The rows whose "duplicate" flag must change: the number of their "part", their "row" in it, and their "time".
+
+    With `minutes`, only the alerts in or next to those are judged. The versions of `findings` can be any time apart.
+    """
+    numbered = (part.with_row_index("row").with_columns(part=pl.lit(n, pl.UInt32)) for n, part in enumerate(parts))
+    rows = pl.concat(numbered)
+    alerts = rows.filter(~_IS_FINDING)
+    judged = [_judge(alerts, *window) for window in _contested(alerts, minutes)]
+    judged += [_judge_findings(rows)] if findings else []
+    return pl.concat([_CHANGES.to_frame(), *judged], rechunk=True)
 
 
-def merge_lazily(alerts: pl.LazyFrame) -> tuple[pl.LazyFrame, Counter[str]]:
-    """`merge` in bounded memory, and how many alerts each site lost. Only minutes with several outputs are loaded."""
-    dropped: Counter[str] = Counter()
-    finding = pl.col("finding")
-    versions = alerts.drop_nulls("finding").group_by("finding").len().filter(pl.col("len") > 1)
-    if (repeated := versions.collect(engine="streaming")["finding"]).len():
-        is_repeated = finding.is_in(repeated.implode()).fill_null(False)
-        findings = alerts.filter(is_repeated).collect(engine="streaming")
-        firsts = _first_findings(findings)
-        alerts = pl.concat([alerts.filter(~is_repeated), firsts.lazy()])
-        dropped += _totals(findings) - _totals(firsts)
-    contested = _contested_minutes(alerts)
-    if contested.is_empty():
-        return alerts, dropped
-    spool = Spool(alerts.collect_schema())
-    for window in contested.partition_by("window"):
-        minutes = window["minute"]
-        inside = _MINUTE.is_in(minutes.implode())
-        near = pl.concat([minutes - _MARGIN, minutes, minutes + _MARGIN]).unique()
-        span = pl.col("time").is_between(minutes[0] - _MARGIN, minutes[-1] + 2 * _MARGIN)
-        loaded = alerts.filter(span).filter(_MINUTE.is_in(near.implode())).collect(engine="streaming")
-        kept = _drop_echoes(_drop_copies(loaded)).filter(inside)
-        dropped += _totals(loaded.filter(inside)) - _totals(kept)
-        spool.add(kept)
-    return pl.concat([alerts.filter(~_MINUTE.is_in(contested["minute"].implode())), spool.scan()]), dropped
-
-
-def _totals(alerts: pl.DataFrame) -> Counter[str]:
-    return Counter(dict(alerts.group_by("site").agg(pl.col("count").cast(pl.Int64).sum()).iter_rows()))
-
-
-def _contested_minutes(alerts: pl.LazyFrame) -> pl.DataFrame:
-    """The minutes with another output's alerts in or next to them, in numbered windows of bounded size."""
-    counts = alerts.group_by("origin", "output", minute=_MINUTE).len().collect(engine="streaming")
-    minute = pl.col("minute")
-    near = pl.concat(counts.with_columns(minute + step * _MARGIN) for step in (-1, 0, 1))
-    shared = near.unique(["minute", "origin", "output"]).filter(minute.is_duplicated())
-    sizes = counts.join(shared, on="minute", how="semi").group_by("minute").agg(pl.col("len").sum()).sort("minute")
-    return sizes.select("minute", window=pl.col("len").cast(pl.Int64).cum_sum() // _WINDOW_ROWS)
-
-
-def _first_findings(alerts: pl.DataFrame) -> pl.DataFrame:
-    is_finding = pl.col("finding").is_not_null()
-    versions = alerts.filter(is_finding).sort("time", "origin", "severity", pl.col("signature").cast(pl.String))
-    return pl.concat([alerts.filter(~is_finding), versions.unique(["site", "finding"], keep="first")])
-
-
-def _drop_copies(alerts: pl.DataFrame) -> pl.DataFrame:
-    # Outputs round times differently, but two files of one output agree to the microsecond.
-    rank = pl.col("output").cast(pl.String).replace_strict(_PREFERRED, range(len(_PREFERRED)), default=len(_PREFERRED))
-    order = alerts.select(pl.col("output").unique()).sort(rank, pl.col("output").cast(pl.String)).with_row_index("rank")
-    keyed = alerts.join(order, on="output").with_columns(
-        what=pl.coalesce("finding", "rule", "signature"), second=pl.col("time").dt.truncate("1s")
+def _judge_findings(rows: pl.LazyFrame) -> pl.DataFrame:
+    """Of the versions of one finding, the most severe is kept, and of those the earliest."""
+    columns = *_CHANGES, "duplicate", "site", "finding", "file", "severity", "signature"
+    versions = rows.filter(_IS_FINDING).select(columns).collect(engine="streaming")
+    versions = versions.sort(
+        -pl.col("severity").to_physical().cast(pl.Int8), "time", "file", pl.col("signature").cast(pl.String)
     )
-    if keyed.select("origin", "rank").n_unique() > order.height:
-        keyed = _keep_fullest(keyed, [*_IDENTITY, "time", "rank"], "origin")
-    if order.height > 1:
-        keyed = _keep_fullest(keyed, [*_IDENTITY, "second"], "rank")
-    return keyed.select(alerts.columns)
+    is_later = ~pl.struct("site", "finding").is_first_distinct()
+    return versions.filter(is_later != pl.col("duplicate")).select(_CHANGES.names())
 
 
-def _keep_fullest(alerts: pl.DataFrame, key: list[str], teller: str) -> pl.DataFrame:
-    """For each key, the rows of the teller that reports it most often; of those, the lowest teller's."""
-    alerts = alerts.with_columns(key=pl.struct(key).hash())
-    told = pl.col("count").cast(pl.Int64).sum().over("key", teller)
-    alerts = alerts.with_columns(score=told * (1 << 32) - pl.col(teller))
-    return alerts.filter(pl.col("score") == pl.col("score").max().over("key"))
+def _around(minutes: pl.Series) -> pl.Series:
+    return pl.concat([minutes - _MARGIN, minutes, minutes + _MARGIN]).unique().sort()
 
 
-def _drop_echoes(alerts: pl.DataFrame) -> pl.DataFrame:
-    """fail2ban and Wazuh report sshd's failures at their own pace, and some more than once."""
-    failure = (pl.col("category") == FAILED_LOGIN) & (pl.col("service") == "ssh")
-    tries = (
-        alerts.filter(failure, pl.col("format") == "sshd").select("site", "source", "target", minute=_MINUTE).unique()
+def _within(rows: pl.LazyFrame, minutes: pl.Series) -> pl.LazyFrame:
+    """The first filter lets Parquet skip row groups."""
+    span = _TIME.is_between(minutes[0], minutes[-1] + _MARGIN, closed="left")
+    return rows.filter(span).filter(_MINUTE.is_in(minutes.implode()))
+
+
+def _contested(alerts: pl.LazyFrame, only: pl.Series | None) -> Iterator[tuple[pl.Series, list[str]]]:
+    """The minutes in which a site has several files or outputs nearby, in windows of bounded size, with all outputs."""
+    if only is not None:
+        if only.is_empty():
+            return
+        only = _around(only)
+        alerts = _within(alerts, _around(only))
+    counts = alerts.group_by("site", "file", "output", minute=_MINUTE).agg(pl.len(), pl.col("duplicate").any())
+    sizes, minute = counts.collect(engine="streaming"), pl.col("minute")
+    reporter = pl.col("file").cast(pl.Int64) * (1 << 32) + pl.col("output").to_physical()
+    ranges = sizes.group_by("site", "minute").agg(low=reporter.min(), high=reporter.max())
+    near = pl.concat(ranges.with_columns(minute + step * _MARGIN) for step in (-1, 0, 1))
+    shared = near.group_by("site", "minute").agg(pl.col("low").min(), pl.col("high").max())
+    wanted = pl.concat([shared.filter(pl.col("low") != pl.col("high"))["minute"], sizes.filter("duplicate")["minute"]])
+    wanted = wanted if only is None else wanted.filter(wanted.is_in(only.implode()))
+    totals = sizes.filter(minute.is_in(wanted.implode())).group_by("minute").agg(pl.col("len").sum()).sort("minute")
+    windows = totals.with_columns(window=pl.col("len").cast(pl.Int64).cum_sum() // _WINDOW_ROWS)
+    for window in windows.partition_by("window"):
+        yield window["minute"], sizes["output"].unique().to_list()
+
+
+def _judge(alerts: pl.LazyFrame, minutes: pl.Series, outputs: list[str]) -> pl.DataFrame:
+    """Only hashes of the fields are loaded, which takes a third of the memory."""
+    ends = [pl.col(name) for name in ("site", "source", "source_port", "target", "target_port")]
+    key = _hash(
+        pl.coalesce("rule", "signature"), *ends, pl.coalesce("host_name", "host"), IS_ALERT, _TIME.dt.truncate("1s")
     )
-    if tries.is_empty():
-        return alerts
-    near = pl.concat(tries.with_columns(pl.col("minute") + step * _MARGIN) for step in (-1, 0, 1))
+    ranked = sorted(outputs, key=lambda name: (_PREFERRED.index(name) if name in _PREFERRED else len(_PREFERRED), name))
+    rank = pl.col("output").replace_strict(pl.Series(ranked, dtype=pl.Categorical), range(len(ranked)))
+    nearby = _within(alerts, _around(minutes))
+    rows = nearby.select(*_CHANGES, "duplicate", "file", "count", key=key, rank=rank.cast(pl.UInt16))
+    loaded = rows.collect(engine="streaming").with_row_index("number")
+    is_duplicate = pl.repeat(False, loaded.height, eager=True).scatter(_copies(loaded), True)
+    if len(outputs) > 1 and (logins := _duplicate_logins(nearby)).height:
+        is_duplicate.scatter(loaded.join(logins, on=_PLACE, how="semi")["number"], True)
+    changed = loaded.filter(is_duplicate != loaded["duplicate"])
+    return changed.filter(_MINUTE.is_in(minutes.implode())).select(_CHANGES.names())
+
+
+def _hash(*parts: pl.Expr) -> pl.Expr:
+    return pl.sum_horizontal(part.to_physical().hash(seed) for seed, part in enumerate(parts))
+
+
+def _copies(rows: pl.DataFrame) -> pl.Series:
+    """Outputs round times differently, but two files of one output agree to the microsecond."""
+    keys = rows["key"].sort()
+    repeated = keys.filter(keys == keys.shift())
+    rivals = kept = rows.filter(pl.col("key").is_in(repeated.implode()))
+    if rivals.select("file", "rank").n_unique() > rivals["rank"].n_unique():
+        kept = _keep_fullest(kept, _hash(pl.col("key"), _TIME, pl.col("rank")), "file")
+    if rivals["rank"].n_unique() > 1:
+        kept = _keep_fullest(kept, pl.col("key"), "rank")
+    return rivals["number"].filter(~rivals["number"].is_in(kept["number"].implode()))
+
+
+def _keep_fullest(rows: pl.DataFrame, key: pl.Expr, reporter: str) -> pl.DataFrame:
+    """For each key, the rows of the reporter that has it most often. On a tie, the lowest reporter wins."""
+    rows = rows.with_columns(group=key)
+    times = pl.col("count").clip(1).cast(pl.Int64).sum().over("group", reporter)
+    rows = rows.with_columns(score=times * (1 << 32) - pl.col(reporter))
+    return rows.filter(pl.col("score") == pl.col("score").max().over("group"))
+
+
+def _duplicate_logins(alerts: pl.LazyFrame) -> pl.DataFrame:
+    """fail2ban and Wazuh report sshd's failures again, at their own pace, and some more than once."""
+    key = ["site", "source", "target", "minute"]
+    failures = alerts.filter(_IS_SSH_FAILURE).with_columns(minute=_MINUTE)
+    again = failures.filter(pl.col("format").is_in(_REPEATING_SSHD)).select(*_PLACE, *key).collect(engine="streaming")
+    if again.is_empty():
+        return again
+    own = failures.filter(pl.col("format").is_in(_SSH_SERVERS)).select(key).unique().collect(engine="streaming")
+    near = pl.concat(own.with_columns(pl.col("minute") + step * _MARGIN) for step in (-1, 0, 1))
     # fail2ban does not name the machine.
-    near = pl.concat([near, near.with_columns(target=pl.lit(None, pl.Categorical))]).unique()
-    heard = alerts.with_columns(minute=_MINUTE).join(
-        near.with_columns(heard=True), on=["site", "source", "target", "minute"], how="left", nulls_equal=True
-    )
-    echo = pl.col("heard") & failure & pl.col("format").is_in(ECHOING)
-    return heard.filter(~echo.fill_null(False)).select(alerts.columns)
+    near = pl.concat([near, near.with_columns(target=pl.lit(None, pl.Categorical))])
+    return again.join(near, on=key, how="semi", nulls_equal=True)
+
+
+def with_changed_flags(rows: pl.DataFrame, changed: pl.Series) -> pl.DataFrame:
+    """`changed` has the "row" numbers that `changed_flags` gave for this part."""
+    flags = rows["duplicate"]
+    return rows.with_columns(flags.clone().scatter(changed, ~flags.gather(changed)))

@@ -3,127 +3,74 @@
 Such a log becomes a sensor of its own, so that its gaps are judged by its own records.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
-from functools import lru_cache
-from pathlib import PurePath
+from os.path import basename
 from typing import NamedTuple
 
-import polars as pl
+from sitcast.readers.accounts import FileSummary
+from sitcast.readers.rotation import rotation
+from sitcast.readers.sensors import SensorNames, Span, program_of
 
-from sitcast.core.reading import FileAccount
-from sitcast.readers.files import ARCHIVE_ENDING
-from sitcast.readers.sensors import program_of
-
-Spans = dict[tuple[str, str, int], tuple[datetime, datetime]]  # site, sensor and origin -> its first and last minute
-
-_SHORTEST_FILE = timedelta(minutes=50)  # logs are rotated hourly at most
-_DAY = timedelta(days=1)
-_ROTATION_MARKS = re.compile(rf"[-._][0-9][-0-9:T]*|{ARCHIVE_ENDING}$")
-# Zeek opens notice.log only when it has a notice, so there a missing file is a quiet hour.
-_WRITTEN_ON_DEMAND = "zeek"
-
-
-class Incomplete(NamedTuple):
-    """The alerts of these `formats` go by the sensor `name`, which watched when these `origins` were written."""
-
-    site: str
-    sensor: str
-    formats: frozenset[str]
-    name: str
-    origins: frozenset[int]
+_SHORTEST_FILE, _DAY = 50, 1440  # minutes; logs are rotated hourly at most
+# Zeek opens notice.log only when it has a notice, so a file is missed only if the one before promises this many.
+_LEAST_NOTICES = 12
 
 
 class _File(NamedTuple):
-    first: datetime
-    last: datetime
+    first: int
+    last: int
     log: str
-    origin: int
+    span: Span
 
 
-def widened(spans: Spans, minutes: pl.DataFrame) -> Spans:
-    """With further minutes of activity, which have an "origin"."""
-    spans, time = dict(spans), pl.col("time")
-    found = minutes.group_by("site", "sensor", "origin").agg(first=time.min(), last=time.max())
-    for site, sensor, origin, first, last in found.iter_rows():
-        known = spans.get((site, sensor, origin), (first, last))
-        spans[site, sensor, origin] = min(first, known[0]), max(last, known[1])
-    return spans
-
-
-def incomplete_logs(spans: Spans, accounts: Mapping[int, FileAccount]) -> list[Incomplete]:
+def incomplete_logs(spans: Sequence[Span], files: Mapping[int, FileSummary], names: SensorNames) -> SensorNames:
+    """The sensors' names for the files of such logs, such as "web1 auth.log". `names` are those given so far."""
     sensors = defaultdict(list)
-    for (site, sensor, origin), span in spans.items():
-        if origin in accounts:
-            sensors[site, sensor].append(_File(*span, _log_name(accounts[origin].file), origin))
-    return [
-        found
-        for (site, sensor), files in sorted(sensors.items())
-        if len({file.log for file in files}) > 1
-        for found in _of_sensor(site, sensor, sorted(files), accounts)
-    ]
+    for span in spans:
+        log = basename(rotation(files[span.file].name).log)  # noqa: PTH119
+        sensors[span.site, names.get(span[:3], span.sensor)].append(_File(span.first, span.last, log, span))
+    return {
+        file.span[:3]: f"{sensor} {log}".strip()
+        for (_, sensor), own in sensors.items()
+        if len({file.log for file in own}) > 1
+        for log, holed in _logs_with_holes(sorted(own), files)
+        for file in holed
+    }
 
 
-@lru_cache(maxsize=1 << 16)
-def _log_name(path: str) -> str:
-    """What rotation leaves alone: auth.log for auth.log.2.gz and auth.log-20260301."""
-    return _ROTATION_MARKS.sub("", PurePath(path).name)
+def _logs_with_holes(sensor: Sequence[_File], files: Mapping[int, FileSummary]) -> Iterator[tuple[str, list[_File]]]:
+    """One program's outputs, such as eve.json and fast.log, stand in for each other, and so are judged together."""
+    logs = defaultdict(set)
+    for file in sensor:
+        for name in files[file.span.file].account.formats if file.span.alerts else ():
+            logs[program_of(name)].add(file.log)
+    for program in sorted(logs):
+        own, others = ([file for file in sensor if (file.log in logs[program]) == holds] for holds in (True, False))
+        for before, hole in _holes(own, others):
+            promised = before.span.alerts * hole / max(before.last - before.first, _SHORTEST_FILE)
+            if program != "zeek" or min(promised, before.span.alerts) >= _LEAST_NOTICES:
+                yield before.log, own
+                break
 
 
-def _of_sensor(
-    site: str, sensor: str, files: Sequence[_File], accounts: Mapping[int, FileAccount]
-) -> Iterator[Incomplete]:
-    logs, formats = defaultdict(set), defaultdict(set)
-    for file in (file for file in files if accounts[file.origin].alert_records):
-        for name in accounts[file.origin].formats:
-            # One program's outputs, such as eve.json and fast.log, stand in for each other.
-            program = program_of(name)
-            logs[program].add(file.log)
-            formats[program].add(name)
-    for program in sorted(logs.keys() - {_WRITTEN_ON_DEMAND}):
-        own, others = ([file for file in files if (file.log in logs[program]) == holds] for holds in (True, False))
-        if log := next(_holed(own, others), None):
-            origins = frozenset(file.origin for file in own)
-            yield Incomplete(site, sensor, frozenset(formats[program]), f"{sensor} {log}".strip(), origins)
-
-
-def _holed(own: Sequence[_File], others: Sequence[_File]) -> Iterator[str]:
-    """The log's name for each time that only `others` cover, where its next file would fit."""
+def _holes(own: Sequence[_File], others: Sequence[_File]) -> Iterator[tuple[_File, int]]:
+    """Each time that only `others` cover and in which a file would fit: the file before it, and its minutes."""
     before: dict[str, _File] = {}
     covered = own[0].last
     for file in own:
         earlier = before.get(file.log)
         holed = earlier and file.first - covered >= _least_hole(earlier)
-        if holed and any(other.first < file.first and other.last > covered for other in others):
-            yield file.log
+        if earlier and holed and any(other.first < file.first and other.last > covered for other in others):
+            yield earlier, file.first - covered
         before[file.log], covered = file, max(covered, file.last)
     # Another log's file that began when this one ended shows a rotation, after which the newest file is missing.
-    ending = max(_DAY, *map(_least_hole, own))
     earlier_logs = {other.log for other in others if other.first < covered - _SHORTEST_FILE}
     later = (other for other in others if other.first >= covered - _SHORTEST_FILE and other.log in earlier_logs)
-    if any(other.last - covered >= ending for other in later):
-        yield own[-1].log
+    hole = max((other.last - covered for other in later), default=0)
+    if hole >= max(_DAY, *map(_least_hole, own)):
+        yield own[-1], hole
 
 
-def _least_hole(neighbour: _File) -> timedelta:
-    return max(_SHORTEST_FILE, (neighbour.last - neighbour.first) / 2)
-
-
-def with_own_alerts(alerts: pl.LazyFrame, logs: Sequence[Incomplete]) -> pl.LazyFrame:
-    for log in logs:
-        own = pl.when(pl.col("format").is_in(sorted(log.formats)), site=log.site, sensor=log.sensor)
-        alerts = alerts.with_columns(sensor=own.then(pl.lit(log.name, pl.Categorical)).otherwise("sensor"))
-    return alerts
-
-
-def with_own_minutes(minutes: pl.DataFrame, logs: Sequence[Incomplete]) -> pl.DataFrame:
-    """A log's minutes still show that its machine was running, so they are copied."""
-    copies = (
-        minutes.filter(pl.col("origin").is_in(sorted(log.origins)), site=log.site, sensor=log.sensor).with_columns(
-            sensor=pl.lit(log.name)
-        )
-        for log in logs
-    )
-    return pl.concat([minutes, *copies]).drop("origin")
+def _least_hole(neighbour: _File) -> int:
+    return max(_SHORTEST_FILE, (neighbour.last - neighbour.first) // 2)

@@ -1,66 +1,101 @@
-"""Reads many small logs as one block, since a block's fixed cost outweighs a small file's lines.
+"""Decodes many small logs as one block, since a block's fixed cost of about 15 ms outweighs a small file's lines.
 
 A file is read in this way only if the result is sure to be that of reading it alone.
 """
 
+import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
-from itertools import pairwise
-from pathlib import Path
-from typing import Any, NamedTuple
+from itertools import islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sitcast.core.reading import FileAccount, Source
-from sitcast.readers import accounts, blocks, files, formats, lines, streams, years
-from sitcast.readers.blocks import Carry, Decoded
-from sitcast.readers.file_reading import FileReading
+from sitcast.readers import blocks, files, formats, lines, pipeline, streams
+from sitcast.readers.batch import Batch, Checkpoint, Counts, Job, ParserState, minutes_of
+from sitcast.readers.blocks import Decoded
+from sitcast.readers.fingerprint import HashingReader
+from sitcast.readers.pipeline import Batches, Piece
 from sitcast.readers.records import Context
-from sitcast.readers.spool import Spool
 
 MOST_FILES, FEWEST_FILES = 512, 3
 LARGEST_FILE, MOST_BYTES = 1 << 19, 1 << 24  # unpacked
-LONGEST_SPAN = timedelta(days=30)  # within which no time can be a wild one
-# Routine records of one minute are decoded as one. Between two files, this one ends such a run.
-_PARTINGS = {"eve": b'{"timestamp":"2004-02-29T03:17:00.000000+0000","event_type":"stats"}\n'}
+# Routine records of one minute are decoded as one. Between two files, this record ends such a run.
+_SEPARATORS = {"eve": b'{"timestamp":"2004-02-29T03:17:00.000000+0000","event_type":"stats"}\n'}
 _ZEEK_HEADER = re.compile(rb"(?:#.*\n)*?(#fields\t.*\n)")
-_FILE, _TIME = pl.col("file"), pl.col("time")
+
+
+def is_small(job: Job) -> bool:
+    return job.stamp is not None and job.stamp[1] <= LARGEST_FILE and not job.checkpoint.offset
+
+
+class Reader:
+    """Reads as `pipeline.read` does, but decodes small logs together with those that are expected next."""
+
+    def __init__(self) -> None:
+        self._expected: Iterator[Job] = iter(())
+        self._ahead: dict[tuple[str, str], _SmallLog | None] = {}
+        self._alone = 0  # small logs so far that were not decoded ahead
+
+    def expect(self, jobs: Iterator[Job]) -> None:
+        """What will probably be asked for, in order. It leaves out the jobs whose turn has come."""
+        self._expected = jobs
+
+    def read(self, job: Job, limit: int | None = None) -> Batches:
+        log = self._decoded_ahead(job) if is_small(job) else None
+        if log is None or log.job.stamp != job.stamp or (limit is not None and len(log.content) > limit):
+            yield from pipeline.read(job, limit)
+        else:
+            yield from log.batches(job)
+
+    def read_in_order(self, jobs: Sequence[Job], previous: ParserState | None = None) -> Iterator[tuple[Job, Batches]]:
+        """Passes the login sessions on from each file of a log to the next. Use up each job's batches in turn.
+
+        `previous` is the state at the end of the file that the first job follows.
+        """
+
+        def remembering_end(job: Job) -> Batches:
+            nonlocal previous
+            for batch in self.read(job):
+                previous = batch.checkpoint.state
+                yield batch
+
+        for place, job in enumerate(jobs):
+            self.expect(map(jobs.__getitem__, range(place + 1, len(jobs))))
+            if previous and (place == 0 or job.follows(jobs[place - 1])):
+                job = replace(job, checkpoint=Checkpoint(blocks.after_rotation(job.checkpoint.state, previous)))
+            yield job, remembering_end(job)
+
+    def _decoded_ahead(self, job: Job) -> "_SmallLog | None":
+        if job.key not in self._ahead:
+            self._alone += 1
+            # Looking ahead means opening files twice, which pays only where several are new.
+            if self._alone >= FEWEST_FILES:
+                self._ahead = _decode_together(job, filter(is_small, self._expected))
+        return self._ahead.pop(job.key, None)
 
 
 @dataclass(frozen=True)
-class SmallLog:
-    """A whole file, in which no record is rejected."""
-
+class _SmallLog:
+    job: Job
     content: bytes
-    alerts: pl.DataFrame  # ALERT_SCHEMA and EXTRA_SCHEMA
-    minutes: pl.DataFrame  # ACTIVITY_SCHEMA, and whether there were "alerts"
-    ignored: int
-    formats: list[str]
-    outputs: list[str]
-    days: dict[date, int]  # alert records
-    first: datetime  # minute
-    last: datetime
-    carry: Carry
-    year: int | None  # of the first line, where it was inferred
+    result: Decoded | Batch | None = None  # a batch if no record depends on the lines before it
 
-    def fits(self, not_after: datetime | None) -> bool:
-        """Whether its year stands, now that the end of the next file in its rotated set is known."""
-        return self.year is None or not_after is None or self.last <= not_after
-
-    def reading(self, path: str, site: str, origin: int, spool: Spool) -> FileReading:
-        own = pl.lit(origin, pl.UInt32)
-        spool.add(self.alerts.with_columns(origin=own))
-        minutes = [self.minutes.with_columns(origin=own)]
-        account = FileAccount(path, accounts.shown_formats(self.formats), site=site)
-        reading = FileReading(account, origin, spool, minutes, outputs=set(self.outputs), year=self.year)
-        reading.count(self.alerts.height, self.ignored)
-        return reading
+    def batches(self, job: Job) -> Iterator[Batch]:
+        if job.head and not job.head.begins(self.content):
+            raise pipeline.Replaced
+        reader = HashingReader(files.Opened(io.BytesIO(self.content), []))
+        reader.skip_to()
+        piece, state = Piece(b"", reader.position, reader.fingerprint()), job.checkpoint.state
+        if isinstance(self.result, Batch):
+            state = self.result.checkpoint.state
+            yield replace(self.result, checkpoint=Checkpoint(state, piece.offset, piece.fingerprint))
+        decoded = [(piece, self.result)] if isinstance(self.result, Decoded) else []
+        yield from pipeline.settle_each([*decoded, (replace(piece, is_last=True), None)], job.source, state)
 
 
 class _Kind(NamedTuple):
@@ -71,34 +106,30 @@ class _Kind(NamedTuple):
     header: bytes
 
 
-class _File(NamedTuple):
-    place: int
-    path: str
-    source: Source
-    content: bytes
+def _decode_together(first: Job, later: Iterator[Job]) -> dict[tuple[str, str], _SmallLog | None]:
+    """None stands for a file that must be read alone."""
+    found: dict[tuple[str, str], _SmallLog | None] = {}
+    kinds: dict[_Kind, list[_SmallLog]] = defaultdict(list)
+    size = 0
+    for job in islice(_led_by(first, later), MOST_FILES):
+        found[job.key] = None
+        if (content := _content(job.path)) and (kind := _kind(content, job)):
+            kinds[kind].append(_SmallLog(job, content))
+            if (size := size + len(content)) >= MOST_BYTES:
+                break
+    for kind, alike in kinds.items():
+        if len(alike) >= FEWEST_FILES:
+            found |= {log.job.key: log for log in _decode_alike(alike, kind.module)}
+    return found
 
 
-def read_each(named: Sequence[tuple[str, Source]]) -> Iterator[SmallLog | None]:
-    """For each path, in order. None is for a file that must be read alone."""
-    start = 0
-    while start < len(named):
-        kinds: dict[_Kind, list[_File]] = defaultdict(list)
-        size, stop = 0, start
-        while stop < min(len(named), start + MOST_FILES) and size < MOST_BYTES:
-            path, source = named[stop]
-            if len(named) >= FEWEST_FILES and (content := _content(path)) and (kind := _kind(content, source)):
-                kinds[kind].append(_File(stop, path, source, content))
-                size += len(content)
-            stop += 1
-        read = {place: log for kind, alike in kinds.items() for place, log in _read_alike(alike, kind)}
-        yield from map(read.get, range(start, stop))
-        start = stop
+def _led_by(first: Job, later: Iterator[Job]) -> Iterator[Job]:
+    yield first
+    yield from (job for job in later if job.key != first.key)
 
 
 def _content(path: str) -> bytes | None:
     try:
-        if path == files.STANDARD_INPUT or not Path(path).is_file() or Path(path).stat().st_size > LARGEST_FILE:
-            return None
         with files.open_file(path) as opened:
             content = opened.stream.read(LARGEST_FILE + 1)
             sound = not (opened.damage or streams.unreadable(opened))
@@ -107,62 +138,29 @@ def _content(path: str) -> bytes | None:
     return content if sound and len(content) <= LARGEST_FILE and content.endswith(b"\n") else None
 
 
-def plain_format(head: bytes) -> formats.Format | None:
-    """That of a log which is one record a line, if its first line leaves no doubt."""
-    first = head[: max(head.find(b"\n", 0, files.HEAD_SIZE), 0)].removesuffix(b"\r").decode(errors="replace")
-    if not (first.replace("\t", "").isprintable() and streams.is_bare_lines(head[: files.HEAD_SIZE])):
-        return None
-    return next((known for known in formats.FORMATS if known.is_marked(first)), None)
-
-
-def _kind(content: bytes, source: Source) -> _Kind | None:
-    known = plain_format(content)
+def _kind(content: bytes, job: Job) -> _Kind | None:
+    known = streams.plain_format(content[: files.HEAD_SIZE])
     header = _ZEEK_HEADER.match(content) if content.count(b"#fields\t") == 1 else None
     if known is None or (known.follows and not header):
         return None
-    return _Kind(repr(replace(source, path="")), known.module, header[1] if header else b"")
+    return _Kind(repr(replace(job.source, path="")), known.module, header[1] if header else b"")
 
 
-def _read_alike(alike: list[_File], kind: _Kind) -> Iterator[tuple[int, SmallLog]]:
-    if len(alike) < FEWEST_FILES:
+def _decode_alike(alike: list[_SmallLog], module: str) -> Iterator[_SmallLog]:
+    records, context = _decode(alike, module)
+    if records.is_empty() or set(context) - {"usual", module}:
         return
-    records, context = _decode(alike, kind.module)
-    if records.is_empty() or records["context"].any() or set(context) - {"usual", kind.module}:
-        return
-    settings = alike[0].source
-    if not (settled := _settle_together(records, settings) or _settle_each(records, alike)):
-        return
-    alerts, carries = settled.alerts, settled.carries
-    minutes = pl.concat([settled.activity.with_columns(alerts=False), _activity(alerts).with_columns(alerts=True)])
-    spans = _by_file(minutes, first=_TIME.min(), last=_TIME.max())
-    sizes = _by_file(records, size=pl.col("records").fill_null(1).sum(), found=pl.col("format").unique().drop_nulls())
-    outputs = _by_file(alerts, outputs=pl.col("output").unique())
-    days: dict[int, dict[date, int]] = defaultdict(dict)
-    for number, day, count in alerts.group_by("file", _TIME.dt.date()).len().rows():
-        days[number][day] = count
-    own_alerts, own_minutes = _apart(alerts, len(alike)), _apart(minutes, len(alike))
-    for number, (first, last) in spans.items():
-        if last - first < LONGEST_SPAN:
-            file, (size, found), carry = alike[number], sizes[number], carries[number]
-            log = SmallLog(
-                content=file.content,
-                alerts=own_alerts[number],
-                minutes=own_minutes[number],
-                ignored=size - own_alerts[number].height,
-                formats=sorted(found),
-                outputs=outputs[number][0] if number in outputs else [],
-                days=days[number],
-                first=first,
-                last=last,
-                carry=replace(carry, line=file.content.count(b"\n") + 1, context=context),
-                year=carry.clock.get("first_year") if settings.year is None else None,
-            )
-            yield file.place, log
+    batches = _settle_together(records, alike, context)
+    own_records = [] if batches else _by_file(records.sort("row"), len(alike))
+    for number in records["file"].unique():
+        log = alike[number]
+        result = batches[number] if batches else Decoded(own_records[number], log.content.count(b"\n"), context)
+        yield replace(log, result=result)
 
 
-def _decode(alike: list[_File], module: str) -> tuple[pl.DataFrame, Context]:
-    """The records of those files whose own are all sound, each with its "file" and its "line" there."""
-    pieces = [piece for file in alike for piece in (file.content, _PARTINGS.get(module, b""))]
+def _decode(alike: list[_SmallLog], module: str) -> tuple[pl.DataFrame, Context]:
+    """The records of the files in which none is rejected, each with its "file" and its "line" there."""
+    pieces = [piece for log in alike for piece in (log.content, _SEPARATORS.get(module, b""))]
     context = {"usual": module}
     split = lines.split(b"".join(pieces), formats.skim(context))
     decoded = blocks.decode(split, context)
@@ -183,56 +181,30 @@ def _decode(alike: list[_File], module: str) -> tuple[pl.DataFrame, Context]:
     return numbered.filter(sound[piece]), decoded.context
 
 
-class _Settled(NamedTuple):
-    alerts: pl.DataFrame  # with their "file", as the activity has
-    activity: pl.DataFrame
-    carries: dict[int, Carry]
-
-
-def _settle_together(records: pl.DataFrame, settings: Source) -> _Settled | None:
-    """None if a record may owe something to an earlier one, or is rejected."""
+def _settle_together(records: pl.DataFrame, alike: list[_SmallLog], context: Context) -> dict[int, Batch]:
+    """Each file's batch; or none at all, if a record may depend on an earlier one, or is rejected."""
     if records.select(pl.col("yearless").any() | pl.col("step").is_not_null().any()).item():
-        return None
-    # Only alerts come back one by one, so here every record with a time passes for one.
-    is_alert = pl.col("alert").fill_null(False)
-    timed = records.filter(is_alert | _TIME.is_not_null() | pl.col("local").is_not_null())
-    block = blocks.settle(Decoded(timed.with_columns(alert=True), 0, {}), settings, Carry())
-    if block.rejected or block.carry.sessions or set(block.carry.clock) - {"dated"}:
-        return None
-    rows = block.alerts.with_columns(timed["file"])
-    lasts = _by_file(rows, dated=(_TIME.max() - settings.clock_offset).dt.epoch("us"))
-    carries = {number: Carry(clock={"dated": dated}) for number, (dated,) in lasts.items()}
-    return _Settled(rows.filter(timed.select(is_alert).to_series()), _activity(rows), carries)
+        return {}
+    placed, state = blocks.place(Decoded(records, 0, context), alike[0].job.source, ParserState())
+    if placed["problem"].count() or state.sessions or set(state.clock) - {"zone"}:
+        return {}
+    rows = _by_file(blocks.kept_rows(placed, "file"), len(alike))
+    minutes = _by_file(minutes_of(placed, "file"), len(alike))
+    totals = placed.group_by("file").agg(
+        pl.col("alert").sum(), pl.col("records").fill_null(1).sum(), pl.col("format").unique().drop_nulls()
+    )
+    return {
+        number: Batch(
+            rows[number],
+            minutes[number],
+            Counts(alerts, ignored=size - alerts, formats=tuple(sorted(found))),
+            Checkpoint(replace(state, line=alike[number].content.count(b"\n") + 1)),
+        )
+        for number, alerts, size, found in totals.rows()
+    }
 
 
-def _settle_each(records: pl.DataFrame, alike: list[_File]) -> _Settled | None:
-    """Leaves out the files with a rejected record, and those whose first line misleads about the year."""
-    alerts, activity, carries = [], [], {}
-    for number, (file, own) in enumerate(zip(alike, _apart(records.sort("row"), len(alike)), strict=True)):
-        if own.is_empty():
-            continue
-        with suppress(OSError):
-            latest, mark = years.written_by(file.path), pl.lit(number, pl.UInt32)
-            start = Carry(clock=years.clock_until(latest))
-            block = blocks.settle(Decoded(own, 0, {}), file.source, start)
-            is_guess = file.source.year is None and "year" in block.carry.clock
-            if not (block.rejected or (is_guess and years.years_too_late(block.carry.clock, latest))):
-                alerts.append(block.alerts.with_columns(file=mark))
-                activity.append(block.activity.with_columns(file=mark))
-                carries[number] = block.carry
-    return _Settled(pl.concat(alerts, rechunk=True), pl.concat(activity), carries) if carries else None
-
-
-def _activity(rows: pl.DataFrame) -> pl.DataFrame:
-    minutes = rows.select("site", "sensor", _TIME.dt.truncate("1m"), "file").unique()
-    return minutes.with_columns(pl.col("site", "sensor").cast(pl.String))
-
-
-def _by_file(rows: pl.DataFrame, **values: pl.Expr) -> dict[int, list[Any]]:
-    return {number: found for number, *found in rows.group_by("file").agg(**values).rows()}
-
-
-def _apart(rows: pl.DataFrame, count: int) -> list[pl.DataFrame]:
+def _by_file(rows: pl.DataFrame, count: int) -> list[pl.DataFrame]:
     """Each file's rows, in their order."""
     rows = rows.sort("file", maintain_order=True)
     edges, rows = np.searchsorted(rows["file"].to_numpy(), range(count + 1)).tolist(), rows.drop("file")

@@ -17,27 +17,16 @@ class Spool:
         self._held = [schema.to_frame()]
         self._rows = 0
         self._spilled: list[pl.LazyFrame] = []
-        self._last_spilled: int | None = None  # the origin
 
     def add(self, frame: pl.DataFrame) -> None:
         self._held.append(frame.select(self._schema.names()).rechunk())
         self._rows += frame.height
         if self._rows > ROWS_IN_MEMORY:
             self._spilled.append(self._spill(pl.concat(self._held)))
-            self._last_spilled = frame["origin"][-1]
             self._held, self._rows = [self._schema.to_frame()], 0
 
-    def forget(self, origin: int, which: pl.Expr | None = None) -> None:
-        """Drops the rows of the "origin" that was added last, or some of them."""
-        kept = ~((pl.col("origin") == origin) & (True if which is None else which))
-        self._held = [
-            frame.filter(kept) if frame.height and frame["origin"][-1] == origin else frame for frame in self._held
-        ]
-        if self._last_spilled == origin:
-            self._spilled = [scan.filter(kept) for scan in self._spilled]
-
     def _spill(self, frame: pl.DataFrame) -> pl.LazyFrame:
-        # Only the codes of categories are written; the empty frame in `scan` keeps their meaning alive.
+        # Only the codes of categories are written; the empty frame in `parts` keeps their meaning alive.
         blank = {name: pl.lit(None, dtype) for name, dtype in self._schema.items() if not frame[name].count()}
         filled = frame.drop(blank)
         codes = filled.with_columns((cs.categorical() | cs.enum()).to_physical())
@@ -50,5 +39,7 @@ class Spool:
         restored = (pl.col(name).cat.to(dtype) for name, dtype in coded.items())
         return scan.with_columns(*restored, **blank).select(self._schema.names())
 
-    def scan(self) -> pl.LazyFrame:
-        return pl.concat([*self._spilled, pl.concat(self._held).lazy()])
+    def parts(self) -> list[pl.LazyFrame]:
+        """All the rows, in parts that each fit in memory."""
+        held = pl.concat(self._held, rechunk=len(self._held) > 100)
+        return [*self._spilled, held.lazy()]

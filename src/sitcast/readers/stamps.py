@@ -2,13 +2,13 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import lru_cache
 
 import polars as pl
 
 from sitcast.core.alerts import TIME
-from sitcast.core.grid import micros
+from sitcast.core.grid import from_micros, micros
 from sitcast.readers.distinct import per_value
 
 STAND_IN_YEAR = 2000  # a leap year, so that 29 February can be held
@@ -46,6 +46,12 @@ def _hour(text: str | None, short_years: ShortYears) -> tuple[int | None, bool]:
                 start = datetime(full_year, _MONTHS.get(month) or int(month), int(found["day"]), int(found["hour"]))
                 return micros(start.replace(tzinfo=UTC)), not found["year"]
     return None, False
+
+
+def yearless_day(text: str) -> date | None:
+    """A month and day as a stamp has them before its hour, such as "Mar  2 ", in the stand-in year."""
+    start, is_yearless = _hour(text + "00", ())
+    return from_micros(start).date() if start is not None and is_yearless else None
 
 
 def _hours(distinct: pl.DataFrame, short_years: ShortYears) -> pl.DataFrame:

@@ -1,8 +1,5 @@
-"""Places times that were written without a zone, or without a year, looking only at the lines before them."""
+"""Places times that were written without a zone, looking only at the lines before them."""
 
-import calendar
-from collections.abc import Iterable
-from datetime import date, datetime
 from typing import Any
 
 import polars as pl
@@ -11,46 +8,7 @@ from sitcast.core.alerts import TIME
 
 DAY = 86_400_000_000
 _MINUTE = 60_000_000
-_EPOCH = date(1970, 1, 1).toordinal()
-# A step back of more days than this is New Year. Logs run forwards, so it takes a longer step to mean last year.
-_BACK, _FORWARD = 180, 300
-_STRAY = 30
 _JITTER = 5 * _MINUTE  # a step back of more than this, in the hour that a clock shows twice, is the clock's
-
-
-def first_year(first: datetime, latest: datetime) -> int:
-    """The last year in which a day and month, given in the stand-in year, were not after `latest`."""
-    return latest.year - ((first.month, first.day) > (latest.month, latest.day))
-
-
-def with_years(local: pl.Series, memory: dict[str, Any]) -> pl.Series:
-    """Times in the stand-in year, in file order, moved to their own. `memory["year"]` is that of the line before."""
-    micros = local.cast(pl.Int64)
-    days = micros // DAY
-    runs = days.rle().struct.field("value")
-    shifts = pl.Series(list(_shifts(runs, memory)), dtype=pl.Int64)
-    return (micros + shifts.gather(days.rle_id())).cast(local.dtype)
-
-
-def _shifts(days: Iterable[int], memory: dict[str, Any]) -> Iterable[int | None]:
-    for day in days:
-        last, year = memory.get("day", day), memory["year"]
-        if day != last:
-            before = memory.get("before")
-            if before and abs(day - before[0]) <= 2 < abs(day - last):
-                year = before[1]  # the day between was a stray one
-                if abs(day - last) > _STRAY and memory["furthest"] == [memory["year"], last]:
-                    memory["furthest"] = before
-            else:
-                year += (day - last < -_BACK) - (day - last > _FORWARD)
-            memory["before"] = [last, memory["year"]]
-        memory.update(day=day, year=year)
-        memory["furthest"] = max(memory.get("furthest", [year, day]), [year, day])
-        written = date.fromordinal(_EPOCH + day)
-        if (written.month, written.day) == (2, 29):
-            memory["leap_day"] = year
-        missing = (written.month, written.day) == (2, 29) and not calendar.isleap(year)
-        yield None if missing or not 1 <= year <= 9999 else (written.replace(year=year) - written).days * DAY
 
 
 def in_zone(local: pl.Series, zone: str, memory: dict[str, Any]) -> pl.Series:

@@ -9,27 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from sitcast.core.errors import SitcastError
-from sitcast.store import disk
+from sitcast.store import catalog_formats, disk, migrations, segments
 
-FORMAT = 1
-CATALOG, SEGMENTS = "catalog.sqlite", "segments"
+CATALOG = "catalog.sqlite"
 _PATIENCE = 120  # seconds
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE facts (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
-CREATE TABLE segments (name TEXT PRIMARY KEY, summary TEXT NOT NULL, data BLOB);
-CREATE TABLE retired (name TEXT PRIMARY KEY, since REAL NOT NULL) WITHOUT ROWID;
-CREATE TABLE origins (id INTEGER PRIMARY KEY, version INTEGER NOT NULL, account TEXT, state TEXT NOT NULL);
-CREATE INDEX origins_by_version ON origins (version);
-CREATE TABLE clues (clue TEXT, origin INTEGER, PRIMARY KEY (clue, origin)) WITHOUT ROWID;
-CREATE INDEX clues_by_origin ON clues (origin);
-CREATE TABLE revisions (version INTEGER NOT NULL, born INTEGER NOT NULL, time INTEGER NOT NULL);
-CREATE INDEX revisions_by_version ON revisions (version);
-CREATE TABLE batches (key BLOB PRIMARY KEY, stored REAL NOT NULL) WITHOUT ROWID;
-CREATE INDEX batches_by_age ON batches (stored);
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
 
 
 class Catalog:
@@ -37,37 +20,36 @@ class Catalog:
 
     def __init__(self, folder: Path, create: bool = False) -> None:
         self.folder = folder
+        self._migrations = catalog_formats.migrations(folder.absolute())
         with explained(folder):
-            if create:
-                disk.make_folder(folder)
-                disk.make_folder(folder / SEGMENTS)
-                if not (folder / CATALOG).exists():  # closing a descriptor would drop this process's locks on it
-                    (folder / CATALOG).touch(0o600)
-            if not (folder / CATALOG).exists():
-                raise self._missing()
+            if not ((folder / CATALOG).exists() and (folder / CATALOG).stat().st_size):
+                self._create(create)
             self._db = sqlite3.connect(folder / CATALOG, _PATIENCE, isolation_level=None, check_same_thread=False)
+            self._db.row_factory = sqlite3.Row
             # Unlike a write-ahead log, a journal lets readers in on a full disk and on a shared file system.
             self._db.executescript("PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = FULL; PRAGMA cache_spill = 0")
-            if create and not self.value("PRAGMA user_version"):
+            if migrations.format_of(self._db) != len(self._migrations):
                 with disk.locked(folder):
-                    if not self.value("PRAGMA user_version"):
-                        self._db.executescript(_SCHEMA)
-                        disk.sync_folder(folder)
-            self._check_format()
+                    migrations.migrate(self._db, self._migrations, folder)
+                    disk.sync_folder(folder)
 
-    def _missing(self) -> SitcastError:
-        return SitcastError("there is no store here; make one with: sitcast ingest PATH --store DIR", self.folder)
-
-    def _check_format(self) -> None:
-        found = self.value("PRAGMA user_version")
-        if not found:
-            raise self._missing()
-        if found > FORMAT:
-            problem = f"the store has format {found}, and this sitcast knows only up to {FORMAT}; upgrade sitcast"
-            raise SitcastError(problem, self.folder)
+    def _create(self, is_allowed: bool) -> None:
+        folder = self.folder
+        # A new catalog would take the segments of the lost one for leftovers, and delete them.
+        if any((folder / segments.FOLDER).glob("*.parquet")) or (folder / "state.sqlite").exists():
+            raise segments.unusable(folder / CATALOG, "missing")
+        if not is_allowed:
+            raise SitcastError("there is no store here; make one with: sitcast ingest PATH --store DIR", folder)
+        disk.make_folder(folder)
+        disk.make_folder(folder / segments.FOLDER)
+        if not (folder / CATALOG).exists():  # closing a descriptor would drop this process's locks on it
+            (folder / CATALOG).touch(0o600)
 
     def run(self, sql: str, *values: object) -> list[Any]:
         return self._db.execute(sql, values).fetchall()
+
+    def run_named(self, sql: str, values: dict[str, object]) -> None:
+        self._db.execute(sql, values)
 
     def value(self, sql: str, *values: object) -> Any:
         rows = self.run(sql, *values)
@@ -85,7 +67,7 @@ class Catalog:
         with explained(self.folder):
             self.run("BEGIN")
             try:
-                self._check_format()
+                migrations.refuse_newer(migrations.format_of(self._db), len(self._migrations), self.folder)
                 yield
                 self._db.commit()
             finally:

@@ -1,178 +1,120 @@
 """One change to the store. It takes effect as a whole, or not at all."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import datetime
 
 import numpy as np
 import polars as pl
 
-from sitcast.core.alerts import ALERT_SCHEMA
-from sitcast.readers.blocks import EXTRA_SCHEMA
-from sitcast.store import merging, segments
+from sitcast.core.grid import micros
+from sitcast.readers.batch import Batch, Checkpoint, Counts
+from sitcast.store import segments, source_files, staging
 from sitcast.store.catalog import Catalog
-from sitcast.store.circles import Circles
-from sitcast.store.segments import FATE, KEPT, SCHEMAS, Kind, Segment, Shelf
-
-ROWS_AT_ONCE = 500_000
-_DAY = pl.col("time").dt.date()
-_KEY = pl.struct(*ALERT_SCHEMA, *EXTRA_SCHEMA).hash().alias("key")
-_MINUTE = ["site", "sensor", "time", "alerts"]
-_Owned = tuple[int, pl.DataFrame]  # an origin and some of its rows
+from sitcast.store.segments import Kind, Segment, SegmentList
+from sitcast.store.source_files import SourceFile
+from sitcast.store.staging import StagedBatch
 
 
 class Commit:
-    """Used inside a transaction, under the writers' lock."""
+    """Used inside a transaction, under the writers' lock. Readers see new rows once `merging.publish` has run."""
 
-    def __init__(self, catalog: Catalog, shelf: Shelf, circles: Circles) -> None:
-        self.catalog, self.shelf, self._circles = catalog, shelf, circles
+    def __init__(self, catalog: Catalog, listed: SegmentList) -> None:
+        self.catalog, self.segments = catalog, listed
         self.version: int = catalog.fact("version", 0) + 1
-        self.changed = False  # whether readers have anything new to see
+        self.changed = False  # whether there is a new version
+        self.publishes = True  # a back-fill clears it until its last commit, so that it merges only once
         self.written: list[Segment] = []
-        self.spent: list[Segment] = []  # never listed, and to be deleted after the commit
-        self._new: list[_Owned] = []
-        self._gone: list[pl.DataFrame] = []
-        self._activity: list[_Owned] = []
-        self._waiting: set[int] = set()  # the origins in those three
-        self._rows = 0
+        self.emptied_minutes: list[pl.Series] = []  # from which rows were removed, so that they are merged again
+        self._waiting: list[tuple[int, Batch]] = []  # with their file
+        self._waiting_rows = 0
 
-    def add(self, origin: int, alerts: pl.DataFrame | Segment, wild: Collection[date] = ()) -> None:
-        """A segment comes from a worker. Its file is taken as it is, unless a merge or a wild time touches it."""
-        if isinstance(alerts, Segment):
-            staged = replace(alerts, origins=[origin], newest=self.version)
-            if staged.data is None and not wild:
-                self._flush_alerts()
-                if merging.stands_apart(self.shelf, self._circles, staged):
-                    self.shelve(staged)
-                    return
-            alerts = self.scan_staged(origin, staged).collect()
-        if alerts.height:
-            if wild or "fate" in alerts.columns:
-                alerts = alerts.with_columns(fate=pl.when(_DAY.is_in(list(wild))).then(pl.lit("wild", FATE)))
-            self._waiting.add(origin)
-            self._new.append((origin, alerts))
-            self._rows += alerts.height
-            if self._rows >= ROWS_AT_ONCE:
-                self.flush()
-
-    def scan_staged(self, origin: int, segment: Segment) -> pl.LazyFrame:
-        """Its file is of no more use afterwards."""
-        self.spent.append(segment)
-        return self.shelf.scan(replace(segment, origins=[origin]))
-
-    def add_activity(self, origin: int, activity: pl.DataFrame) -> None:
-        if activity.height:
-            self._waiting.add(origin)
-            self._activity.append((origin, activity))
-
-    def _joined(self, kind: Kind, parts: list[_Owned]) -> pl.DataFrame:
-        """Origins are marked here and not part by part, since there may be thousands of small ones."""
-        rows = pl.concat([rows for _, rows in parts], how="diagonal", rechunk=True)
-        rows = pl.concat([SCHEMAS[kind].to_frame(), rows], how="diagonal").select(SCHEMAS[kind].names())
-        origins = np.repeat([origin for origin, _ in parts], [len(rows) for _, rows in parts])
-        return rows.with_columns(origin=pl.Series(origins, dtype=pl.UInt32), version=pl.lit(self.version, pl.Int64))
-
-    def _holding(self, kind: Kind, origin: int, since: int = 0) -> list[Segment]:
-        if origin in self._waiting:
+    def add(self, file: SourceFile, batch: Batch) -> None:
+        """Stores the batch and moves the file's checkpoint. Follow it with `save`."""
+        if batch.provisional:
+            file.provisional = (file.provisional or Counts()) + batch.counts
+            file.checkpoint = replace(file.checkpoint, fingerprint=batch.checkpoint.fingerprint)
+        else:
+            file.counts, file.checkpoint = file.counts + batch.counts, batch.checkpoint
+        if not batch.minutes.height:
+            return
+        file.last_time = batch.minutes["time"].to_physical()[batch.minutes["last_line"].arg_max() or 0]
+        if isinstance(batch, StagedBatch) and batch.segment:
+            self.list_segment(replace(batch.segment, files=[file.id]))
+        self._waiting.append((file.id, batch))
+        self._waiting_rows += batch.rows.height
+        if self._waiting_rows >= staging.ROWS_AT_ONCE:
             self.flush()
-        return [segment for segment in self.shelf.of(kind) if origin in segment.origins and segment.newest >= since]
 
-    def stored(self, origin: int, condition: pl.Expr, since: int = 0) -> pl.LazyFrame:
-        """Of the origin's alerts that were stored in version `since` or later."""
-        holding = self._holding("alerts", origin, since)
-        return merging.placed(self.shelf, holding, condition & (pl.col("origin") == origin))
+    def withdraw(self, file: SourceFile, from_line: int) -> None:
+        """Takes back what the file gave provisionally, which is its rows from this line on. Line 0 takes back all."""
+        taken_back = (file.provisional or Counts()).records + (0 if from_line else file.counts.records)
+        file.provisional = None
+        if not from_line:
+            file.counts, file.checkpoint = Counts(), Checkpoint()
+        if taken_back:
+            self.flush()
+            is_own = pl.col("file") == file.id
+            own = [segment for segment in self.segments.all() if file.id in segment.files]
+            self.remove(own, is_own & (pl.col("line") >= from_line), is_own & (pl.col("provisional") | (not from_line)))
 
-    def exchange(self, origin: int, old: pl.LazyFrame, new: pl.LazyFrame, wild: Collection[date] = ()) -> None:
-        """Puts `new` in the place of the stored alerts `old`. Those that are the same stay as they are."""
-        new = new.filter(self._retained())
-        sides = pl.concat([old.select(_KEY, old=pl.lit(1), new=pl.lit(0)), new.select(_KEY, old=0, new=1)])
-        tally = sides.group_by("key").sum().filter(pl.col("old") != pl.col("new")).collect(engine="streaming")
+    def remove(self, among: Sequence[Segment], rows: pl.Expr, minutes: pl.Expr) -> None:
+        """Rewrites these segments without the rows and the minutes that meet the conditions."""
+        for segment in among:
+            condition = rows if segment.kind == "alerts" else minutes
+            times = segment.scan().filter(condition).select("time").collect()["time"]
+            if times.is_empty():
+                continue
+            if times.len() < segment.rows:
+                self.write(segment.kind, segment.scan().filter(~condition).collect())
+            self.retire(segment)
+            if segment.kind == "alerts":
+                self.emptied_minutes.append(times.dt.truncate("1m").unique())
+                self.revise(times.sort()[0])
+            else:
+                self.catalog.set_fact("activity pruned", self.version)
 
-        def surplus(rows: pl.LazyFrame, over: str, keys: pl.DataFrame) -> pl.DataFrame:
-            found = rows.with_columns(_KEY).join(keys.lazy(), on="key").collect(engine="streaming")
-            return found.filter(pl.int_range(pl.len()).over("key") >= pl.col(over)).drop("key", "old", "new")
+    def revise(self, time: datetime) -> None:
+        """Tells readers that alerts which they may have seen have changed, from this time on."""
+        upsert = "INSERT INTO revisions VALUES (?, ?) ON CONFLICT DO UPDATE SET time = min(time, excluded.time)"
+        self.catalog.run(upsert, self.version, micros(time))
 
-        if (fewer := tally.filter(pl.col("old") > pl.col("new"))).height:
-            self._waiting.add(origin)
-            self._gone.append(surplus(old, "new", fewer))
-        if (more := tally.filter(pl.col("old").is_between(1, pl.col("new")))).height:
-            self.add(origin, surplus(new, "old", more), wild)
-        if (unseen := tally.filter(old=0)["key"]).len():
-            for batch in new.filter(_KEY.is_in(unseen.implode())).collect_batches(chunk_size=ROWS_AT_ONCE):
-                self.add(origin, batch, wild)
+    def save(self, file: SourceFile, lookup_keys: Sequence[str] | None = None) -> None:
+        """`lookup_keys` replace those by which `source_files.find` gives the file."""
+        file.version, self.changed = self.version, True
+        self.catalog.run_named(source_files.INSERT, source_files.stored(file))
+        if lookup_keys is not None:
+            self.catalog.run("DELETE FROM lookup_keys WHERE file = ?", file.id)
+            source_files.add_lookup_keys(self.catalog, file, lookup_keys)
 
-    def exchange_activity(self, origin: int, activity: pl.DataFrame) -> None:
-        activity = activity.filter(self._retained())
-        old = self.shelf.scan_each("activity", self._holding("activity", origin)).filter(origin=origin).collect()
-        if old.join(activity, on=_MINUTE, how="anti").height:
-            self.drop_activity(origin)
-            old = old.clear()
-        self.add_activity(origin, activity.join(old, on=_MINUTE, how="anti"))
-
-    def drop_activity(self, origin: int, *conditions: pl.Expr) -> None:
-        dropped = pl.all_horizontal(pl.col("origin") == origin, *conditions).fill_null(False)
-        for segment in self._holding("activity", origin):
-            self.rewrite(segment, ~dropped)
-            self.reconsider_activity()
-
-    def _retained(self) -> pl.Expr:
-        return pl.col("time") >= datetime.fromtimestamp(self.catalog.fact("horizon", 0), UTC)
-
-    def change_wild(self, origin: int, days: Collection[date], wild: Collection[date]) -> None:
-        """These days have become wild, or are so no longer."""
-        rows = self.stored(origin, _DAY.is_in(list(days))).collect(engine="streaming")
-        self._gone.append(rows)
-        self.add(origin, rows, wild)
-        self.reconsider_activity()
-
-    def reconsider_activity(self) -> None:
-        """Tells readers that some activity was taken away."""
-        self.catalog.set_fact("activity pruned", self.version)
-        self.changed = True
+    def unlist(self, file: SourceFile) -> None:
+        """For a skipped file that needs no more mention."""
+        self.save(replace(file, listed=False, skipped=None, is_at_path=False), lookup_keys=())
 
     def flush(self) -> None:
-        self._flush_alerts()
-        if self._activity:
-            self.write("activity", self._joined("activity", self._activity))
-        self._activity, self._waiting = [], set()
-
-    def _flush_alerts(self) -> None:
-        if self._new or self._gone:
-            new = self._joined("alerts", self._new) if self._new else SCHEMAS["alerts"].to_frame()
-            new = new.with_columns(pl.col("fate").fill_null(pl.lit("kept", FATE)))
-            gone = pl.concat([merging.PLACED.to_frame(), *self._gone])
-            new, gone = merging.settle_fates(self.shelf, self._circles, new, gone)
-            if gone.height:
-                self._remove(gone)
-            self.write("alerts", new.with_columns(version=pl.lit(self.version, pl.Int64)))
-        self._new, self._gone, self._rows = [], [], 0
-
-    def _remove(self, gone: pl.DataFrame) -> None:
-        for segment in self.shelf.of("alerts"):
-            if (rows := gone.filter(segment=segment.name)["row"]).len():
-                self.rewrite(segment, ~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(rows.implode()))
-        self.revise(gone.lazy())
-
-    def revise(self, gone: pl.LazyFrame) -> None:
-        """Notes, for the readers of each earlier version, the earliest of their alerts that goes."""
-        time = pl.col("time")
-        firsts = gone.filter(KEPT).group_by("version").agg(time.min().dt.epoch("us")).sort("version").collect()
-        for born, micros in firsts.filter(time == time.cum_min()).rows():
-            self.catalog.run("INSERT INTO revisions VALUES (?, ?, ?)", self.version, born, micros)
-
-    def rewrite(self, segment: Segment, keep: pl.Expr) -> None:
-        self.write(segment.kind, self.shelf.scan(segment).collect().filter(keep))
-        self.retire(segment)
+        """Files are marked here and not batch by batch, since there may be thousands of small ones."""
+        if not self._waiting:
+            return
+        files, batches = zip(*self._waiting, strict=True)
+        row_counts, minute_counts = [each.rows.height for each in batches], [each.minutes.height for each in batches]
+        rows = pl.concat([batch.rows for batch in batches], rechunk=True)
+        self.write("alerts", rows.with_columns(file=pl.Series(np.repeat(files, row_counts), dtype=pl.UInt32)))
+        minutes = pl.concat([batch.minutes for batch in batches], rechunk=True).with_columns(
+            file=pl.Series(np.repeat(files, minute_counts), dtype=pl.UInt32),
+            provisional=pl.Series(np.repeat([batch.provisional for batch in batches], minute_counts)),
+        )
+        self.write("activity", minutes)
+        self._waiting, self._waiting_rows = [], 0
 
     def write(self, kind: Kind, rows: pl.DataFrame) -> None:
         if rows.height:
-            self.written.append(segments.write(self.shelf.folder, kind, rows))
-            self.shelve(self.written[-1])
+            self.list_segment(segments.write(self.segments.store, kind, rows))
 
-    def shelve(self, segment: Segment) -> None:
-        self.shelf.add(segment)
+    def list_segment(self, segment: Segment) -> None:
+        self.written.append(segment)
+        self.segments.add(segment)
         self.changed = True
 
     def retire(self, segment: Segment) -> None:
-        self.shelf.retire(segment)
+        self.segments.retire(segment)
         self.changed = True

@@ -6,18 +6,18 @@ from pathlib import Path
 import polars as pl
 
 from sitcast.store import segments
-from sitcast.store.segments import SCHEMAS, Kind, Segment, Shelf
+from sitcast.store.segments import SCHEMAS, Segment, SegmentList
 
 _FAN = 8
 _FULL = _FAN**6  # rows, from which a segment is left alone
 _MOST_ROWS = 1_000_000
 
 
-def next_groups(shelf: Shelf, *, small: bool) -> list[list[Segment]]:
-    """Of the smallest size that is worth joining: among the segments in the catalog, or among the files."""
+def next_groups(listed: SegmentList, *, small: bool) -> list[list[Segment]]:
+    """The groups to join next, smallest first: among the `small` segments in the catalog, or among the files."""
     tiers: dict[tuple[str, int], list[Segment]] = defaultdict(list)
     for kind in SCHEMAS:
-        for segment in sorted(shelf.of(kind), key=lambda segment: segment.first):
+        for segment in sorted(listed.published(kind), key=lambda segment: segment.first):
             if segment.rows < _FULL and small == (segment.data is not None):
                 tiers[kind, (segment.rows.bit_length() - 1) // 3].append(segment)
     return next(filter(None, (_groups(members) for _, members in sorted(tiers.items()))), [])
@@ -32,12 +32,11 @@ def _groups(members: list[Segment]) -> list[list[Segment]]:
     return [*groups, members[start:]] if len(members) - start >= _FAN else groups
 
 
-def joined(kind: Kind, parts: pl.LazyFrame) -> pl.DataFrame:
-    rows = parts.collect()
-    return rows.group_by(pl.exclude("version")).min() if kind == "activity" else rows
-
-
-def join_files(folder: Path, group: list[Segment]) -> Segment:
+def join(store: Path, group: list[Segment]) -> Segment:
     """Needs no catalog, so a cluster's workers can do it."""
-    parts = pl.concat(segments.scan_file(folder, segment) for segment in group)
-    return segments.write(folder, group[0].kind, joined(group[0].kind, parts))
+    kind = group[0].kind
+    rows = segments.scan_all(kind, group)
+    if kind == "activity":  # each commit within a minute has a row for it
+        totals = pl.col("alerts").sum(), pl.col("first_line", "version").min(), pl.col("last_line").max()
+        rows = rows.group_by("site", "sensor", "time", "file", "provisional").agg(totals)
+    return segments.write(store, kind, rows.collect())

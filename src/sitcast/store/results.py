@@ -21,9 +21,10 @@ class Ingested:
     files: set[str] = field(default_factory=set)  # those that had something new
     problems: dict[str, str] = field(default_factory=dict)  # source or file -> why it cannot be reached now
     skipped: dict[str, str] = field(default_factory=dict)  # file -> why its content is of no use
+    notes: dict[str, str] = field(default_factory=dict)  # file -> what the user must know, such as a possible loss
     usable: int = 0  # how many files are in neither, new or not
     more: bool = False  # the limit was reached: call again
-    repeated: bool = False  # the batch's key was stored before
+    repeated: bool = False  # all of the batch was stored before
 
     def count(self, before: FileAccount, after: FileAccount, size: int) -> None:
         self.records += after.records - before.records

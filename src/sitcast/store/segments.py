@@ -5,160 +5,258 @@ import json
 import time
 import uuid
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
+from isal.isal_zlib import crc32
 
-from sitcast.core.alerts import ACTIVITY_SCHEMA, ALERT_SCHEMA
 from sitcast.core.errors import SitcastError
-from sitcast.readers.blocks import EXTRA_SCHEMA
+from sitcast.core.grid import from_micros, micros
+from sitcast.readers.batch import MINUTE_SCHEMA, ROW_SCHEMA
 from sitcast.store import disk
-from sitcast.store.catalog import SEGMENTS, Catalog
 
-Kind = Literal["alerts", "activity"]
-# Merged and wild alerts stay, since a later line can bring them back.
-FATE = pl.Enum(["kept", "merged", "wild"])
-KEPT = pl.col("fate") == "kept"
-# Either is null where the segment's summary gives it for all rows.
-_PROVENANCE = {"origin": pl.UInt32(), "version": pl.Int64()}
-SCHEMAS: dict[Kind, pl.Schema] = {
-    "alerts": pl.Schema({**ALERT_SCHEMA, **EXTRA_SCHEMA, "fate": FATE, **_PROVENANCE}),
-    "activity": pl.Schema({**ACTIVITY_SCHEMA, "alerts": pl.Boolean(), **_PROVENANCE}),
-}
-DOUBTED = 1 << 31  # added to the origin, for the activity of a last line that may yet go on
+if TYPE_CHECKING:
+    from sitcast.store.catalog import Catalog
+
+FOLDER = "segments"
 SMALL = 8**4  # rows
 _ROWS_A_GROUP = 1 << 16
+
+Kind = Literal["alerts", "activity"]
+# The source file, and the store's version in which readers first saw the row. Null stands for the segment's own.
+_PROVENANCE = {"file": pl.UInt32(), "version": pl.Int64()}
+# A column that is added here reads as null in older segments, and so needs no migration.
+SCHEMAS: dict[Kind, pl.Schema] = {
+    # Duplicates stay, since the rule for merging counts them when a further output arrives.
+    "alerts": pl.Schema({**ROW_SCHEMA, "duplicate": pl.Boolean(), **_PROVENANCE}),
+    "activity": pl.Schema({**MINUTE_SCHEMA, "provisional": pl.Boolean(), **_PROVENANCE}),
+}
 
 
 @dataclass(frozen=True)
 class Segment:
-    name: str
+    path: Path
     kind: Kind
     rows: int
     first: datetime
     last: datetime
-    origins: list[int]
-    newest: int  # the last version that added a row
-    sites: list[str] = field(default_factory=list)
+    size: int  # bytes
+    checksum: int
+    version: int | None  # the newest of its rows; None until they have been merged and published
+    files: list[int]
+    names_files: bool  # False for a worker's segment, whose one file is only in `files`
     outputs: list[str] = field(default_factory=list)
-    sensors: list[list[str]] = field(default_factory=list)  # the site, sensor and format of its kept alerts
-    alerts: int = 0  # kept, with repeats expanded
-    merged: dict[str, int] = field(default_factory=dict)  # by site
-    findings: bool = False
-    data: bytes | None = field(default=None, repr=False)
+    alerts: int = 0  # without duplicates, and with repeats expanded
+    duplicates: dict[str, int] = field(default_factory=dict)  # by site
+    has_findings: bool = False
+    data: bytes | None = field(default=None, repr=False)  # of a small one
 
-    def overlaps(self, first: datetime, last: datetime) -> bool:
-        return self.first <= last and first <= self.last
+    def scan(self) -> pl.LazyFrame:
+        return self._with_provenance(_scan_files([self])) if self.data is None else self.frame.lazy()
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """The rows of a small one."""
+        self.verify()
+        rows = pl.scan_parquet(self.data or b"", schema=SCHEMAS[self.kind], missing_columns="insert")
+        return self._with_provenance(rows).collect()
+
+    def _with_provenance(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+        version = pl.lit(self.version, pl.Int64)
+        return rows.with_columns(pl.col("file").fill_null(self.files[0]), pl.col("version").fill_null(version))
+
+    def verify(self, *, content: bool = True) -> None:
+        if self.data is not None:
+            is_sound = crc32(self.data) == self.checksum
+        elif self.path.exists():
+            stat = self.path.stat()
+            is_sound = stat.st_size == self.size and (
+                not content or _checksum(self.path, stat.st_mtime_ns) == self.checksum
+            )
+        else:
+            raise unusable(self.path, "missing")
+        if not is_sound:
+            raise unusable(self.path, "damaged")
+
+    def delete_file(self) -> None:
+        self.path.unlink(missing_ok=True)
 
 
-def write(folder: Path, kind: Kind, rows: pl.DataFrame) -> Segment:
+def unusable(path: Path, how: str) -> SitcastError:
+    return SitcastError(f"this part of the store is {how}; restore it from a backup. Nothing was deleted", path)
+
+
+@lru_cache(maxsize=1 << 14)
+def _checksum(path: Path, _changed: int) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        for piece in iter(partial(file.read, 1 << 20), b""):
+            checksum = crc32(piece, checksum)
+    return checksum
+
+
+def write(store: Path, kind: Kind, rows: pl.DataFrame) -> Segment:
     """It counts for nothing until the catalog lists it."""
-    blank = {name: pl.lit(None, dtype) for name, dtype in _PROVENANCE.items() if name not in rows.columns}
-    rows = rows.with_columns(**blank).select(SCHEMAS[kind].names())
+    schema = SCHEMAS[kind]
+    blank = {
+        name: pl.lit(False if name == "duplicate" else None, schema[name]) for name in schema.keys() - rows.columns
+    }
+    rows = rows.with_columns(**blank).select(schema.names())
     rows = rows if rows["time"].is_sorted() else rows.sort("time")
     buffer = io.BytesIO()
     rows.write_parquet(buffer, compression_level=1, row_group_size=_ROWS_A_GROUP)
-    times, origins = rows["time"], rows["origin"].unique().drop_nulls().to_list()
-    newest = rows.select(pl.col("version").max()).item() or 0
-    summary = _summary(rows) if kind == "alerts" else {}
-    segment = Segment(f"{kind}-{uuid.uuid4().hex}.parquet", kind, rows.height, times[0], times[-1], origins, newest)
+    data, path = buffer.getvalue(), store / FOLDER / f"{kind}-{uuid.uuid4().hex}.parquet"
     if rows.height >= SMALL:
-        disk.write_durably(folder / SEGMENTS / segment.name, buffer.getvalue())
-    return replace(segment, **summary, data=buffer.getvalue() if rows.height < SMALL else None)
-
-
-def _summary(rows: pl.DataFrame) -> dict[str, Any]:
-    kinds = rows.group_by("fate", "output", "site", "sensor", "format").agg(pl.col("count").cast(pl.Int64).sum()).rows()
-    return {
-        "sites": sorted({kind[2] for kind in kinds}),
-        "outputs": sorted({kind[1] for kind in kinds}),
-        "sensors": [list(names) for names in {kind[2:5] for kind in kinds if kind[0] == "kept"}],
-        "alerts": sum(kind[-1] for kind in kinds if kind[0] == "kept"),
-        "merged": dict(sum((Counter({kind[2]: kind[-1]}) for kind in kinds if kind[0] == "merged"), Counter[str]())),
-        "findings": rows["finding"].null_count() < rows.height,
-    }
-
-
-class Shelf:
-    """The segments that a catalog lists."""
-
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-        self.folder = catalog.folder.absolute()
-        self._known: dict[str, Segment] = {}
-        self._frames: dict[str, pl.DataFrame] = {}
-
-    def refresh(self) -> None:
-        names = [name for (name,) in self._catalog.run("SELECT name FROM segments ORDER BY rowid")]
-        self._known = {name: self._known.get(name) or self._load(name) for name in names}
-        self._frames = {name: frame for name, frame in self._frames.items() if name in self._known}
-
-    def _load(self, name: str) -> Segment:
-        ((text, data),) = self._catalog.run("SELECT summary, data FROM segments WHERE name = ?", name)
-        if data is None and not self.path(name).exists():
-            raise SitcastError("this part of the store is missing; restore it from a backup", self.path(name))
-        summary = json.loads(text)
-        return Segment(**summary | {end: datetime.fromisoformat(summary[end]) for end in ("first", "last")}, data=data)
-
-    def path(self, name: str) -> Path:
-        return self.folder / SEGMENTS / name
-
-    def of(self, kind: Kind) -> list[Segment]:
-        return [segment for segment in self._known.values() if segment.kind == kind]
-
-    def __contains__(self, segment: Segment) -> bool:
-        return segment.name in self._known
-
-    def add(self, segment: Segment) -> None:
-        summary = json.dumps({key: value for key, value in vars(segment).items() if key != "data"}, default=str)
-        self._catalog.run("INSERT INTO segments VALUES (?, ?, ?)", segment.name, summary, segment.data)
-        self._known[segment.name] = segment
-
-    def retire(self, segment: Segment) -> None:
-        """Its file stays a while, for those who are reading it."""
-        self._catalog.run("DELETE FROM segments WHERE name = ?", segment.name)
-        if segment.data is None:
-            self._catalog.run("INSERT INTO retired VALUES (?, ?)", segment.name, time.time())
-        del self._known[segment.name]
-
-    def _frame(self, segment: Segment) -> pl.DataFrame:
-        if segment.name not in self._frames:
-            self._frames[segment.name] = pl.read_parquet(
-                segment.data or b"", schema=SCHEMAS[segment.kind], missing_columns="insert"
-            ).with_columns(_provenance(segment))
-        return self._frames[segment.name]
-
-    def scan(self, segment: Segment) -> pl.LazyFrame:
-        return scan_file(self.folder, segment) if segment.data is None else self._frame(segment).lazy()
-
-    def scan_each(self, kind: Kind, segments: Sequence[Segment]) -> pl.LazyFrame:
-        return pl.concat([self._small(kind, segments), *(self.scan(each) for each in segments if each.data is None)])
-
-    def scan_alerts(self, segments: Sequence[Segment]) -> pl.LazyFrame:
-        """The kept alerts. One scan of many files is quicker than many scans, but leaves out their provenance."""
-        large = [segment for segment in segments if segment.data is None]
-        parts = [self._small("alerts", segments), *([_scan_files(self.folder, large)] if large else [])]
-        return pl.concat(part.filter(KEPT).select(ALERT_SCHEMA.names()) for part in parts)
-
-    def _small(self, kind: Kind, segments: Sequence[Segment]) -> pl.LazyFrame:
-        frames = [self._frame(segment) for segment in segments if segment.data is not None]
-        return pl.concat([SCHEMAS[kind].to_frame(), *frames]).lazy()
-
-
-def scan_file(folder: Path, segment: Segment) -> pl.LazyFrame:
-    return _scan_files(folder, [segment]).with_columns(_provenance(segment))
-
-
-def _scan_files(folder: Path, segments: Sequence[Segment]) -> pl.LazyFrame:
-    paths = [folder / SEGMENTS / segment.name for segment in segments]
-    return pl.scan_parquet(
-        paths, schema=SCHEMAS[segments[0].kind], missing_columns="insert", glob=False, hive_partitioning=False
+        disk.write_durably(path, data)
+    return Segment(
+        path,
+        kind,
+        rows.height,
+        first=rows["time"][0],
+        last=rows["time"][-1],
+        size=len(data),
+        checksum=crc32(data),
+        version=rows.select(pl.col("version").max()).item(),
+        files=rows["file"].unique().drop_nulls().to_list(),
+        names_files=not rows["file"].has_nulls(),
+        data=data if rows.height < SMALL else None,
+        **_alert_totals(rows) if kind == "alerts" else {},
     )
 
 
-def _provenance(segment: Segment) -> list[pl.Expr]:
-    return [pl.col("origin").fill_null(segment.origins[0]), pl.col("version").fill_null(segment.newest)]
+def _alert_totals(rows: pl.DataFrame) -> dict[str, Any]:
+    totals = rows.group_by("duplicate", "output", "site").agg(pl.col("count").cast(pl.Int64).sum())
+    duplicates = Counter[str]()
+    for site, count in totals.filter("duplicate").select("site", "count").rows():
+        duplicates[site] += count
+    return {
+        "outputs": sorted(totals["output"].unique()),
+        "alerts": int(totals["count"].sum()) - duplicates.total(),
+        "duplicates": dict(duplicates),
+        "has_findings": bool(rows["finding"].count()),
+    }
+
+
+def scan_all(kind: Kind, segments: Sequence[Segment], *, versions: bool = True) -> pl.LazyFrame:
+    """Without the rows' `versions`, most files can share one scan, which is quicker."""
+    small = [segment.frame for segment in segments if segment.data is not None]
+    large = [segment for segment in segments if segment.data is None]
+    together = [segment for segment in large if segment.names_files and not versions]
+    apart = [segment.scan() for segment in large if versions or not segment.names_files]
+    parts = [pl.concat([SCHEMAS[kind].to_frame(), *small]).lazy(), *apart]
+    return pl.concat([*parts, _scan_files(together)] if together else parts)
+
+
+def _scan_files(segments: Sequence[Segment]) -> pl.LazyFrame:
+    for segment in segments:
+        segment.verify()
+    paths, schema = [segment.path for segment in segments], SCHEMAS[segments[0].kind]
+    return pl.scan_parquet(paths, schema=schema, missing_columns="insert", glob=False, hive_partitioning=False)
+
+
+def totals(segments: Iterable[Segment]) -> tuple[int, Counter[str]]:
+    """How many alerts they hold, and how many duplicates for each site."""
+    alerts, duplicates = 0, Counter[str]()
+    for segment in segments:
+        alerts += segment.alerts
+        duplicates.update(segment.duplicates)
+    return alerts, duplicates
+
+
+def is_known(catalog: "Catalog", path: Path) -> bool:
+    """Whether the file is listed, or was so lately that readers may still need it."""
+    query = "SELECT 1 FROM segments WHERE name = ?1 UNION SELECT 1 FROM retired WHERE name = ?1"
+    return bool(catalog.value(query, path.name))
+
+
+INSERT = """INSERT OR REPLACE INTO segments VALUES (:name, :kind, :rows, :first, :last, :size, :checksum, :version,
+    :files, :names_files, :outputs, :alerts, :duplicates, :has_findings, :data)"""
+
+
+def stored(segment: Segment) -> dict[str, object]:
+    """The values for INSERT."""
+    return {
+        "name": segment.path.name,
+        "kind": segment.kind,
+        "rows": segment.rows,
+        "first": micros(segment.first),
+        "last": micros(segment.last),
+        "size": segment.size,
+        "checksum": segment.checksum,
+        "version": segment.version,
+        "files": json.dumps(segment.files),
+        "names_files": segment.names_files,
+        "outputs": json.dumps(segment.outputs),
+        "alerts": segment.alerts,
+        "duplicates": json.dumps(segment.duplicates),
+        "has_findings": segment.has_findings,
+        "data": segment.data,
+    }
+
+
+class SegmentList:
+    """The segments that a catalog lists."""
+
+    def __init__(self, catalog: "Catalog") -> None:
+        self._catalog = catalog
+        self.store = catalog.folder.absolute()
+        self._known: dict[str, Segment] = {}
+
+    def refresh(self) -> None:
+        known = {(name, segment.version): segment for name, segment in self._known.items()}
+        listed = self._catalog.run("SELECT name, version FROM segments ORDER BY rowid")
+        self._known = {name: known.get((name, version)) or self._load(name) for name, version in listed}
+
+    def _load(self, name: str) -> Segment:
+        (row,) = self._catalog.run("SELECT * FROM segments WHERE name = ?", name)
+        segment = Segment(
+            self.store / FOLDER / name,
+            row["kind"],
+            row["rows"],
+            from_micros(row["first"]),
+            from_micros(row["last"]),
+            row["size"],
+            row["checksum"],
+            row["version"],
+            json.loads(row["files"]),
+            bool(row["names_files"]),
+            json.loads(row["outputs"]),
+            row["alerts"],
+            json.loads(row["duplicates"]),
+            bool(row["has_findings"]),
+            row["data"],
+        )
+        segment.verify(content=False)
+        return segment
+
+    def all(self) -> list[Segment]:
+        return list(self._known.values())
+
+    def published(self, kind: Kind) -> list[Segment]:
+        return [segment for segment in self._known.values() if segment.kind == kind and segment.version is not None]
+
+    def pending(self) -> list[Segment]:
+        return [segment for segment in self._known.values() if segment.version is None]
+
+    def __contains__(self, segment: Segment) -> bool:
+        return segment.path.name in self._known
+
+    def add(self, segment: Segment) -> None:
+        self._catalog.run_named(INSERT, stored(segment))
+        self._known[segment.path.name] = segment
+
+    def publish(self, segment: Segment, version: int) -> None:
+        self._catalog.run("UPDATE segments SET version = ? WHERE name = ?", version, segment.path.name)
+        self._known[segment.path.name] = replace(segment, version=version)
+
+    def retire(self, segment: Segment) -> None:
+        """Its file stays a while, for those who are reading it."""
+        self._catalog.run("DELETE FROM segments WHERE name = ?", segment.path.name)
+        if segment.data is None:
+            self._catalog.run("INSERT INTO retired VALUES (?, ?)", segment.path.name, time.time())
+        del self._known[segment.path.name]

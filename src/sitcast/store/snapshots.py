@@ -1,24 +1,27 @@
 """The store as of one version, and what changed between two."""
 
-import json
-from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
-from sitcast.core.alerts import ALERT_SCHEMA, IS_ALERT
+from sitcast.core.alerts import ACTIVITY_SCHEMA, IS_ALERT
 from sitcast.core.grid import from_micros
 from sitcast.core.reading import Reading
-from sitcast.readers.accounts import site_accounts
-from sitcast.readers.missing_files import Incomplete, Spans, incomplete_logs, widened, with_own_alerts, with_own_minutes
-from sitcast.readers.sensors import SensorNames, sensor_names, with_sensor_names
-from sitcast.store.accounts import Accounts
-from sitcast.store.activity import Activity
+from sitcast.readers import timeline
+from sitcast.readers.accounts import FileSummary
+from sitcast.readers.corrections import Corrections
+from sitcast.store import segments, source_files
 from sitcast.store.catalog import Catalog
 from sitcast.store.results import Changes
-from sitcast.store.segments import DOUBTED, KEPT, Segment, Shelf
+from sitcast.store.segments import Kind, Segment, SegmentList
+
+_MINUTE_KEY = ACTIVITY_SCHEMA.names()
+_TIME = pl.col("time")
+_MOST_CHUNKS = 200
 
 
 @dataclass(frozen=True)
@@ -26,100 +29,99 @@ class Snapshot:
     version: int
     reading: Reading
     segments: tuple[Segment, ...] = field(repr=False)
-    activity: Activity = field(repr=False)
-    sensor_names: SensorNames = field(repr=False)
-    spans: Spans = field(repr=False)
-    incomplete: list[Incomplete] = field(repr=False)
+    corrections: Corrections = field(repr=False)
+    runs: pl.DataFrame = field(repr=False)
+    taken: datetime = field(repr=False)
+    # Snapshots that share this one differ in their activity only by rows at its end.
+    lineage: object = field(repr=False)
 
-    @property
+    @cached_property
     def alerts(self) -> int:
         """How many there are, with repeats expanded."""
-        return sum(segment.alerts for segment in self.segments)
+        stored, wrong = segments.totals(self.segments)[0], self.corrections.wrong_minutes.filter(pl.col("alerts") > 0)
+        if wrong.is_empty():
+            return stored
+        files = set(wrong["file"])
+        rows = _without_duplicates([each for each in self.segments if not files.isdisjoint(each.files)])
+        left_out = rows.filter(self.corrections.is_wrong()).select(pl.col("count").cast(pl.Int64).sum())
+        return stored - int(left_out.collect(engine="streaming").item())
+
+
+def _without_duplicates(alerts: list[Segment]) -> pl.LazyFrame:
+    rows = segments.scan_all("alerts", alerts, versions=False)
+    return rows.filter(~pl.col("duplicate")) if any(segment.duplicates for segment in alerts) else rows
+
+
+def _added_since(kind: Kind, among: list[Segment], version: int) -> pl.LazyFrame:
+    newer = [segment for segment in among if (segment.version or 0) > version]
+    return segments.scan_all(kind, newer).filter(pl.col("version") > version)
 
 
 class Snapshots:
-    """Each is built on the one before."""
+    """Builds each snapshot on the one before, at a cost that follows what is new."""
 
-    def __init__(self, folder: Path) -> None:
-        self.catalog = Catalog(folder)
-        self._shelf = Shelf(self.catalog)
-        self._accounts = Accounts()
+    def __init__(self, folder: Path, clock: Callable[[], datetime]) -> None:
+        self.catalog, self._clock = Catalog(folder), clock
+        self._segments = SegmentList(self.catalog)
+        self._files: dict[int, FileSummary] = {}
         self._last: Snapshot | None = None
 
     def latest(self) -> Snapshot:
-        last, catalog = self._last, self.catalog
+        last, catalog, now = self._last, self.catalog, self._clock().replace(second=0, microsecond=0)
         with catalog.transaction():
             version = catalog.fact("version", 0)
-            if last and last.version == version:
+            # Whether a time lies in the future changes with the clock.
+            if last and last.version == version and (last.taken == now or last.corrections.wrong_minutes.is_empty()):
                 return last
-            self._shelf.refresh()
-            changed = catalog.run("SELECT id, account FROM origins WHERE version > ?", last.version if last else 0)
+            self._segments.refresh()
+            changed = source_files.summaries_since(catalog, last.version if last else 0)
             pruned, horizon = catalog.fact("activity pruned", 0), catalog.fact("horizon")
-        self._accounts.update({origin: summary and json.loads(summary) for origin, summary in changed})
-        segments = self._shelf.of("alerts")
-        merged = sum((Counter(segment.merged) for segment in segments if segment.merged), Counter[str]())
-        seen = {(site, sensor, format) for segment in segments if merged for site, sensor, format in segment.sensors}
-        names = sensor_names(seen)
-        going_on = last if last and pruned <= last.version and names == last.sensor_names else None
-        activity, spans, incomplete = self._activity(names, going_on)
-        notes: tuple[str, ...] = ()
-        if horizon:
-            day = datetime.fromtimestamp(horizon, UTC)
-            notes += (f"The retention has deleted what came before {day:%Y-%m-%d %H:%M} UTC; files' records count it.",)
-        alerts = _named(self._shelf.scan_alerts(segments), names, incomplete)
-        files, total = self._accounts.files, self._accounts.total
-        sites = site_accounts(files, self._accounts.by_site, merged, notes)
-        account = files, merged.total(), total.rejects, total.notes + notes, sites
-        reading = Reading(alerts.filter(IS_ALERT), activity.frame, *account, alerts.filter(~IS_ALERT))
-        self._last = Snapshot(version, reading, tuple(segments), activity, names, spans, incomplete)
+        self._files = {number: file for number, file in (self._files | changed).items() if file}
+        self._last = self._build(version, now, last if last and pruned <= last.version else None, horizon)
         return self._last
 
-    def _activity(self, names: SensorNames, last: Snapshot | None) -> tuple[Activity, Spans, list[Incomplete]]:
-        """From the `last` snapshot's and the minutes since, if those leave the earlier ones as they were."""
-        minutes = self._minutes(last.version if last else 0, names)
-        spans = widened(last.spans if last else {}, minutes)
-        incomplete = incomplete_logs(spans, self._accounts.by_origin)
-        minutes = with_own_minutes(minutes, incomplete)
-        if last is None:
-            return Activity.of(minutes), spans, incomplete
-        activity = last.activity.extended(minutes) if incomplete == last.incomplete else None
-        return (activity, spans, incomplete) if activity else self._activity(names, None)
-
-    def _minutes(self, since: int, names: SensorNames) -> pl.DataFrame:
-        newer = [segment for segment in self._shelf.of("activity") if segment.newest > since]
-        minutes = self._shelf.scan_each("activity", newer).filter(pl.col("version") > since)
-        minutes = minutes.with_columns(pl.col("origin") % DOUBTED)
-        if wild := [(origin, date.fromisoformat(day)) for origin, day in self._accounts.wild_days]:
-            days = pl.LazyFrame(wild, {"origin": pl.UInt32, "day": pl.Date}, orient="row")
-            minutes = minutes.with_columns(day=pl.col("time").dt.date()).join(days, on=["origin", "day"], how="anti")
-        return with_sensor_names(minutes.select("site", "sensor", "time", "alerts", "origin"), names).collect()
+    def _build(self, version: int, now: datetime, last: Snapshot | None, horizon: float | None) -> Snapshot:
+        alerts, active = self._segments.published("alerts"), self._segments.published("activity")
+        merged, minutes = segments.totals(alerts)[1], segments.scan_all("activity", active, versions=False)
+        new = (_added_since("activity", active, last.version) if last else minutes).collect()
+        runs = timeline.runs_of(new, last.runs if last else None)
+        corrections = Corrections.of(runs, minutes, self._files, merged, now)
+        if last and corrections.first_change(last.corrections, last.reading.activity) is None:
+            activity, lineage = _extended(last.reading.activity, corrections.activity(new.lazy())), last.lineage
+        else:
+            activity, lineage = corrections.activity(minutes if last else new.lazy()), object()
+        notes = []
+        if horizon:
+            day = datetime.fromtimestamp(horizon, UTC)
+            notes.append(
+                f"The retention has deleted what came before {day:%Y-%m-%d %H:%M} UTC; files' records count it."
+            )
+        reading = corrections.reading(_without_duplicates(alerts), activity, self._files, merged, notes)
+        return Snapshot(version, reading, tuple(alerts), corrections, runs, now, lineage)
 
     def changes(self, since: Snapshot, until: Snapshot) -> Changes:
-        newer = [segment for segment in until.segments if segment.newest > since.version]
-        alerts = self._shelf.scan_each("alerts", newer).filter(KEPT, pl.col("version") > since.version)
+        rows = _added_since("alerts", list(until.segments), since.version).filter(~pl.col("duplicate"))
+        rows = until.corrections.rows(rows)
         with self.catalog.transaction():
-            query = "SELECT min(time) FROM revisions WHERE version > ?1 AND version <= ?2 AND born <= ?1"
+            query = "SELECT min(time) FROM revisions WHERE version > ? AND version <= ?"
             micros = self.catalog.value(query, since.version, until.version)
-        revised = [] if micros is None else [from_micros(micros)]
-        renamed = _renamed(since, until)
-        revised += [each.first for each in since.segments if any(tuple(names[:2]) in renamed for names in each.sensors)]
-        alerts = _named(alerts.select(ALERT_SCHEMA.names()), until.sensor_names, until.incomplete)
+        before, after = since.reading.activity, until.reading.activity
+        revised = [None if micros is None else from_micros(micros)]
+        if since.lineage is until.lineage:
+            activity = after.slice(before.height)
+        else:
+            activity = after.join(before, on=_MINUTE_KEY, how="anti")
+            revised.append(until.corrections.first_change(since.corrections, before))
         return Changes(
-            alerts.filter(IS_ALERT),
-            until.activity.since(since.activity),
-            min(revised, default=None),
-            alerts.filter(~IS_ALERT),
+            rows.filter(IS_ALERT), activity, min(filter(None, revised), default=None), rows.filter(~IS_ALERT)
         )
 
 
-def _named(alerts: pl.LazyFrame, names: SensorNames, incomplete: list[Incomplete]) -> pl.LazyFrame:
-    """In this order, since `incomplete` speaks of sensors by their `names`."""
-    return with_own_alerts(with_sensor_names(alerts, names), incomplete)
-
-
-def _renamed(since: Snapshot, until: Snapshot) -> set[tuple[str, str]]:
-    """The sites and sensors, as stored, whose alerts now go by another sensor's name."""
-    before, after = ({log._replace(origins=frozenset()) for log in each.incomplete} for each in (since, until))
-    parted = {(log.site, log.sensor) for log in before ^ after}
-    merged = {place for place, _ in since.sensor_names.items() ^ until.sensor_names.items()}
-    return parted | merged | {place for place, name in until.sensor_names.items() if (place[0], name) in parted}
+def _extended(activity: pl.DataFrame, minutes: pl.DataFrame) -> pl.DataFrame:
+    if minutes.is_empty():
+        return activity
+    known = activity.filter(minutes["time"].min() <= _TIME)
+    new = minutes.join(known, on=_MINUTE_KEY, how="anti").sort("time")
+    if new.is_empty():
+        return activity
+    return pl.concat([activity, new], rechunk=activity.n_chunks() >= _MOST_CHUNKS)

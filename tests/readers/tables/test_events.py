@@ -13,6 +13,7 @@ from sitcast import SitcastError
 from sitcast.core.alerts import ALERT_SCHEMA
 from sitcast.core.reading import Source
 from sitcast.readers import lines
+from sitcast.readers.batch import ROW_SCHEMA, Counts
 from sitcast.readers.files import joined, open_file
 from sitcast.readers.tables.events import NotAnEventTable, read_event_table
 
@@ -43,18 +44,13 @@ class Read:
 
 def read(content, **source):
     stream = joined([content if isinstance(content, bytes) else content.encode()])  # it cannot seek
-    table = read_event_table("t.csv", stream, Source("t.csv", **source))
-    batches = list(table.batches)
-    assert all(batch.alerts.schema == ALERT_SCHEMA for batch in batches)
-    return Read(
-        pl.concat(batch.alerts for batch in batches),
-        [line for batch in batches for line in batch.lines],
-        pl.concat(batch.activity for batch in batches),
-        sum(batch.ignored for batch in batches),
-        sum(batch.rejected for batch in batches),
-        [(reject.line, reject.reason) for batch in batches for reject in batch.rejects],
-        table.notes,
-    )
+    batches = list(read_event_table("t.csv", stream, Source("t.csv", **source)))
+    assert all(batch.rows.schema == ROW_SCHEMA for batch in batches)
+    rows, counts = pl.concat(batch.rows for batch in batches), sum((batch.counts for batch in batches), Counts())
+    activity = pl.concat(batch.minutes for batch in batches).select("site", "sensor", "time")
+    alerts, lines = rows.select(ALERT_SCHEMA.names()), rows["line"].to_list()
+    rejects = [reject for batch in batches for reject in batch.counts.rejects]
+    return Read(alerts, lines, activity, counts.ignored, counts.rejected, rejects, counts.notes)
 
 
 def parquet(frame):

@@ -52,7 +52,7 @@ class Assessor:
             self.snapshot = min(filter(None, seen), key=lambda each: each.version, default=snapshot)
 
     def _changes(self, since: Snapshot | None, until: Snapshot) -> Changes | None:
-        return self._store.changes(since, until) if since and since.version != until.version else None
+        return self._store.changes(since, until) if since and since is not until else None
 
     def _step(self, name: str, slot: _Slot, round: Round, before: Snapshot | None) -> None:
         stepped = False

@@ -28,6 +28,7 @@ from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY
 from sitcast.core.reading import EMPTY, Source
 from sitcast.core.text import printable
+from sitcast.follow.follower import Follower
 from sitcast.store import state, tuning, verdicts
 from sitcast.store.actions import ActionKind
 from sitcast.store.alerts import Ingested, Snapshot, Store
@@ -53,8 +54,9 @@ class Service:
         """`sources` gives the files to follow under some settings. `site` is that of batches that name none."""
         self.config, self.clock, self._sources, self.default_site = config, clock, sources, site or DEFAULT_SITE
         with ExitStack() as opened:
-            self.store = Store(folder, create=True)
+            self.store = Store(folder, create=True, clock=clock)
             opened.callback(self.store.close)
+            self._follower = opened.enter_context(Follower(self.store))
             try:
                 opened.enter_context(
                     FileLock(Path(folder) / "service.lock", blocking=False, thread_local=False, mode=0o600)
@@ -68,6 +70,7 @@ class Service:
             self._opened = opened.pop_all()
         self.url: str | None = None  # where the server listens, once it does
         self.skipped: dict[str, str] = {}  # file -> why it is of no use
+        self._noted: set[tuple[str, str]] = set()  # each note on a file is logged once
         self.started = clock()
         self._unreadable: set[str] = set()  # sites; each is told of once
         self._tasks, self._arrived = Tasks(clock), threading.Event()
@@ -173,11 +176,14 @@ class Service:
 
     def follow(self) -> float:
         """One round of reading the files. Like every task, it returns the seconds until its next."""
-        ingested = self.store.ingest(self._sources(self.config.settings), FOLLOW_BYTES, follow=True)
+        ingested = self._follower.ingest(self._sources(self.config.settings), FOLLOW_BYTES, follow=True)
         skipped = {file: reason for file, reason in ingested.skipped.items() if reason != EMPTY}
         for file, reason in skipped.items() - self.skipped.items():
             log.info("Skipped %s", printable(f"{file}: {reason}"))
         self.skipped = skipped
+        for file, note in ingested.notes.items() - self._noted:
+            log.warning("%s", printable(f"{file}: {note}"))
+        self._noted |= ingested.notes.items()
         was_behind = self.health.get("files", Health()).behind
         if ingested.problems:
             problems = SitcastError("; ".join(map(": ".join, ingested.problems.items())))

@@ -1,16 +1,16 @@
 """Any CSV, JSON Lines or Parquet table of events, read by its column names."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 
 import polars as pl
 
-from sitcast.core.alerts import ALERT_SCHEMA
 from sitcast.core.errors import SitcastError
-from sitcast.core.reading import Reject, Source
+from sitcast.core.reading import Source
 from sitcast.readers import blocks, fields, streams
-from sitcast.readers.blocks import EARLIEST, LATEST, REJECTS_SHOWN
+from sitcast.readers.batch import REJECTS_SHOWN, ROW_SCHEMA, Batch, Counts, ParserState, minutes_of
+from sitcast.readers.blocks import EARLIEST, LATEST
 from sitcast.readers.lines import Lines
 from sitcast.readers.tables.dates import DateStyle, in_stated_zones, instants
 from sitcast.readers.tables.event_columns import ColumnMap, known_names, map_columns
@@ -27,37 +27,7 @@ class NotAnEventTable(SitcastError):
     """The file is something else. The message says why, without the file's name."""
 
 
-@dataclass(frozen=True)
-class EventBatch:
-    """Some rows of a table. Each is one row of `alerts`, ignored or rejected."""
-
-    alerts: pl.DataFrame  # ALERT_SCHEMA, with the source's zone, clock offset, site and sensor applied
-    lines: pl.Series  # of each alert
-    activity: pl.DataFrame  # ACTIVITY_SCHEMA, from alerts and ignored rows alike
-    ignored: int
-    rejected: int
-    rejects: tuple[Reject, ...]  # the first few
-
-    def with_extras(self) -> pl.DataFrame:
-        """The alerts as a log's block has them: with EXTRA_SCHEMA."""
-        return self.alerts.with_columns(
-            line=self.lines.cast(pl.UInt32), output="format", finding=pl.lit(None, pl.Categorical)
-        )
-
-
-@dataclass(frozen=True)
-class EventTable:
-    format: str  # "table", "splunk", "kibana" or "ait-ads"
-    batches: Iterator[EventBatch]  # reads the stream, so use it up while that is open
-    found_notes: dict[str, None]  # grows as the batches are read
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What was assumed or lost; each names the file. Complete once the batches are used up."""
-        return tuple(self.found_notes)
-
-
-def read_event_table(path: str, stream: IO[bytes], source: Source) -> EventTable:
+def read_event_table(path: str, stream: IO[bytes], source: Source) -> Iterator[Batch]:
     """`stream` is decompressed and at its start, and need not be seekable; `path` only names it in messages.
 
     Raises NotAnEventTable before the first batch, and SitcastError for a table that needs a flag to be read rightly.
@@ -70,14 +40,15 @@ def read_event_table(path: str, stream: IO[bytes], source: Source) -> EventTable
     holds_logs = _holds_logs(table, sample, mapping, source)
     if not (mapping.describes_alerts or holds_logs or mapping.format != "table"):
         raise NotAnEventTable(_no_alert_columns(table))
-    reader = _Reader(path, source, mapping, _date_style(sample, mapping, path, source), {})
+    reader = _Reader(path, source, mapping, _date_style(sample, mapping, path, source))
+    ignored = f"{_no_alert_columns(table)}, so its rows are ignored."
+    assumed = [note.removeprefix(f"{path}: ") for note in mapping.notes] if mapping.describes_alerts else [ignored]
     if holds_logs and mapping.raw:
         columns = dict.fromkeys([*mapping.time.names, mapping.raw])
-        return EventTable(mapping.format, table.map(reader.log_lines, sample.select(*columns, LINE, PROBLEM)), {})
-    ignored = f"{path}: {_no_alert_columns(table)}, so its rows are ignored."
-    reader.notes.update(dict.fromkeys(mapping.notes if mapping.describes_alerts else [ignored]))
-    batches = table.map(reader.rows, sample.select(*mapping.columns, LINE, PROBLEM))
-    return EventTable(mapping.format, batches, reader.notes)
+        yield from table.map(reader.log_lines, sample.select(*columns, LINE, PROBLEM))
+    else:
+        yield Batch(counts=Counts(formats=(mapping.format,), notes=tuple(assumed)))
+        yield from table.map(reader.rows, sample.select(*mapping.columns, LINE, PROBLEM))
 
 
 def _no_alert_columns(table: Table) -> str:
@@ -102,8 +73,8 @@ def _has_lost_letters(alerts: pl.DataFrame) -> bool:
 
 
 def _completed(alerts: pl.DataFrame) -> pl.DataFrame:
-    columns = (pl.col(name) if name in alerts.columns else pl.lit(None).alias(name) for name in ALERT_SCHEMA)
-    return fields.with_defaults(alerts.select(columns).cast(ALERT_SCHEMA))
+    columns = (pl.col(name) if name in alerts.columns else pl.lit(None).alias(name) for name in ROW_SCHEMA)
+    return fields.with_defaults(alerts.select(columns).cast(ROW_SCHEMA))
 
 
 def _date_style(sample: pl.DataFrame, mapping: ColumnMap, path: str, source: Source) -> DateStyle:
@@ -124,9 +95,8 @@ class _Reader:
     source: Source
     mapping: ColumnMap
     style: DateStyle
-    notes: dict[str, None]
 
-    def rows(self, rows: pl.DataFrame) -> EventBatch:
+    def rows(self, rows: pl.DataFrame) -> Batch:
         source, when = self.source, self.mapping.time.written(rows)
         mapping = self.mapping.with_new_columns(rows, source.columns, self.path)
         values = read_values(rows, mapping).with_columns(rows[LINE], rows[PROBLEM], time=self._times(when, rows))
@@ -145,19 +115,18 @@ class _Reader:
         invalid = values["time"].is_null() | values["miscounted"] | values[PROBLEM].is_not_null()
         rejected = self._problems(values.filter(invalid), when.filter(invalid), rows.filter(invalid))
         valid = values.filter(~invalid) if invalid.any() else values
-        alerts = valid.filter(~pl.col("ignored") & mapping.describes_alerts)
-        if _has_lost_letters(alerts):
-            self.notes[f"{self.path}: {NOT_UTF8}. Its accented letters are shown as \ufffd."] = None
-        return EventBatch(
-            alerts=_completed(alerts),
-            lines=alerts[LINE],
-            activity=blocks.activity_of(valid),
+        valid = valid.with_columns(line=LINE, alert=~pl.col("ignored") & mapping.describes_alerts)
+        alerts = _completed(valid.filter("alert").with_columns(output="format"))
+        counts = Counts(
+            len(alerts),
             ignored=len(rows) - len(alerts) - len(rejected),
             rejected=len(rejected),
-            rejects=tuple(Reject(self.path, line, reason) for line, reason in rejected.head(REJECTS_SHOWN).rows()),
+            rejects=tuple(rejected.head(REJECTS_SHOWN).rows()),
+            notes=(f"{NOT_UTF8}. Its accented letters are shown as \ufffd.",) * _has_lost_letters(alerts),
         )
+        return Batch(alerts, minutes_of(valid), counts)
 
-    def log_lines(self, rows: pl.DataFrame) -> EventBatch:
+    def log_lines(self, rows: pl.DataFrame) -> Batch:
         text = (
             rows[str(self.mapping.raw)].cast(pl.String).str.strip_chars().str.replace_all("[\r\n]", " ").fill_null("")
         )
@@ -170,17 +139,16 @@ class _Reader:
         )
         # Exports come newest first, and a login is only understood after the failures before it.
         frame = frame.filter(rows[PROBLEM].is_null()).reverse().sort("time", maintain_order=True)
-        block = blocks.settle(blocks.decode(Lines(frame, 0), {}), self.source, blocks.Carry(line=0))
+        batch = blocks.read_block(Lines(frame, 0), self.source, ParserState(line=0))
         damaged = rows.select(LINE, PROBLEM).drop_nulls()
-        rejects = sorted([*damaged.head(REJECTS_SHOWN).rows(), *block.rejects])[:REJECTS_SHOWN]
-        return EventBatch(
-            alerts=block.alerts.select(ALERT_SCHEMA.names()),
-            lines=block.alerts["line"],
-            activity=block.activity,
-            ignored=block.ignored,
-            rejected=block.rejected + len(damaged),
-            rejects=tuple(Reject(self.path, line, reason) for line, reason in rejects),
+        counts = replace(
+            batch.counts,
+            rejected=batch.counts.rejected + len(damaged),
+            formats=(self.mapping.format,),
+            rejects=tuple(sorted([*damaged.head(REJECTS_SHOWN).rows(), *batch.counts.rejects])[:REJECTS_SHOWN]),
+            year=None,
         )
+        return Batch(batch.rows, batch.minutes, counts)
 
     def _times(self, when: pl.Series, rows: pl.DataFrame) -> pl.Series:
         return instants(in_stated_zones(self.style.read(when), self.mapping.time.zones(rows)), self.source.zone)

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from sitcast.store.listing import Entry
+from sitcast.follow.listing import Entry
 
 _MOST_HELD = 200
 _HOLD = 60  # seconds for which a file that has left may still be written to
 
 
-class Held:
+class OpenFiles:
     def __init__(self) -> None:
         self._open: dict[tuple[int, int, str], tuple[int, Entry]] = {}
         self._listed: dict[tuple[int, int, str], float] = {}
@@ -29,6 +29,7 @@ class Held:
             self._release(next(iter(self._open)))
 
     def departed(self, entries: Sequence[Entry]) -> Iterator[Entry]:
+        """The open files that are not among the `entries` any more."""
         listed = {entry.inode for entry in entries}
         for inode, (descriptor, entry) in list(self._open.items()):
             if inode in listed:

@@ -12,38 +12,41 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from sitcast.readers.opensearch.slices import WIDTHS, Document, Span
+from sitcast.store import disk, migrations
 
 log = logging.getLogger(__name__)
 TALLIED = WIDTHS[:3]  # thinner slices are counted when asked for
 DAY = WIDTHS[0]
 KEPT = 2_000_000  # documents, however old
 
-_SCHEMA = """
-PRAGMA locking_mode = EXCLUSIVE;
-PRAGMA journal_mode = WAL;
-PRAGMA synchronous = FULL;
-CREATE TABLE IF NOT EXISTS documents (
-    time INTEGER, key INTEGER, content INTEGER, batch INTEGER,
-    present INTEGER,  -- in the cluster. One that has left stays known, in case it comes back.
-    PRIMARY KEY (time, key)
-) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS tallies (
-    width INTEGER, start INTEGER, count INTEGER, PRIMARY KEY (width, start)
-) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value INTEGER);
-"""
+_SETTINGS = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"
+# The first release made these tables without a format number.
+_FORMAT_1 = (
+    """CREATE TABLE IF NOT EXISTS documents (
+        time INTEGER, key INTEGER, content INTEGER, batch INTEGER,
+        present INTEGER,  -- in the cluster. One that has left stays known, in case it comes back.
+        PRIMARY KEY (time, key)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE IF NOT EXISTS tallies (
+        width INTEGER, start INTEGER, count INTEGER, PRIMARY KEY (width, start)
+    ) WITHOUT ROWID""",
+    "CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value INTEGER)",
+)
 Identity = tuple[int, int]  # time and key
 
 
-class Ledger:
+class SeenDocuments:
     """One user at a time: a second gets sqlite3.OperationalError."""
 
     def __init__(self, path: Path) -> None:
-        path.parent.mkdir(exist_ok=True)
+        disk.make_folder(path.parent)
+        if not path.exists():  # closing a descriptor would drop this process's locks on it
+            path.touch(0o600)
         self._db = sqlite3.connect(path, timeout=1)
         try:
-            self._db.executescript(_SCHEMA)
-        except sqlite3.Error:
+            self._db.executescript(_SETTINGS)
+            migrations.migrate(self._db, [_FORMAT_1], path)
+        except BaseException:
             self._db.close()
             raise
 

@@ -33,13 +33,13 @@ class Head(NamedTuple):
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """Of the first `length` bytes."""
+    """Checksums of a content's first `length` bytes."""
 
     length: int
-    head: int  # the checksum of their start
-    edge: int  # and of their end
-    lines: str  # the checksum of that end so far, at each of its lines
-    starts: list[str]  # their `beginnings`
+    head: int  # of the first HEAD_SIZE of them
+    edge: int  # of the last WINDOW of them
+    lines: str  # of that window up to each of its line ends, packed; these tell a shorter copy
+    starts: list[str]  # as `beginnings` gives them
     slack: int = 0  # closing brackets after them, which give way when a document grows
 
 
@@ -51,8 +51,8 @@ class Relation(Enum):
     ALIKE = "shorter, and the same as far as can be told"
 
 
-class Tape:
-    """Reads forwards, and remembers where it is and what it has just passed."""
+class HashingReader:
+    """Reads an open file forwards, and keeps the bytes that a fingerprint at its position needs."""
 
     def __init__(self, opened: Opened) -> None:
         self.opened = opened
@@ -77,8 +77,8 @@ class Tape:
         self._window = (self._window + data[-WINDOW - _MOST_SLACK :])[-WINDOW - _MOST_SLACK :]
         return data
 
-    def wind_to(self, position: int = _FAR) -> None:
-        """Or to the end, if that comes first."""
+    def skip_to(self, position: int = _FAR) -> None:
+        """Stops at the end of the file, if that comes first."""
         stream = self.opened.stream
         if stream.seekable() and len(self._head) == HEAD_SIZE:
             start = min(position, stream.seek(0, 2)) - WINDOW - _MOST_SLACK
@@ -86,8 +86,14 @@ class Tape:
         while self.position < position and self.read(min(position - self.position, 1 << 20)):
             pass
 
+    def catch_up(self) -> None:
+        """Moves to where a seekable stream stands, after it was read directly."""
+        position = self.opened.stream.tell()
+        self.opened.stream.seek(self.position)
+        self.skip_to(position)
+
     def fingerprint(self, closers: bytes = b"") -> Fingerprint:
-        """Of all so far, less any of `closers` at its end."""
+        """Of all that was read so far, without any of the bytes in `closers` at its end."""
         slack = min(len(self._window) - len(self._window.rstrip(closers)), _MOST_SLACK, max(self.position - 1, 0))
         length = self.position - slack
         edge, checksum, sums = self._before(length, WINDOW), 0, []
@@ -102,12 +108,12 @@ class Tape:
         return self._window[: len(self._window) - (self.position - end)][-size:]
 
     def relation(self, known: Fingerprint) -> Relation:
-        """How the file compares. Ask about shorter contents first."""
+        """How the file compares with a known content. The reader only moves forwards, so ask shortest first."""
         head = self._head
         same_head = crc32(head[: known.length]) == known.head
         if not same_head and len(head) >= min(known.length, HEAD_SIZE):
             return Relation.OTHER
-        self.wind_to(known.length + known.slack + 1)
+        self.skip_to(known.length + known.slack + 1)
         if self.position >= known.length:
             if crc32(self._before(known.length, WINDOW)) != known.edge:
                 return Relation.OTHER
@@ -126,20 +132,20 @@ class Tape:
 
 
 @contextmanager
-def open_tape(path: str) -> Iterator[Tape]:
+def open_hashing(path: str) -> Iterator[HashingReader]:
     with open_file(path) as opened:
-        yield Tape(opened)
+        yield HashingReader(opened)
 
 
 def holds(path: str, known: Fingerprint) -> bool:
+    """Whether the file begins with the whole of the known content."""
     try:
-        with open_tape(path) as tape:
-            return tape.relation(known) in (Relation.SAME, Relation.LONGER)
+        with open_hashing(path) as reader:
+            return reader.relation(known) in (Relation.SAME, Relation.LONGER)
     except OSError:
         return False
 
 
 def beginnings(head: bytes) -> list[str]:
-    """Checksums of ever longer beginnings. Of two contents where one goes on from the other, the shorter's last
-    is among the longer's."""
+    """Checksums of the first 1, 2, 4, 8 and so on bytes. A file that grows only adds to its list."""
     return [f"{size}:{crc32(head[:size]):x}" for size in (1 << power for power in range(len(head).bit_length()))]

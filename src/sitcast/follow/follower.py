@@ -6,25 +6,27 @@ import sys
 import tempfile
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 
 from sitcast.core.errors import cannot_open
 from sitcast.core.reading import Source
+from sitcast.follow import rotations
+from sitcast.follow.intake import Intake, Outcome
+from sitcast.follow.listing import Entry, list_files
+from sitcast.follow.local_reader import LocalReader
+from sitcast.follow.open_files import OpenFiles
+from sitcast.follow.recognise import QUIET
 from sitcast.readers import files
-from sitcast.readers.files import newest_first
+from sitcast.readers.first_year import FirstYears
+from sitcast.readers.pipeline import Replaced
+from sitcast.readers.rotation import ARCHIVES, oldest_first
+from sitcast.store.alerts import Ingested, Store
+from sitcast.store.catalog import Catalog
 from sitcast.store.commit import Commit
-from sitcast.store.cutting import Job, Replaced
-from sitcast.store.held import Held
-from sitcast.store.intake import Intake, Outcome
-from sitcast.store.listing import Entry, list_files
-from sitcast.store.reader import Reader
-from sitcast.store.recognise import QUIET
-from sitcast.store.results import Ingested
-from sitcast.store.writer import Writer
 
 ROUND = 128 << 20  # bytes of log in one commit, at most
 _ROUND_SECONDS = 2.0  # for which other writers may have to wait
@@ -47,36 +49,68 @@ class _Seen:
 class Follower:
     """Remembers how each file looked, so that a call with nothing new costs one `stat` a file."""
 
-    def __init__(self, writer: Writer) -> None:
-        self._writer = writer
+    def __init__(self, store: Store) -> None:
+        self._store, self._catalog = store, Catalog(store.folder)
         self._seen: dict[tuple[str, str], _Seen] = defaultdict(_Seen)
-        self._held = Held()
-        self._ends: dict[tuple[str, str], dict[int, int]] = defaultdict(dict)
+        self._open_files = OpenFiles()
+        self._is_behind = False
 
-    def ingest(self, sources: Sequence[Source], limit: int | None, follow: bool, reader: Reader) -> Ingested:
+    def ingest(
+        self,
+        sources: Sequence[Source],
+        limit_bytes: int | None = None,
+        *,
+        follow: bool = False,
+        reader: LocalReader | None = None,
+    ) -> Ingested:
+        """Adds what is new. With `follow`, a last line without its newline waits until the file has been quiet."""
         result = Ingested()
-        entries = list_files(sources, self._writer.folder, result.problems)
-        entries += self._held.departed(entries)
-        self._forget(self._seen.keys() - {entry.key for entry in entries})
-        due = newest_first((entry for entry in entries if self._is_due(entry, follow)), lambda entry: entry.path)
-        if due:
-            intake = Intake(result, {entry.place for entry in entries}, follow, reader)
+        entries = self._list(sources, result)
+        if self._trace_rotations(entries, follow, result):
+            entries = self._list(sources, result)
+        if due := [entry for entry in entries if self._is_due(entry, follow)]:
+            years = FirstYears([entry.path for entry in entries if not entry.is_pipe])
+            intake = Intake(result, {entry.place for entry in entries}, follow, reader or LocalReader(), years)
             try:
-                self._take_all(intake, [entry for entry in due if not entry.is_pipe], limit)
+                self._take_all(intake, [entry for entry in due if not entry.is_pipe], limit_bytes)
             except BaseException:
                 self._forget(set(self._seen))
                 raise
             for entry in due:
                 if entry.is_pipe:
-                    self._take_pipe(replace(intake, reader=Reader()), entry)
+                    self._take_pipe(replace(intake, reader=LocalReader()), entry)
         for entry in entries:
             if not (entry.sibling_of or entry.name in result.problems):
                 if reason := self._seen[entry.key].outcome.skipped:
-                    result.skipped[entry.shown] = reason
+                    result.skipped[files.shown(entry.name)] = reason
                 result.usable += not reason
+        self._is_behind = result.more
         if not result.more:
-            self._held.release_finished()
+            self._open_files.release_finished()
         return result
+
+    def _list(self, sources: Sequence[Source], result: Ingested) -> list[Entry]:
+        with self._catalog.transaction():
+            learnt = rotations.learnt_names(self._catalog)
+        entries = list_files(sources, self._store.folder, learnt, result.problems)
+        entries += self._open_files.departed(entries)
+        self._forget(self._seen.keys() - {entry.key for entry in entries})
+        return entries
+
+    def _trace_rotations(self, entries: list[Entry], follow: bool, result: Ingested) -> bool:
+        """Whether any log has been rotated, so that there may be more files to list."""
+        due = [entry for entry in entries if not entry.is_pipe and self._is_due(entry, follow)]
+        with self._catalog.transaction():
+            replaced = [entry for entry in due if rotations.replaced_file(self._catalog, entry)]
+            unseen = [(entry, path) for entry in due if (path := rotations.unseen_rotation(self._catalog, entry))]
+        if replaced or unseen:
+            with self._store.commit() as commit:
+                for entry in replaced:
+                    if loss := rotations.trace(commit, entry, entries):
+                        result.notes[entry.name] = loss
+                for entry, path in unseen:
+                    rotations.learn(commit.catalog, entry, path)
+        return bool(replaced or unseen)
 
     def _is_due(self, entry: Entry, follow: bool) -> bool:
         seen, now = self._seen[entry.key], time.monotonic()
@@ -87,32 +121,31 @@ class Follower:
     def _take_all(self, intake: Intake, entries: list[Entry], limit: int | None) -> None:
         queue = deque(self._in_turn(entries))
         result, stop = intake.result, intake.result.bytes + (sys.maxsize if limit is None else max(limit, 1))
-        intake.reader.expect(self._jobs(intake, list(queue)))
+        intake.reader.expect(filter(None, (intake.foresee(self._store.writing, entry) for entry in list(queue))))
         while queue and result.bytes < stop:
             intake.reader.is_ready(patient=True)
             end, deadline = min(stop, result.bytes + ROUND), time.monotonic() + _ROUND_SECONDS
-            with self._writer.commit(result) as commit:
+            with self._store.commit(result) as commit:
                 while queue and result.bytes < end and time.monotonic() < deadline:
                     if (entry := self._take(intake, commit, queue.popleft(), end - result.bytes)) is not None:
                         queue.appendleft(entry)
                         break
                     if not intake.reader.is_ready():
                         break
+                commit.publishes = not queue or result.bytes >= stop
         result.more = bool(queue)
 
     def _in_turn(self, entries: list[Entry]) -> list[Entry]:
-        """A file with a backlog goes last, so that it holds up no other. Archives are unpacked one after another."""
-        busy = any(self._seen[entry.key].outcome.paused for entry in entries)
+        """Each log's files go oldest first, so that login sessions run on. But a backlog holds up no current file,
+        and archives are unpacked one after another."""
+        is_unpacking = any(self._seen[entry.key].outcome.paused for entry in entries)
 
-        def turn(entry: Entry) -> tuple[bool, float]:
+        def turn(entry: Entry) -> tuple[bool, float, bool]:
             seen = self._seen[entry.key]
-            return busy and entry.path.endswith(files.ARCHIVES) and not seen.outcome.paused, seen.turn
+            waits = is_unpacking and entry.path.endswith(ARCHIVES) and not seen.outcome.paused
+            return waits, seen.turn, self._is_behind and entry.rotation.is_rotated
 
-        return sorted(entries, key=turn)
-
-    def _jobs(self, intake: Intake, entries: list[Entry]) -> Iterator[Job | None]:
-        ahead = (entry for entry in entries if entry.key not in intake.reader.begun)
-        return (intake.foresee(self._writer.catalog, entry, self._not_after(entry)) for entry in ahead)
+        return sorted(oldest_first(entries, lambda entry: entry.rotation), key=turn)
 
     def _take(self, intake: Intake, commit: Commit, entry: Entry, limit: int) -> Entry | None:
         """Gives the entry back if there is more to do."""
@@ -121,10 +154,10 @@ class Follower:
             entry = replace(entry, stat=Path(entry.path).stat())
             if seen.signature != _signature(entry):
                 _drop_reader(seen)
-            racy = abs(time.time() - entry.stat.st_ctime) < _CLOCK_TICK
+            is_racy = abs(time.time() - entry.stat.st_ctime) < _CLOCK_TICK
             if intake.follow:
-                self._held.hold(entry)
-            outcome = intake.take(commit, entry, self._not_after(entry), limit, seen.outcome)
+                self._open_files.hold(entry)
+            outcome = intake.take(commit, entry, limit, seen.outcome)
         except Replaced:
             outcome = Outcome(more=True)
         except OSError as error:
@@ -137,11 +170,8 @@ class Follower:
             self._give_up(intake, entry, "it changes whenever it is read")
             return None
         rest = now + outcome.costly * (now - started) / _COSTLY_SHARE
-        again = rest if outcome.more or racy else now + QUIET / 4 if outcome.wait else None
+        again = rest if outcome.more or is_racy else now + QUIET / 4 if outcome.wait else None
         self._seen[entry.key] = _Seen(_signature(entry), outcome, rest, again, now if outcome.more else 0, stalls)
-        if outcome.end is not None:
-            base, number = files.rotation(entry.path)
-            self._ends[entry.source.site, base][number] = outcome.end
         if outcome.paused:
             paused = [other for other in self._seen.values() if other.outcome.paused]
             for other in sorted(paused, key=lambda other: other.turn)[:-_MOST_PAUSED]:
@@ -152,14 +182,9 @@ class Follower:
         intake.result.problems[entry.name] = reason
         self._forget({entry.key})
 
-    def _not_after(self, entry: Entry) -> int | None:
-        base, number = files.rotation(entry.path)
-        ends = self._ends.get((entry.source.site, base), {})
-        return ends.get(max((newer for newer in ends if newer < number), default=-2))
-
     def _take_pipe(self, intake: Intake, entry: Entry) -> None:
         """It is copied to a temporary file, which is read whenever the pipe pauses, and at its end."""
-        name = entry.shown
+        name = files.shown(entry.path)
         with ExitStack() as stack:
             try:
                 pipe = sys.stdin.buffer if name != entry.path else stack.enter_context(Path(entry.path).open("rb"))
@@ -171,7 +196,7 @@ class Follower:
             def take(follow: bool) -> None:
                 copy.flush()
                 spooled = Entry(copy.name, entry.source, os.fstat(copy.fileno()), name)
-                self._take_all(replace(intake, follow=follow), [spooled], None)
+                self._take_all(replace(intake, follow=follow, years=FirstYears([])), [spooled], None)
                 self._seen[entry.key] = _Seen(outcome=self._seen.pop(spooled.key, _Seen()).outcome)
 
             taken = time.monotonic()
@@ -188,7 +213,14 @@ class Follower:
 
     def close(self) -> None:
         self._forget(set(self._seen))
-        self._held.close()
+        self._open_files.close()
+        self._catalog.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
 def _signature(entry: Entry) -> object:
