@@ -184,7 +184,7 @@ def test_a_record_from_the_future_waits_for_its_time(stepped):
     live.post([alert(NOW + 24 * 400), alert(NOW + 3.5, count=7, signature="policy", severity="low")])
     live.live_through(everyday(NOW, NOW + 2) + attack(NOW + 1.5), NOW, NOW + 2)
     assert live.view.situation.site.now < at(NOW + 2)
-    assert live.view.minutes_ahead >= 1
+    assert "future" in live.service.snapshot.reading.rejects[0].reason
     assert live.pages() == ["surge"]
     live.live_through(everyday(NOW, NOW + 4), NOW + 2, NOW + 4)
     usual = sum(each["count"] for each in everyday(NOW + 3, NOW + 4))

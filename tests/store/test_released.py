@@ -77,16 +77,19 @@ def test_its_files_and_streams_go_on(released):
     add(logs / "auth.log", syslog(failed("invalid user bob", port=40009), late, "sshd[9]") + "\n")
     add(logs / "auth.log", syslog("Accepted password for root from 203.0.113.5 port 9 ssh2", late, "sshd[10]") + "\n")
     with FollowedStore(released / "store") as store, web(standin := StandIn()) as site:
-        added = store.ingest(sources(logs, year=None))
-        assert (added.alerts, added.merged) == (2, 1)  # the table's row, and the login after six failures
+        before, added = store.snapshot().alerts, store.ingest(sources(logs, year=None))
+        assert (store.snapshot().alerts - before, added.merged) == (
+            2,
+            1,
+        )  # the table's row, and the login after failures
         assert store.append(b"again", Source("http:branch"), "batch 1").repeated
         standin.url = site.url
         standin.put(alerts("a", [0, 1000, 2000, 3000]))
         drain(store, standin, name="wazuh", site="lab")
         stored = store.snapshot().reading.alerts
         assert stored.filter(site="lab").collect().height == 4
-        own = stored.filter(pl.col("sensor") != "branch", site="default")
-        assert_frame_equal(*(ordered(each.drop("user")) for each in (own, read_logs(sources(logs)).alerts)))
+        own = stored.filter(pl.col("flow").ne_missing(50), site="default")  # without the posted alert
+        assert_frame_equal(*(ordered(each.drop("user", "sensor")) for each in (own, read_logs(sources(logs)).alerts)))
 
 
 KILLED = """
