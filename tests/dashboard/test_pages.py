@@ -18,7 +18,17 @@ from sitcast.simulate.site import Scenario
 from sitcast.store import outbox
 from sitcast.web.app import create_app
 
-VIEWS = ["/", "/now?ahead=7d", "/sites", "/why", "/why?last=all&measure=alerts", "/warnings", "/mute", "/trust"]
+VIEWS = [
+    "/",
+    "/now?ahead=7d",
+    "/sites",
+    "/why",
+    "/why?last=all&measure=alerts",
+    "/warnings",
+    "/mute",
+    "/trust",
+    "/alerts",
+]
 
 
 @pytest.fixture(autouse=True)
@@ -76,10 +86,18 @@ def test_an_export_has_all_the_parts_and_no_formula(client):
         ("/why?rows=²", 400, "from 1 to 1000"),
         ("/why?host=nobody", 404, "nobody"),
         ("/why?signature=never&source=nobody", 200, "No alerts in this time"),
-        ("/why?find=zzz", 200, "such a host"),
+        ("/why?find=zzz", 200, "Nothing at this site matches"),
+        ("/wranings", 404, "no page at this address"),
         ("/now?site=mars", 404, "no site"),
         ("/warnings/0123", 404, "no warning"),
         ("/warnings?show=x", 400, "one of all"),
+        ("/mute?source=203.0.113.2511", 400, "Source: &#39;203.0.113.2511&#39; is not an address"),
+        ("/mute?source=203.0.113.*", 400, "is not an address"),
+        ("/mute?host=10.0.0.0/33", 400, "Host: "),
+        ("/mute?host=wbe", 400, "no host of this site is called"),
+        ("/mute?signature=1:7&host=any&source=Any&hours=all", 200, "Replaying"),
+        ("/mute?signature=1:7&expires=soon", 400, "Expires: "),
+        ("/event?start=2026-03-05&end=2026-03-04", 400, "End: "),
         ("/mute?hours=late", 400, "not a span of the day"),
     ],
 )

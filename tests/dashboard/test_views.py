@@ -9,9 +9,11 @@ from made_sites import alert, assessed, at, frames, office
 from sitcast.app.settings import Settings
 from sitcast.app.situation import Situation
 from sitcast.app.views import now
+from sitcast.app.views.alerts import Selection, totals
 from sitcast.app.views.drivers import drivers
 from sitcast.app.views.mute import preview
-from sitcast.app.views.scope import Scope, buckets_asked, hosts_matching, recent
+from sitcast.app.views.scope import Scope, buckets_asked, recent
+from sitcast.app.views.search import search
 from sitcast.app.views.sites import ranked_sites
 from sitcast.app.views.timeline import scoped_history
 from sitcast.app.views.unusual import unusual_hosts
@@ -53,7 +55,7 @@ def test_every_row_of_a_drill_down_is_the_total_of_the_next_step(assets):
         assert (found["risk"], found["alerts"]) == (pytest.approx(risk), count)
         assert scope.series(site, 0, site.length).sum(axis=1) == pytest.approx([risk, count])
         if (part := scope.next_part) is None:
-            leaves.append(scope.latest(site, 0, site.length, 99)["count"].sum())
+            leaves.append(totals(Selection(site, scope, *site.edges[[0, -1]].tolist()).alerts(), "UTC")["alerts"])
             return
         for row in filter(None, [*found["rows"], found["unassigned"]]):
             rule = {"rule": row["rule"] or ""} if part == "signature" else {}
@@ -104,7 +106,7 @@ def test_no_chance_is_lower_than_the_forecast_drawn_beside_it_implies():
 def test_sites_rank_by_urgency(attacked):
     calm = replayed(office(8))
     named = [replace(each, site=replace(each.site, site=Site(name))) for name, each in (("a", calm), ("b", attacked))]
-    first, second = ranked_sites((each, None) for each in named)
+    first, second = ranked_sites((each, None, []) for each in named)
     assert (first["site"], first["riskiest_host"], second["site"]) == ("b", VICTIM, "a")
 
 
@@ -130,5 +132,5 @@ def test_times_are_read_on_the_sites_clock():
 
 def test_hosts_are_found_by_name_address_or_fragment():
     site = assessed([alert(target=f"10.0.0.{number}") for number in (1, 2, 20)], assets=(WEB,))
-    found = [hosts_matching(site, text) for text in ("10.0.0.1", " WEB", "10.0.0.2", "0.2", "(")]
-    assert found == [["web"], ["web"], ["10.0.0.2"], ["10.0.0.2", "10.0.0.20"], []]
+    found = [[row["name"] for row in search(site, text, 9)["hosts"]["rows"]] for text in ("0.0.1", " WEB", "0.2", "(")]
+    assert found == [["web"], ["web"], ["10.0.0.2", "10.0.0.20"], []]

@@ -81,7 +81,7 @@ def test_warnings_are_acknowledged_and_give_a_block_list(live):
 @pytest.mark.parametrize(
     ("path", "status", "said"),
     [
-        ("now", 400, "branch, default"),
+        ("now", 400, "choose a site"),
         ("now?site=nowhere", 404, "no site"),
         ("series?site=default&host=10.9.9.9", 404, "10.9.9.9"),
         ("series?site=default&service=tcp/80", 400, "its host"),

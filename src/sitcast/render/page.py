@@ -58,7 +58,8 @@ def _day(moment: str) -> str:
 
 
 def _between(start: str, end: str) -> str:
-    return phrases.lasting(datetime.fromisoformat(end) - datetime.fromisoformat(start))
+    span = datetime.fromisoformat(end) - datetime.fromisoformat(start)
+    return phrases.lasting(span) if span >= timedelta(minutes=1) else "under a minute"
 
 
 def _when(moment: str) -> str:

@@ -2,127 +2,104 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC
 
-from sitcast.core.reading import FileAccount
 from sitcast.core.text import CONTROL
-
-_EVE = "suricata-eve"
-_TOOL_BY_FORMAT = {_EVE: "jq", "wazuh": "Wazuh", "ecs": "KQL"}
+from sitcast.render import shell_filters
+from sitcast.render.shell_filters import EVE, LogFile
+from sitcast.render.wanted import Wanted
 
 
 @dataclass(frozen=True)
-class Wanted:
-    start: datetime
-    end: datetime
-    hosts: Sequence[str] = ()  # addresses and names, any of which may be at either end
-    service: str | None = None
-    signature: str | None = None
-    rule: str | None = None
-    source: str | None = None
-
-    @property
-    def port(self) -> int | None:
-        match = re.fullmatch(r"(?:tcp|udp|sctp)/([0-9]{1,5})", self.service or "")
-        return int(match[1]) if match else None
-
-    @property
-    def sid(self) -> tuple[int, int] | None:
-        match = re.fullmatch(r"([0-9]{1,10}):([0-9]{1,10})", self.rule or "")
-        return (int(match[1]), int(match[2])) if match else None
+class Query:
+    tool: str
+    format: str
+    text: str
+    about: str  # what it assumes, and what it leaves out
 
 
 @dataclass(frozen=True)
 class Fields:
-    """Where a tool keeps what."""
+    """Where a search tool keeps what."""
 
     addresses: tuple[str, ...]
+    names: tuple[str, ...]
     ports: tuple[str, ...]
     signatures: tuple[str, ...]
-    names: tuple[str, ...] = ()  # those that take no address, or any text
+    users: tuple[str, ...]
 
 
-def queries(wanted: Wanted, files: Sequence[FileAccount] = ()) -> list[dict[str, str]]:
-    """`tool`, `about` and `text` for each tool. The commands name the files that were read, if those are few."""
-    eve = [file for file in files if _EVE in file.formats]
-    text = [file for file in files if file.formats and _TOOL_BY_FORMAT.keys().isdisjoint(file.formats)]
-    written = {
-        "jq": ("For Suricata's eve.json.", f"{_read(eve, 'eve.json*')} | {_jq(wanted)}"),
-        "KQL": ("For Kibana, Security Onion and OpenSearch Dashboards, with ECS field names.", _kql(wanted)),
-        "Splunk": ("With the field names of the Common Information Model.", _splunk(wanted)),
-        "Wazuh": ("For the search bar of the Wazuh dashboard, on wazuh-alerts-*.", _wazuh(wanted)),
-        "grep": ("For text logs. It does not limit the time.", " | ".join([_read(text, "*.log*"), *_greps(wanted)])),
-    }
-    return [{"tool": tool, "about": about, "text": text} for tool, (about, text) in written.items()]
+_ECS = Fields(
+    addresses=("source.ip", "destination.ip", "host.ip"),
+    names=("host.name",),
+    ports=("source.port", "destination.port"),
+    signatures=("rule.name", "rule.description", "kibana.alert.rule.name", "signal.rule.name", "message"),
+    users=("user.name",),
+)
+# Security Onion marks its alerts by their dataset or a tag, and Kibana's own are signals.
+_ECS_ALERT = "(event.kind:(alert or signal) or event.dataset:(alert or suricata.alert) or tags:alert)"
+_WAZUH = Fields(
+    addresses=("agent.ip", "data.srcip", "data.dstip", "data.src_ip", "data.dest_ip", "data.win.eventdata.ipAddress"),
+    names=("agent.name", "predecoder.hostname"),
+    ports=("data.srcport", "data.dstport", "data.src_port", "data.dest_port"),
+    signatures=("rule.description", "data.alert.signature"),
+    users=("data.srcuser", "data.dstuser", "data.win.eventdata.targetUserName"),
+)
+_SPLUNK = Fields(("src", "dest"), ("src", "dest"), ("src_port", "dest_port"), ("signature",), ("user",))
 
 
-def likeliest_tool(files: Sequence[FileAccount]) -> str:
-    return next((_TOOL_BY_FORMAT[each] for file in files for each in file.formats if each in _TOOL_BY_FORMAT), "grep")
+def queries(wanted: Wanted, files: Sequence[LogFile], untested: Sequence[str] = ()) -> list[Query]:
+    """The filters that are right for the wanted format, the best first. `untested` is what `wanted` could not say."""
+    found = []
 
+    def offer(tool: str, text: str, about: str, *also_untested: str) -> None:
+        loose = [*also_untested, *untested]
+        about += f" It does not test {', or '.join(loose)}, so it can find more." if loose else ""
+        about += " A host or a port matches at either end." if wanted.parties or wanted.ports else ""
+        found.append(Query(tool, wanted.format, text, about))
 
-def _read(files: Sequence[FileAccount], otherwise: str) -> str:
-    paths = [file.file for file in files]
-    plain = 0 < len(paths) <= 3 and all(re.fullmatch(r"/[\w./-]+(?<!\.bz2|\.zst)(?<!\.xz)", path) for path in paths)
-    return f"zcat -f {' '.join(paths) if plain else otherwise}"
+    text_files = [file for file in files if file.is_text]
+    read, is_json = shell_filters.records(wanted.format, text_files)
+    where = "" if files else " They were read from no file that is here now, so put in your own."
+    where += " Files that are not plain text are left out." if len(text_files) < len(files) else ""
+    if wanted.format == "wazuh":
+        offer("Wazuh", _kibana(wanted, _WAZUH, "timestamp"), "For the Wazuh dashboard's search bar, on wazuh-alerts-*.")
+    if wanted.format == EVE and is_json and (text_files or not files):
+        offer("jq", f"{read} | {shell_filters.jq(wanted)}", f"For the alerts in Suricata's EVE records.{where}")
+    if wanted.format in ("ecs", EVE):
+        about = "For Kibana, Security Onion or OpenSearch Dashboards, if the alerts are there under ECS field names."
+        offer("KQL", f"{_ECS_ALERT} and {_kibana(wanted, _ECS, '@timestamp')}", about)
+    if wanted.format.startswith(("suricata", "snort")) and not (wanted.signature or "").startswith("Snort rule "):
+        offer("Splunk", _splunk(wanted), "If the alerts are in Splunk, under the Common Information Model's names.")
+    if text_files or not files:
+        pipeline, loose = shell_filters.grep(wanted)
+        lines = " One failed login can write several lines." if wanted.format == "sshd" else ""
+        offer("grep", f"{read} | {pipeline}", f"For the {wanted.format} records.{where}{lines}", *loose)
+    return found
 
 
 def _tests(wanted: Wanted, fields: Fields, equals: Callable[[str, str | int], str], either: str) -> list[str]:
-    def ends(values: Iterable[str]) -> list[tuple[str, str | int]]:
+    def fields_for(name: str) -> tuple[str, ...]:
         # Elasticsearch refuses a whole query that holds an address field against a name.
-        return [
-            (field, value)
-            for value in values
-            for field in (fields.addresses if re.fullmatch(r"[0-9.]+|.*:.*", value) else fields.names)
-        ]
+        return fields.addresses if re.fullmatch(r"[0-9.]+|.*:.*", name) else fields.names
 
-    groups: list[list[tuple[str, str | int]]] = [
-        ends(wanted.hosts),
-        [(field, wanted.port) for field in fields.ports if wanted.port is not None],
-        [(field, wanted.signature) for field in fields.signatures if wanted.signature is not None],
-        ends(filter(None, [wanted.source])),
-    ]
-    written = [[equals(*pair) for pair in group] for group in groups if group]
-    return [group[0] if len(group) == 1 else f"({either.join(group)})" for group in written]
+    groups = [[equals(field, name) for name in names for field in fields_for(name)] for names in wanted.parties]
+    groups.append([equals(field, port) for port in wanted.ports for field in fields.ports])
+    for value, places in ((wanted.signature, fields.signatures), (wanted.user, fields.users)):
+        groups.append([equals(field, value) for field in places if value is not None])
+    return [group[0] if len(group) == 1 else f"({either.join(group)})" for group in groups if group]
 
 
-def _jq(wanted: Wanted) -> str:
-    def equals(field: str, value: str | int) -> str:
-        # With no quote and no doubled backslash in it, the text cannot leave the quotes of any shell.
-        spelled = re.sub(r"\\[\\\"]|'", lambda match: f"\\u{ord(match[0][-1]):04x}", json.dumps(value))
-        return f".{field} == {spelled}"
-
-    ends = "src_ip", "dest_ip"
-    tests = _tests(wanted, Fields(ends, ("src_port", "dest_port"), ("alert.signature",), ends), equals, " or ")
-    tests += [equals("alert.signature_id", sid[1]) for sid in [wanted.sid] if sid]
-    # jq's own date functions ignore the offset.
-    epoch = '(.[:19] + "Z" | fromdate) - (.[-5:-2] | tonumber) * 3600 - (.[-5:-4] + .[-2:] | tonumber) * 60'
-    during = f"(.timestamp | {epoch}\n    | . >= {wanted.start.timestamp():.0f} and . < {wanted.end.timestamp():.0f})"
-    return "jq -c 'select(" + "\n  and ".join(['.event_type == "alert"', *tests, during]) + ")'"
-
-
-def _kibana(wanted: Wanted, fields: Fields, time: str, *always: str) -> str:
+def _kibana(wanted: Wanted, fields: Fields, time: str) -> str:
     def equals(field: str, value: str | int) -> str:
         spelled = json.dumps(value, ensure_ascii=False).replace("\\\\", "\0")
         spelled = spelled.replace("\\b", "\\u0008").replace("\\f", "\\u000c").replace("\0", "\\\\")
         return f"{field}:" + re.sub(CONTROL, lambda match: f"\\u{ord(match[0]):04x}", spelled)
 
     start, end = (f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" for moment in (wanted.start, wanted.end))
-    return " and ".join([*always, *_tests(wanted, fields, equals, " or "), f'{time} >= "{start}"', f'{time} < "{end}"'])
-
-
-def _kql(wanted: Wanted) -> str:
-    ends, ports = ("source.ip", "destination.ip", "host.ip"), ("source.port", "destination.port")
-    fields = Fields(ends, ports, ("rule.name", "rule.description"), ("host.name",))
-    return _kibana(wanted, fields, "@timestamp", "event.kind:alert")
-
-
-def _wazuh(wanted: Wanted) -> str:
-    ends = "agent.ip", "data.srcip", "data.dstip", "data.src_ip", "data.dest_ip"
-    ports = "data.srcport", "data.dstport", "data.src_port", "data.dest_port"
-    signatures = "rule.description", "data.alert.signature"
-    return _kibana(wanted, Fields(ends, ports, signatures, ("agent.name", "predecoder.hostname")), "timestamp")
+    return " and ".join([*_tests(wanted, fields, equals, " or "), f'{time} >= "{start}"', f'{time} < "{end}"'])
 
 
 def _splunk(wanted: Wanted) -> str:
@@ -130,17 +107,5 @@ def _splunk(wanted: Wanted) -> str:
         # A backtick starts a macro and a dollar a token, and neither has an escape: the wildcard stands in.
         return f'{field}="' + re.sub(r'[\\"]', r"\\\g<0>", re.sub(f"{CONTROL}|[`$]", "*", str(value))) + '"'
 
-    ends = "src", "dest"
-    tests = _tests(wanted, Fields(ends, ("src_port", "dest_port"), ("signature",), ends), equals, " OR ")
     during = f"earliest={wanted.start.timestamp():.0f} latest={wanted.end.timestamp():.0f}"
-    return " ".join(["index=*", during, *(tests or ["signature=*"])])
-
-
-def _greps(wanted: Wanted) -> list[str]:
-    def any_of(words: Iterable[str]) -> str:
-        patterns = (re.sub(r"[^A-Za-z0-9 :._-]+", "*", word).replace(".", "[.]").replace("*", ".*") for word in words)
-        return "grep -w " + " ".join(f"-e '{pattern}'" for pattern in patterns)
-
-    steps = [f"grep -F '[{sid[0]}:{sid[1]}:'" for sid in [wanted.sid] if sid]
-    steps += [any_of(words) for words in (wanted.hosts, [wanted.source or ""], [str(wanted.port or "")]) if any(words)]
-    return steps
+    return " ".join(["index=*", during, *(_tests(wanted, _SPLUNK, equals, " OR ") or ["signature=*"])])

@@ -46,12 +46,13 @@ def noisy_rules(site: Assessment, episodes: Sequence[Episode], most: int = 5) ->
     for rule in rules.sort("alerts", descending=True, maintain_order=True).head(10 * most).iter_rows(named=True):
         warnings = sum(episode.signatures[:1] == [rule["signature"]] for episode in episodes)
         if 2 * days[rule["signature"]] >= watched and (rule["alerts"] >= NOISY_SHARE * total or warnings > 1):
-            snippet = mute_lines({"signature": rule["rule"] or rule["signature"], "reason": "noisy rule"})
+            mute = {"signature": rule["rule"] or rule["signature"], "site": site.site.name, "reason": "noisy rule"}
+            snippet = config_lines("mute", mute)
             found.append(rule | {"share_of_alerts": rule["alerts"] / total, "warnings": warnings, "mute": snippet})
     return found[:most]
 
 
-def mute_lines(fields: dict[str, str]) -> str:
-    """A mute as lines for the config file. JSON's string escapes are TOML's too, but for DEL."""
+def config_lines(section: str, fields: dict[str, Any]) -> str:
+    """A mute or an event as lines for the config file. JSON's string escapes are TOML's too, but for DEL."""
     quoted = {key: json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f") for key, value in fields.items()}
-    return "\n".join(["[[mute]]", *(f"{key} = {value}" for key, value in quoted.items())])
+    return "\n".join([f"[[{section}]]", *(f"{key} = {value}" for key, value in quoted.items())])

@@ -4,14 +4,17 @@ import sqlite3
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from sitcast.app.live.service import Service
 from sitcast.core.errors import SitcastError
 from sitcast.web import api, dashboard, monitoring, sessions
+from sitcast.web.dashboard.visit import Missing, Visit, explain
 from sitcast.web.guard import Guard
 from sitcast.web.uploads import Uploads
 
@@ -28,6 +31,7 @@ def create_app(service: Service, host: str = "127.0.0.1") -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={
             RequestValidationError: _invalid,
+            HTTPException: _not_served,
             SitcastError: _refused,
             ClientDisconnect: _cut_off,
             OSError: _unavailable,
@@ -51,6 +55,13 @@ def _in_words(fault: dict[str, Any]) -> str:
     if fault["loc"] == ("body",) or fault["type"] == "json_invalid":
         return "send a JSON object, with Content-Type: application/json"
     return f"{fault['loc'][-1]}: {fault['msg'].removeprefix('Value error, ')}"
+
+
+async def _not_served(request: Request, error: HTTPException) -> Response:
+    """A mistyped address gets a page, unless it is the API's."""
+    if error.status_code in (404, 405) and not request.url.path.startswith(("/api/", "/static/")):
+        return await run_in_threadpool(explain, Visit(request), Missing("there is no page at this address"))
+    return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
 
 
 async def _refused(request: Request, error: Exception) -> JSONResponse:

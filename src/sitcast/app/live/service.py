@@ -71,6 +71,7 @@ class Service:
         self.url: str | None = None  # where the server listens, once it does
         self.skipped: dict[str, str] = {}  # file -> why it is of no use
         self._noted: set[tuple[str, str]] = set()  # each note on a file is logged once
+        self.problems: dict[str, str] = {}  # file -> why it cannot be read now
         self.started = clock()
         self._unreadable: set[str] = set()  # sites; each is told of once
         self._tasks, self._arrived = Tasks(clock), threading.Event()
@@ -111,6 +112,14 @@ class Service:
     def attackers(self, site: str, horizon: timedelta = DAY) -> Kept:
         """Who will be back at one of the `views`."""
         return self._attackers.get(self.views, self.snapshot or self.store.snapshot(), site, horizon)
+
+    @property
+    def site_names(self) -> list[str]:
+        """Also those that have a source but no record yet, since a site that cannot be seen must not be left out."""
+        settings = self.config.settings
+        expected = [each.site or DEFAULT_SITE for each in settings.opensearch]
+        expected += [each.site for each in self._sources(settings)]
+        return sorted({*self.views, *expected})
 
     def warnings(self, **which: Any) -> list[dict[str, Any]]:
         """As `verdicts.warnings` finds them, with the address and the time zone that their page has now."""
@@ -180,10 +189,10 @@ class Service:
         skipped = {file: reason for file, reason in ingested.skipped.items() if reason != EMPTY}
         for file, reason in skipped.items() - self.skipped.items():
             log.info("Skipped %s", printable(f"{file}: {reason}"))
-        self.skipped = skipped
         for file, note in ingested.notes.items() - self._noted:
             log.warning("%s", printable(f"{file}: {note}"))
         self._noted |= ingested.notes.items()
+        self.skipped, self.problems = skipped, ingested.problems
         was_behind = self.health.get("files", Health()).behind
         if ingested.problems:
             problems = SitcastError("; ".join(map(": ".join, ingested.problems.items())))

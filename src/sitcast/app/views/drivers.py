@@ -1,5 +1,6 @@
 """Which hosts, services, signatures and sources drive the risk."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
@@ -15,7 +16,7 @@ def parts_of(site: Assessment, by: Part, start: int, end: int, scope: Scope) -> 
     return contributions((scope.sources if by == "source" else scope.cells)(site, start, end), by)
 
 
-def drivers(site: Assessment, by: Part, start: int, end: int, most: int = 10, **path: str | None) -> dict[str, Any]:
+def drivers(site: Assessment, by: Part, start: int, end: int, most: int = 10, **path: Any) -> dict[str, Any]:
     """The riskiest parts over some buckets, within a `Scope`. `rows` and `rest` add up to `risk`."""
     parts = parts_of(site, by, start, end, Scope(**path))
     # Alerts that belong to no home host count, but never rank as one.
@@ -39,3 +40,12 @@ def hosts_and_causes(site: Assessment, start: int, end: int, most: int) -> dict[
     sums = cells.group_by("host", "signature").agg(pl.col("risk", "count").sum()).cast({"signature": pl.String})
     leading = dict(sums.sort("risk", "count", "signature").select("host", "signature").collect().iter_rows())
     return hosts | {"rows": [row | {"signature": leading[row["host"]]} for row in hosts["rows"]]}
+
+
+def host_marks(open_warnings: Sequence[dict[str, Any]]) -> dict[str, str]:
+    """The victims of open intrusions: "confirmed" once a person has said so, and until then "suspected"."""
+    intrusions = [each for each in open_warnings if each["kind"] == "intrusion"]
+    intrusions.sort(key=lambda each: each["verdict"] == "confirmed")
+    return {
+        each["hosts"][0]["host"]: "confirmed" if each["verdict"] == "confirmed" else "suspected" for each in intrusions
+    }

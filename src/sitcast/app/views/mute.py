@@ -1,5 +1,6 @@
-"""What a mute would have changed."""
+"""What a mute or a known event would have changed."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -7,35 +8,49 @@ from typing import Any
 
 import polars as pl
 
-from sitcast.app.replay import only_in
 from sitcast.app.settings import Settings
 from sitcast.app.situation import Situation
-from sitcast.core.grid import DAY
+from sitcast.app.views.alerts import Selection
+from sitcast.app.views.scope import Scope, hosts_named
+from sitcast.app.views.warning_scope import SPREADING
+from sitcast.core.grid import DAY, MINUTE, micros
 from sitcast.core.reading import Reading
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.settings import Mute, Site
+from sitcast.risk.tree import IS_SERIOUS
 from sitcast.store.alerts import Store
+from sitcast.store.tuning import Rule
 from sitcast.warn.describe import describe
 
 LOOK_BACK, LISTED = 56 * DAY, 10
+Described = dict[str, Any]  # a warning
 
 
-def preview_from_store(folder: Path, settings: Settings, site: Site, now: datetime, mute: Mute) -> dict[str, Any]:
+def preview_from_store(
+    folder: Path, settings: Settings, site: Site, now: datetime, rule: Rule, counted: dict[str, int]
+) -> dict[str, Any]:
+    """`counted` comes back with the result, so that the caller can tell what has arrived since."""
     with Store(folder) as store:
-        return preview(store.snapshot().reading, settings, site, now, mute)
+        return preview(store.snapshot().reading, settings, site, now, rule) | {"counted": counted}
 
 
-def preview(reading: Reading, settings: Settings, site: Site, now: datetime, mute: Mute) -> dict[str, Any]:
-    """Replays the last weeks with the mute and without it. It takes seconds."""
+def preview(reading: Reading, settings: Settings, site: Site, now: datetime, rule: Rule) -> dict[str, Any]:
+    """Replays the last weeks with the rule and without it. It takes seconds."""
     now = now.astimezone(UTC)
     chosen = (pl.col("site") == site.name) & pl.col("time").is_between(now - LOOK_BACK, now)
-    logs = reading.alerts.filter(chosen), reading.activity.filter(chosen)
-    without, muted = (
-        Situation.replayed(settings, Assessment.of(*logs, replace(site, mutes=mutes), settings.every, now))
-        for mutes in (site.mutes, (*site.mutes, mute))
-    )
+
+    def replayed(settings: Settings, site: Site) -> Situation:
+        logs = reading.alerts.filter(chosen), reading.activity.filter(chosen)
+        context = reading.context.filter(chosen)
+        return Situation.replayed(settings, Assessment.of(*logs, site, settings.every, now, context))
+
+    without = replayed(settings, site)
+    if isinstance(rule, Mute):
+        muted = replayed(settings, replace(site, mutes=(*site.mutes, rule)))
+    else:
+        muted = replayed(settings, replace(site, events=(*site.events, rule)))
     before, after = _outcome(without), _outcome(muted)
-    removed, added = only_in(before, after), only_in(after, before)
+    removed, added = _unpaired(before["warnings"], after["warnings"])
     hidden = _newly_muted(without.site, muted.site)
     return {
         "start": without.site.iso(without.site.edges[0]),
@@ -46,12 +61,56 @@ def preview(reading: Reading, settings: Settings, site: Site, now: datetime, mut
         .join(_daily(muted.site, "risk_with_mute"), on="date")
         .sort("date")
         .to_dicts(),
-        "removed": [each for each in before["warnings"] if each["id"] in removed][::-1],
-        "added": [each for each in after["warnings"] if each["id"] in added][::-1],
+        "removed": removed[::-1],
+        "added": added[::-1],
         "serious": hidden.filter(pl.col("severity") >= "high")["alerts"].sum(),
         "signature_count": hidden.height,
         "signatures": hidden.head(LISTED).to_dicts(),
     }
+
+
+def _unpaired(before: list[Described], after: list[Described]) -> tuple[list[Described], list[Described]]:
+    """The pages that go and those that come. They are paired one to one, so that the two lists add up to the change."""
+
+    def overlap(one: Described, other: Described) -> bool:
+        starts, ends = ([datetime.fromisoformat(each[key]) for each in (one, other)] for key in ("since", "until"))
+        return one["kind"] == other["kind"] and max(starts) < min(ends)
+
+    gone, come = ([each for each in side if each["paged"]] for side in (before, after))
+    for are_the_same in (lambda one, other: one["id"] == other["id"], overlap):
+        for one in list(gone):
+            if partner := next((other for other in come if are_the_same(one, other)), None):
+                gone.remove(one)
+                come.remove(partner)
+    return gone, come
+
+
+def alert_counts(site: Assessment) -> dict[str, int]:
+    count = pl.col("count").cast(pl.Int64)
+    return site.cells.select(alerts=count.sum(), serious=(count * IS_SERIOUS).sum()).row(0, named=True)
+
+
+def intrusions_hidden(site: Assessment, rule: Rule, warnings: Sequence[Described]) -> list[Described]:
+    """The intrusions among `warnings` whose evidence the rule covers. False alarms do not count."""
+    intrusions = [each for each in warnings if each["kind"] == "intrusion" and each["verdict"] in (None, "confirmed")]
+    return [each for each in intrusions if _covers(site, rule, each)]
+
+
+def _covers(site: Assessment, rule: Rule, intrusion: Described) -> bool:
+    victim = intrusion["hosts"][0]["host"]
+    since, until = (datetime.fromisoformat(intrusion[key]) for key in ("since", "until"))
+    if not isinstance(rule, Mute):
+        return rule.start < until and since < rule.end and (not rule.host or victim in hosts_named(site, rule.host))
+    with_rule = replace(site, site=replace(site.site, mutes=(rule,)))
+    signatures = {step["signature"] for step in intrusion["story"]}
+    on_victim = Scope(victim, pairs=tuple((victim, signature) for signature in signatures))
+    from_victim = (
+        Scope(source=victim, signature=step["signature"]) for step in intrusion["story"] if step["what"] == SPREADING
+    )
+    start = min([since, *(datetime.fromisoformat(step["time"]) for step in intrusion["story"])])
+    end = max([until, *(datetime.fromisoformat(step["last"]) for step in intrusion["story"])])
+    evidence = (Selection(with_rule, scope, micros(start), micros(end + MINUTE)) for scope in (on_victim, *from_victim))
+    return any(each.alerts(with_context=True).select(pl.col("muted").any()).collect().item() for each in evidence)
 
 
 def _outcome(situation: Situation) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """A part of a site and a stretch of its time: what a drill-down looks at."""
 
 import re
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -10,13 +11,18 @@ import polars as pl
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY, from_micros, micros, parse_duration
 from sitcast.core.history import Floats
+from sitcast.core.phrases import when
 from sitcast.core.settings import localised
-from sitcast.risk.assessment import Assessment, prepare
+from sitcast.risk.addresses import Addresses, among, as_network
+from sitcast.risk.assessment import Assessment
+from sitcast.risk.assets import host_names
 from sitcast.risk.charge import UNASSIGNED
 from sitcast.risk.contributions import Part, shared_by_source
 from sitcast.risk.tree import Ids, between, within
+from sitcast.risk.weigh import matching_hosts
 
 PARTS: tuple[Part, ...] = ("host", "service", "signature", "source")
+NAMED = ("host", "service", "signature", "rule", "source")
 NO_RULE = ""
 
 
@@ -29,10 +35,12 @@ class Scope:
     signature: str | None = None
     rule: str | None = None
     source: str | None = None
+    pairs: tuple[tuple[str, str], ...] | None = None  # only these hosts and signatures, such as a warning's
 
     @property
     def given(self) -> dict[str, str]:
-        return {key: value for key, value in asdict(self).items() if value is not None}
+        """The parts that an address can name."""
+        return {key: value for key in NAMED if (value := getattr(self, key)) is not None}
 
     @property
     def next_part(self) -> Part | None:
@@ -46,7 +54,7 @@ class Scope:
     def cells(self, site: Assessment, start: int, end: int) -> pl.DataFrame:
         """Its share of the cells."""
         cells = between(site.cells, start, end)
-        cells = cells.filter(self._chosen) if self.given else cells
+        cells = cells.filter(self.chosen) if self != Scope() else cells
         if self.source is None:
             return cells
         labels = pl.struct("bucket", "host", "service", "rule", "signature", "category", "severity")
@@ -62,58 +70,71 @@ class Scope:
         weights = cells["risk"], cells["count"] * ~cells["muted"]
         return np.array([np.bincount(buckets, each.to_numpy(), end - start) for each in weights], dtype=float)
 
-    def latest(self, site: Assessment, start: int, end: int, most: int) -> pl.DataFrame:
-        """The newest alerts, as they were read."""
-        alerts = self._prefiltered(site, start, end).collect().lazy()
-        prepared = prepare(alerts, site.site, site.home)[0].filter(self._chosen, within(peer=self.source))
-        shown = "time", "source", "source_port", "target", "target_port", "severity", "action", "muted", "count"
-        newest = prepared.select(shown).top_k(most, by="time").sort("time", descending=True).collect()
-        return newest.with_columns(pl.col("time").dt.convert_time_zone(site.site.zone))
-
-    def aliases(self, site: Assessment) -> list[str]:
-        """What the logs may call the host."""
-        named = (asset for asset in site.site.assets if asset.name == self.host)
-        addresses = [_bare(address) for each in named for address in each.addresses]
-        return [] if self.host in (None, UNASSIGNED) else list(dict.fromkeys([*addresses, str(self.host)]))
-
     @property
-    def _chosen(self) -> pl.Expr:
+    def chosen(self) -> pl.Expr:
+        """Picks its cells or charged alerts, whatever their source."""
         chosen = within(host=self.host, service=self.service, signature=self.signature, rule=self.rule or None)
+        if self.pairs is not None:
+            pair = pl.concat_str("host", "signature", separator="\0")
+            chosen &= pair.is_in(["\0".join(each) for each in self.pairs])
         return chosen & pl.col("rule").is_null() if self.rule == NO_RULE else chosen
 
-    def _alerts(self, site: Assessment, start: int, end: int) -> pl.LazyFrame:
-        few = self._prefiltered(site, start, end)
-        # Charging passes over its input several times, so a narrow scope is read from the store just once.
-        narrowed = replace(site, source=few.collect().lazy() if self.given else few)
-        return narrowed.alerts(start, end).filter(self._chosen, within(peer=self.source))
+    def may_hold(self, site: Assessment) -> pl.Expr:
+        """A quick test on alerts as they were read. It passes all that are charged to this scope, and some others."""
+        hosts = [host for host, _ in self.pairs or ()] if self.host is None else [self.host]
+        groups = [self._peers(site)] if self.source is not None else []
+        if hosts and UNASSIGNED not in hosts and not host_aliases(site)["host"].is_in(hosts).any():
+            groups.append(hosts)
+        mentions = (
+            pl.any_horizontal(among(pl.col(end), pl.Series(names)) for end in ("source", "target", "host"))
+            for names in groups
+        )
+        return pl.all_horizontal(within(signature=self.signature), *mentions)
 
-    def _prefiltered(self, site: Assessment, start: int, end: int) -> pl.LazyFrame:
-        """Leaves out the alerts that cannot be charged to this scope."""
-        renamed = self.host == UNASSIGNED or any(asset.name == self.host for asset in site.site.assets)
-        names = [name for name in (None if renamed else self.host, self.source) if name is not None]
-        mentions = (pl.any_horizontal(pl.col("source", "target", "host") == name) for name in names)
-        during = pl.col("time").is_between(from_micros(site.edges[start]), from_micros(site.edges[end]), closed="left")
-        return site.source.filter(during, within(signature=self.signature), *mentions)
+    def has_peer(self, site: Assessment) -> pl.Expr:
+        """Picks its source's charged alerts."""
+        return pl.lit(True) if self.source is None else among(pl.col("peer"), pl.Series(self._peers(site)))
+
+    def _peers(self, site: Assessment) -> list[str]:
+        """A host's name as the source stands for its addresses too."""
+        source = self.source or ""
+        return [source] if as_network(source) else [source, *host_aliases(site).filter(host=source)["alias"]]
+
+    def _alerts(self, site: Assessment, start: int, end: int) -> pl.LazyFrame:
+        few = site.source.filter(during(*site.edges[[start, end]]), self.may_hold(site))
+        # Charging passes over its input several times, so a narrow scope is read from the store just once.
+        narrowed = replace(site, source=few.collect().lazy() if self != Scope() else few)
+        return narrowed.alerts(start, end).filter(self.chosen, self.has_peer(site))
+
+
+def during(start: int, end: int) -> pl.Expr:
+    """From one time up to another, in microseconds since 1970."""
+    return pl.col("time").is_between(from_micros(start), from_micros(end), closed="left")
+
+
+def host_aliases(site: Assessment) -> pl.DataFrame:
+    """`alias` and `host`: the other names and addresses by which a host is known."""
+    listed = [_bare(address) for asset in site.site.assets if asset.name for address in (*asset.addresses, asset.name)]
+    spellings = pl.concat([pl.Series(listed, dtype=pl.String), site.site.machines.aliases["alias"]])
+    return host_names(Addresses(spellings), site.site).rename({"name": "host"})
 
 
 def host_called(site: Assessment, text: str) -> str:
     """The name under which a host is charged, given that name in any letter case or its address. Else the text."""
     if (text, None) in site.tree:
         return text
-    hosts, wanted = _hosts(site), text.strip().lower()
-    named = [asset.name for asset in site.site.assets if asset.name and wanted in map(_bare, asset.addresses)]
+    hosts, wanted = all_hosts(site), text.strip().lower()
+    named = host_aliases(site).filter(pl.col("alias").str.to_lowercase() == wanted)["host"].to_list()
     return str(next(iter(hosts.filter((hosts.str.to_lowercase() == wanted) | hosts.is_in(named))), text))
 
 
-def hosts_matching(site: Assessment, text: str) -> list[str]:
-    """The host of that name or address, or else those whose names hold the text."""
-    if (host := host_called(site, text), None) in site.tree:
-        return [host]
-    hosts = _hosts(site)
-    return hosts.filter(hosts.str.to_lowercase().str.contains(text.strip().lower(), literal=True)).to_list()
+def hosts_named(site: Assessment, patterns: Sequence[str]) -> list[str]:
+    """The site's hosts that some names, addresses or ranges stand for."""
+    hosts = all_hosts(site)
+    return hosts.filter(hosts.is_in(matching_hosts(patterns, Addresses(hosts), site.site).implode())).to_list()
 
 
-def _hosts(site: Assessment) -> pl.Series:
+def all_hosts(site: Assessment) -> pl.Series:
     return site.tree.nodes["host"].drop_nulls().unique().cast(pl.String).sort()
 
 
@@ -130,17 +151,25 @@ def buckets_asked(site: Assessment, last: str = "24h", start: str = "", end: str
     """From a duration or "all", or else from two times, which are on the site's clock unless they say otherwise."""
     if not (start or end):
         return (0, site.length) if last == "all" else recent(site, parse_duration(last))
-    since = _micros(site, start) if start else int(site.edges[0])
-    until = _micros(site, end) if end else int(site.edges[-1])
+    since = time_asked(site, start) if start else int(site.edges[0])
+    until = time_asked(site, end) if end else int(site.edges[-1])
     if start and end and until <= since:
         raise SitcastError("the end must be after the start")
     first, stop = np.searchsorted(site.edges, [since + 1, until])
     if stop == 0 or first > site.length:
-        raise SitcastError(f"the history runs from {site.iso(site.edges[0])} to {site.iso(site.edges[-1])}")
+        first_time, last_time = (when(site.moment(edge)) for edge in site.edges[[0, -1]])
+        raise SitcastError(f"the history runs from {first_time} to {last_time}")
     return max(int(first) - 1, 0), min(int(stop), site.length)
 
 
-def _micros(site: Assessment, written: str) -> int:
+def span_asked(site: Assessment, last: str = "24h", start: str = "", end: str = "") -> tuple[int, int]:
+    """As `buckets_asked`, but in microseconds since 1970, and with given times kept exact."""
+    first, stop = site.edges[list(buckets_asked(site, last, start, end))].tolist()
+    return max(first, time_asked(site, start)) if start else first, min(stop, time_asked(site, end)) if end else stop
+
+
+def time_asked(site: Assessment, written: str) -> int:
+    """In microseconds since 1970."""
     # In a URL, an offset's plus sign arrives as a space.
     restored = re.sub(r"(?<=\d\d:\d\d)((?::\d\d)?(?:\.\d+)?) (?=\d\d:?\d\d$)", r"\1+", written)
     try:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sitcast.app.situation import Situation
 from sitcast.app.views.expected import ScopeSeries
-from sitcast.app.views.scope import Scope
+from sitcast.app.views.scope import Scope, hosts_named
 from sitcast.core.grid import micros
 from sitcast.core.history import Floats
 from sitcast.core.settings import localised
@@ -21,18 +21,18 @@ MOST_POINTS, MOST_COLUMNS = 4400, 360
 def history(situation: Situation) -> dict[str, Any]:
     """The network's risk and unmuted alerts from the start."""
     observed = np.concatenate([situation.site.values(np.array([NETWORK]), measure) for measure in MEASURES])
-    return _charted(situation, 0, observed, situation.expected())
+    return _charted(situation, None, 0, observed, situation.expected())
 
 
 def scoped_history(situation: Situation, scope: Scope, start: int, end: int, horizon: int = 0) -> dict[str, Any]:
     """A scope's `history` over some buckets, and its `outlook` if they reach the present."""
     series = ScopeSeries(situation, scope, start, end)
     expected = series.expected() if scope.given else situation.expected()[:, start:end]
-    charted = _charted(situation, start, series.observed, expected)
+    charted = _charted(situation, scope.host, start, series.observed, expected)
     return {"history": charted, "outlook": series.ahead(horizon) if horizon else None}
 
 
-def _charted(situation: Situation, start: int, observed: Floats, expected: Floats) -> dict[str, Any]:
+def _charted(situation: Situation, host: str | None, start: int, observed: Floats, expected: Floats) -> dict[str, Any]:
     site, end = situation.site, start + observed.shape[1]
     stride = -(-(end - start) // MOST_POINTS)
     found: dict[str, Any] = {"times": _times(site, start, end, stride), "buckets_a_point": stride}
@@ -46,6 +46,8 @@ def _charted(situation: Situation, start: int, observed: Floats, expected: Float
         {"name": event.name}
         | {key: site.iso(micros(localised(getattr(event, key), site.site.zone))) for key in ("start", "end")}
         for event in site.site.events
+        # An event for some hosts explains nothing elsewhere, and they may be another site's.
+        if not event.host or (host is not None and host in hosts_named(site, event.host))
     ]
     return found
 

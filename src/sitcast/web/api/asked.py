@@ -34,14 +34,16 @@ Views = Annotated[dict[str, SiteView], Depends(_views)]
 
 
 async def _view(
-    views: Views, site: Annotated[str | None, Query(description="Needed with several.")] = None
+    service: TheService, views: Views, site: Annotated[str | None, Query(description="Needed with several.")] = None
 ) -> SiteView:
     if not views:
         raise HTTPException(404, "no record has arrived yet")
-    if site is None and len(views) > 1:
-        raise HTTPException(400, f"choose a site from {', '.join(views)}")
+    # No refusal names another site, since it may be passed on to this one's people.
+    if site is None and len(service.site_names) > 1:
+        raise HTTPException(400, "choose a site with ?site=NAME; /api/v1/sites lists them")
     if site is not None and site not in views:
-        raise HTTPException(404, f"there is no site {site!r}, only {', '.join(views)}")
+        known = site in service.site_names
+        raise HTTPException(404, "no record of this site has arrived yet" if known else f"there is no site {site!r}")
     return views[site or next(iter(views))]
 
 

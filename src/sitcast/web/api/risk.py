@@ -1,13 +1,17 @@
 """Sites, their risk and their forecasts."""
 
+from collections import Counter
 from typing import Annotated, Any, Literal
 
 import polars as pl
 from fastapi import APIRouter, Depends, HTTPException, Query
 
 from sitcast.app.live.forecasts import step_of
+from sitcast.app.live.service import Service
 from sitcast.app.live.site import SiteView
+from sitcast.app.sites import site_zone
 from sitcast.app.views.drivers import drivers as drivers_of
+from sitcast.app.views.drivers import host_marks
 from sitcast.app.views.expected import ScopeSeries
 from sitcast.app.views.now import LEAST_HORIZON
 from sitcast.app.views.scope import Scope, buckets_asked, host_called
@@ -46,9 +50,20 @@ Node = Annotated[Scope, Depends(_node)]
 
 
 @router.get("/sites", response_model=list[schemas.Site])
-def sites(views: Views) -> Any:
-    """Every site with records, and its sensors."""
-    return [_site(name, view) for name, view in views.items()]
+def sites(service: TheService, views: Views) -> Any:
+    """Every site and its sensors. One that has a source but no record is there too, with an unknown level."""
+    open_warnings = Counter(each["site"] for each in service.warnings(is_open=True))
+    return [
+        (_site(name, views[name]) if name in views else _unseen(service, name)) | {"open_warnings": open_warnings[name]}
+        for name in service.site_names
+    ]
+
+
+def _unseen(service: Service, name: str) -> dict[str, Any]:
+    settings = service.config.settings
+    known = {"site": name, "zone": site_zone(settings, name), "every": format_duration(settings.every)}
+    unknown: dict[str, Any] = {"start": None, "end": None, "level": "unknown", "sensors": []}
+    return known | unknown | {"live": False, "warming_up": True, "minutes_ahead": 0}
 
 
 def _site(name: str, view: SiteView) -> dict[str, Any]:
@@ -63,7 +78,6 @@ def _site(name: str, view: SiteView) -> dict[str, Any]:
         "warming_up": situation.warming_up,
         "minutes_ahead": view.minutes_ahead,
         "level": view.now["level"],
-        "open_warnings": view.open_warnings,
         "sensors": sensors(site),
     }
 
@@ -96,13 +110,26 @@ def series(view: View, node: Node, buckets: Buckets) -> Any:
 
 @router.get("/drivers", response_model=schemas.Drivers, response_model_exclude_unset=True)
 def drivers(
-    view: View, node: Node, buckets: Buckets, by: Part = "host", signature: str | None = None, limit: Limit = 10
+    running: TheService,
+    view: View,
+    node: Node,
+    buckets: Buckets,
+    by: Part = "host",
+    signature: str | None = None,
+    source: str | None = None,
+    limit: Limit = 10,
 ) -> Any:
-    """What the risk comes from, riskiest first, within a host, service or signature if one is given."""
+    """What the risk comes from, riskiest first, within a host, service, signature or source if one is given."""
     site = view.situation.site
-    found = drivers_of(site, by, *buckets, limit, host=node.host, service=node.service, signature=signature)
+    found = drivers_of(
+        site, by, *buckets, limit, host=node.host, service=node.service, signature=signature, source=source
+    )
     start, end = (site.iso(site.edges[edge]) for edge in buckets)
-    return found | {"start": start, "end": end, "rows": [row | {"name": row[by]} for row in found["rows"]]}
+    rows = [row | {"name": row[by]} for row in found["rows"]]
+    if by == "host":
+        marks = host_marks(running.warnings(site=site.site.name, is_open=True))
+        rows = [row | {"intrusion": marks.get(row["host"])} for row in rows]
+    return found | {"start": start, "end": end, "rows": rows}
 
 
 @router.get("/forecasts", response_model=list[schemas.IssuedForecast])

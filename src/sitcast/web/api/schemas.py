@@ -40,9 +40,9 @@ class Site(Reply):
     site: str
     zone: str
     every: str
-    start: Time
-    end: Time
-    """The last minute that is known."""
+    start: Time | None
+    end: Time | None
+    """The last minute that is known. Null while no record has been read."""
     live: bool
     """False for old logs, which are shown as they ended."""
     warming_up: bool
@@ -134,6 +134,8 @@ class Share(Amount):
 
     name: str | None
     host: str | None = None
+    intrusion: Literal["suspected", "confirmed"] | None = None
+    """For a host: whether it is the victim of an open intrusion."""
     service: str | None = None
     source: str | None = None
     signature: str | None = None

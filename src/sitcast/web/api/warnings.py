@@ -8,9 +8,10 @@ from fastapi.responses import PlainTextResponse
 from sitcast.app import attackers
 from sitcast.app.live.service import Service
 from sitcast.app.sites import never_blocked
+from sitcast.store import verdicts
 from sitcast.store.actions import ActionKind
 from sitcast.web.api import schemas
-from sitcast.web.api.asked import Limit, Offset, TheService, Views
+from sitcast.web.api.asked import Limit, Offset, TheService, View, Views
 
 router = APIRouter(tags=["warnings"])
 
@@ -75,6 +76,13 @@ def _act(service: Service, warning_id: str, action: ActionKind, said: schemas.No
     return warning(service, warning_id)
 
 
+@router.get("/verdicts", response_model=dict[str, int])
+def verdict_counts(service: TheService, view: View) -> Any:
+    """How many `pages` the site has had, how many of them got each verdict, and how many are `unjudged`."""
+    with service.state.transaction() as db:
+        return verdicts.tally(db, view.situation.site.site.name)
+
+
 @router.get("/block-list", response_model=list[str], responses={200: {"content": {"text/plain": {}}}})
 def block_list(
     service: TheService,
@@ -101,5 +109,5 @@ def block_list(
 
 def _check_site(service: Service, site: str | None) -> None:
     """A mistyped name must not read as "all is well"."""
-    if site is not None and service.snapshot and site not in service.views:
+    if site is not None and service.snapshot and site not in service.site_names:
         raise HTTPException(404, f"there is no site {site!r}")

@@ -10,7 +10,7 @@ from isal.igzip import compress
 from sitcast.render.page import static
 
 SHARED = ("page.css", "charts.js", "plotly.js")
-OWN = ("dashboard.css", "dashboard.js", "morph.js", "theme.js", "icon.svg")
+OWN = ("dashboard.css", "dashboard.js", "forms.js", "morph.js", "theme.js", "icon.svg")
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 router = APIRouter()

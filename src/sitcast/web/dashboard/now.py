@@ -6,6 +6,7 @@ import polars as pl
 from fastapi import Response
 
 from sitcast.app.inspect import account
+from sitcast.app.live.status import all_faults, status, why_unseen
 from sitcast.app.report import findings
 from sitcast.app.views import now, timeline
 from sitcast.app.views.drivers import hosts_and_causes
@@ -17,7 +18,7 @@ from sitcast.render.answers import answers
 from sitcast.render.figures import history_figure
 from sitcast.render.report import render_report
 from sitcast.risk.levels import LEVELS
-from sitcast.web.dashboard.visit import Visited, pages
+from sitcast.web.dashboard.visit import NoData, Visited, pages
 
 ROWS = 5
 
@@ -26,18 +27,26 @@ router = pages()
 
 @router.get("/")
 def home(visit: Visited) -> Response:
-    return sites(visit) if len(visit.views) > 1 and "site" not in visit.query else present(visit)
+    return sites(visit) if len(visit.site_names) > 1 and "site" not in visit.query else present(visit)
 
 
 @router.get("/sites")
 def sites(visit: Visited) -> Response:
-    views = visit.views.values() or [visit.view]
-    rows = ranked_sites((view.situation, view.outlook) for view in views)
+    service = visit.service
+    if not visit.site_names:
+        raise NoData
+    open_warnings = service.warnings(is_open=True)
+    rows = ranked_sites(
+        (view.situation, view.outlook, [each for each in open_warnings if each["site"] == name])
+        for name, view in visit.views.items()
+    )
+    unseen = {name: why_unseen(service, name) for name in visit.site_names if name not in visit.views}
     rows.sort(key=lambda row: not visit.views[row["site"]].live)  # what old logs ended on needs nobody now
     if visit.wants_csv:
-        return visit.csv("sites", pl.DataFrame(rows, infer_schema_length=None).drop("recent_risk"))
-    visit.site_name = rows[0]["site"]  # where the tabs lead
-    return visit.page("sites.html", sites=rows)
+        rows += [{"site": name, "level": "unknown"} for name in unseen]
+        return visit.csv("sites", pl.DataFrame(rows, infer_schema_length=None).drop("recent_risk", strict=False))
+    visit.site_name = rows[0]["site"] if rows else visit.site_names[0]  # where the tabs lead
+    return visit.page("sites.html", sites=rows, unseen=unseen, faults=all_faults(status(service)))
 
 
 @router.get("/now")
@@ -59,10 +68,14 @@ def present(visit: Visited) -> Response:
         weekly=weekly,
         days=now.days_ahead(site, week) if week and site.grid.step <= DAY else [],
         figure=history_figure(history, "risk", ahead, found["now"]["levels"], warnings, height=290),
-        open_warnings=sorted(visit.warnings(is_open=True), key=lambda each: -LEVELS.index(each["level"])),
-        hosts=hosts_and_causes(site, *recent(site), ROWS),
-        unusual=unusual_hosts(site, *recent(site), ROWS),
+        open_warnings=sorted(visit.warnings(is_open=True), key=_urgency, reverse=True),
+        hosts=visit.marked(hosts_and_causes(site, *recent(site), ROWS)),
+        unusual=visit.marked(unusual_hosts(site, *recent(site), ROWS)),
     )
+
+
+def _urgency(warning: dict[str, Any]) -> tuple[int, ...]:
+    return warning["kind"] == "intrusion", warning["paged"], LEVELS.index(warning["level"])
 
 
 def _table(history: dict[str, Any], outlook: dict[str, Any] | None) -> pl.DataFrame:

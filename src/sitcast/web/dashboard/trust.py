@@ -13,7 +13,7 @@ from sitcast.core.grid import DAY
 from sitcast.render.answers import track_record_in_words
 from sitcast.render.figures import history_figure
 from sitcast.render.leaderboard import board_cells
-from sitcast.store import state
+from sitcast.store import state, verdicts
 from sitcast.web.dashboard.visit import Visited, pages
 
 _DAY_COLUMNS = ["origin", "live", "expected_peak", "actual_peak", "in_range", "loss", "naive_loss"]
@@ -29,6 +29,7 @@ def trust(visit: Visited) -> Response:
     record = track_record(situation)
     with visit.service.state.transaction() as db:
         kept = state.forecasts(db, site.site.name, step_of(site), DAILY, limit=2 * MOST_DAYS)
+        judged = verdicts.tally(db, site.site.name)
     live = {each["origin"] for each in kept if each["live"]}
     days = [day | {"live": day["origin"] in live} for day in (record["days"] if record else [])]
     if visit.wants_csv and visit.query.get("table") != "leaderboard":
@@ -45,6 +46,7 @@ def trust(visit: Visited) -> Response:
     return visit.page(
         "trust.html",
         record=record,
+        judged=judged,
         verdict=track_record_in_words(record),
         days=days,
         figure=history_figure(history, "risk", height=260),

@@ -1,23 +1,25 @@
-"""The list of warnings, each warning's own page, and acknowledging."""
+"""The list of warnings, each warning's own page, and what people do about one."""
 
-from typing import Any
+from datetime import datetime
+from typing import Any, cast, get_args
 
 import polars as pl
 from fastapi import Response
 from fastapi.responses import RedirectResponse
-from pydantic import ValidationError
 
 from sitcast.app.views.scope import Scope, buckets_asked
+from sitcast.app.views.warning_scope import evidence_address, step_address
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY
 from sitcast.render.figures import warnings_figure
-from sitcast.web.api.schemas import LONGEST_NAME, LONGEST_NOTE, Noted
-from sitcast.web.dashboard.visit import Form, Missing, Visit, Visited, pages
-from sitcast.web.dashboard.why import filters, scope_figure
+from sitcast.store.actions import VERDICTS, ActionKind
+from sitcast.web.api.schemas import Note, Noted
+from sitcast.web.dashboard.visit import Form, Missing, NoData, Visit, Visited, checked, pages
+from sitcast.web.dashboard.why import scope_figure
 
 A_PAGE, MOST_CHARTED = 50, 500
 LEADING_SHARE = 0.8  # of a warning's risk, for one host to stand for it
-_COLUMNS = ("id", "kind", "level", "opened", "resolved", "title", "summary")
+_COLUMNS = ("id", "kind", "level", "opened", "resolved", "title", "summary", "verdict")
 _ACKNOWLEDGED = ("name", "time", "note")
 
 router = pages()
@@ -26,9 +28,15 @@ router = pages()
 @router.get("/warnings")
 def listing(visit: Visited) -> Response:
     situation, every = visit.view.situation, visit.warnings()
+    if verdict := visit.query.get("verdict"):
+        if verdict not in (*VERDICTS, "unjudged"):
+            raise SitcastError(f"verdict is one of {', '.join(VERDICTS)}, unjudged")
+        every = [each for each in every if (each["verdict"] or "unjudged") == verdict]
     groups = {
         "all": every,
         "open": [each for each in every if each["resolved"] is None],
+        "intrusions": [each for each in every if each["kind"] == "intrusion"],
+        "paged": [each for each in every if each["paged"]],
         "acknowledged": [each for each in every if each["acknowledged"]],
     }
     show = visit.query.get("show", "all")
@@ -44,9 +52,10 @@ def listing(visit: Visited) -> Response:
         warnings=chosen[(number - 1) * A_PAGE : number * A_PAGE],
         counts={name: len(group) for name, group in groups.items()},
         show=show,
+        verdict=verdict,
         number=number,
         last_page=last_page,
-        figure=warnings_figure(every[:MOST_CHARTED], visit.view.end) if every else None,
+        figure=warnings_figure(chosen[:MOST_CHARTED], visit.view.end) if chosen else None,
         warming_up=situation.warming_up,
         budget=situation.settings.warnings.pages_per_week,
     )
@@ -55,6 +64,8 @@ def listing(visit: Visited) -> Response:
 @router.get("/warnings/{warning_id}")
 def one(visit: Visited, warning_id: str) -> Response:
     warning = _find(visit, warning_id)
+    if visit.wants_csv and warning["story"]:
+        return visit.csv(f"intrusion-{warning_id}", pl.DataFrame(warning["story"], infer_schema_length=None))
     if visit.wants_csv:
         rows = [
             {"part": part, "name": row[part], "alerts": row["alerts"], "risk": row.get("risk")}
@@ -64,45 +75,61 @@ def one(visit: Visited, warning_id: str) -> Response:
         schema = {"part": pl.String, "name": pl.String, "alerts": pl.Int64, "risk": pl.Float64}
         return visit.csv(f"warning-{warning_id}", pl.DataFrame(rows, schema))
     hosts = warning["hosts"]
-    leads = hosts and hosts[0]["risk"] >= LEADING_SHARE * sum(each["risk"] for each in hosts)
+    leads = hosts and (warning["story"] or hosts[0]["risk"] >= LEADING_SHARE * sum(each["risk"] for each in hosts))
     scope = Scope(host=hosts[0]["host"] if leads else None)
-    time = {"start": warning["since"], "end": warning["until"] if warning["resolved"] else None}
     return visit.page(
         "warning.html",
         warning=warning,
         scope=scope,
-        link=visit.linker("/why", **scope.given if len(hosts) == 1 else {}, **time),
-        longest={"name": LONGEST_NAME, "note": LONGEST_NOTE},
-        **_in_history(visit, warning, scope),
+        steps=_steps(warning),
+        stages=_stages(visit, warning),
+        **_evidence(visit, warning, scope),
     )
 
 
-def _in_history(visit: Visit, warning: dict[str, Any], scope: Scope) -> dict[str, Any]:
-    """A warning outlasts its alerts, and then has no chart."""
+def _evidence(visit: Visit, warning: dict[str, Any], scope: Scope) -> dict[str, Any]:
+    """Its chart and its links. A warning outlasts its alerts, and then has neither."""
     try:
-        site = visit.view.situation.site
+        situation = visit.view.situation
+        site, address = situation.site, evidence_address(situation, warning)
         start, end = buckets_asked(site, start=warning["since"], end=warning["until"])
-    except SitcastError:
-        return {"figure": None, "queries": None}
+    except (NoData, SitcastError):
+        return {"figure": None, "link": None}
     shown = max(0, start - max(site.buckets(3 * DAY), 12)), min(site.length, end + max(site.buckets(DAY), 4))
     measure = warning["measure"] or "risk"
-    found = {"figure": scope_figure(visit, scope, measure, shown, (start, end)), "measure": measure, "queries": None}
-    if warning["kind"] != "surge":
-        return found
-    if scope.host is None and warning["signatures"]:
-        scope = Scope(signature=warning["signatures"][0]["signature"], rule=warning["signatures"][0]["rule"])
-    return found | filters(visit, scope, start, end)
+    known = (scope.host, None) in site.tree
+    return {
+        "figure": scope_figure(visit, scope, measure, shown, (start, end)) if known else None,
+        "measure": measure,
+        "link": visit.linker("/why", **address),
+        "alerts_link": visit.url("/alerts", **address),
+    }
+
+
+def _stages(visit: Visit, warning: dict[str, Any]) -> list[tuple[str | None, list[dict[str, Any]]]]:
+    """An intrusion's steps by stage, in the order in which the stages began. Each step has a `link` to its alerts."""
+    stages: dict[str | None, list[dict[str, Any]]] = {}
+    for step in warning["story"]:
+        link = visit.url("/alerts", **step_address(warning["hosts"][0]["host"], step))
+        stages.setdefault(step["stage"], []).append(step | {"link": link})
+    return list(stages.items())
+
+
+def _steps(warning: dict[str, Any]) -> list[dict[str, Any]]:
+    """What the detector and people have done, in order of time."""
+    steps = [{"time": warning["opened"], "text": "Opened"}, *warning["escalations"], *warning["updates"]]
+    if warning["resolved"] and warning["resolved"] != (warning["closed"] or {}).get("time"):
+        steps.append({"time": warning["resolved"], "text": "Resolved: its cause had passed"})
+    return sorted([*steps, *warning["history"]], key=lambda step: datetime.fromisoformat(step["time"]))
 
 
 @router.post("/warnings/{warning_id}")
-def acknowledge(visit: Visited, warning_id: str, form: Form) -> Response:
-    warning = _find(visit, warning_id)
-    try:
-        said = Noted(name=form.get("name", ""), note=form.get("note", "").replace("\r\n", "\n"))
-    except ValidationError:
-        limits = f"a name of 1 to {LONGEST_NAME} characters, and a note of at most {LONGEST_NOTE:,}"
-        raise SitcastError(f"give {limits}") from None
-    visit.service.act(warning_id, "acknowledge", said.name, said.note)
+def act(visit: Visited, warning_id: str, form: Form) -> Response:
+    warning, action = _find(visit, warning_id), form.get("do", "acknowledge")
+    if action not in get_args(ActionKind):
+        raise SitcastError(f"there is no action {action!r}")
+    said = checked(Note if action == "note" else Noted, form)
+    visit.service.act(warning_id, cast(ActionKind, action), said.name, said.note, said.revision)
     return RedirectResponse(warning["link"], 303)
 
 

@@ -1,23 +1,27 @@
 """The drill-down: network, host, service, signature, source."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
+import polars as pl
 from fastapi import Response
 from fastapi.responses import RedirectResponse
 
-from sitcast.app.views import now, timeline
+from sitcast.app.views import alerts, now, timeline
 from sitcast.app.views.drivers import drivers, parts_of
-from sitcast.app.views.scope import PARTS, Scope, buckets_asked, host_called, hosts_matching
+from sitcast.app.views.raw_logs import raw_filters
+from sitcast.app.views.scope import Scope, buckets_asked
 from sitcast.app.views.unusual import unusual_hosts
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY, WEEK
 from sitcast.render.charts import Figure
 from sitcast.render.figures import heat_map_figure, history_figure
-from sitcast.render.queries import Wanted, likeliest_tool, queries
 from sitcast.risk.assessment import Assessment
-from sitcast.web.dashboard.visit import Missing, Visit, Visited, pages
+from sitcast.risk.contributions import Part
+from sitcast.web.dashboard.place import Place, place_asked
+from sitcast.web.dashboard.source import about_source
+from sitcast.web.dashboard.visit import Visit, Visited, pages
 
 ROWS, MOST_ROWS, HEAT_MAP_ROWS, LATEST = 10, 1000, 15, 10
 
@@ -26,53 +30,83 @@ router = pages()
 
 @router.get("/why")
 def why(visit: Visited) -> Response:
-    situation, query = visit.view.situation, visit.query
-    site = situation.site
-    scope = Scope(**{field.name: query.get(field.name) for field in fields(Scope)})
-    scope = replace(scope, host=scope.host and host_called(site, scope.host))
-    time = {key: query[key] for key in ("last", "start", "end") if query.get(key)}
-    start, end = buckets_asked(site, **time)
+    site, query = visit.view.situation.site, visit.query
     if "find" in query:
-        hosts, link = hosts_matching(site, query["find"]), visit.linker("/why", **time)
-        if len(hosts) == 1:
-            return RedirectResponse(link({"host": hosts[0]}), 303)
-        return visit.page("found.html", hosts=hosts, link=link)
-    if (scope.host, None) not in site.tree:
-        raise Missing(f"no alert has been charged to a host {scope.host!r}")
+        return RedirectResponse(visit.url("/search", q=query["find"]), 303)
+    place, fault = place_asked(visit), None
+    try:
+        start, end = buckets_asked(site, **place.time)
+    except SitcastError as error:
+        if visit.wants_csv:
+            raise
+        place, fault = replace(place, time={}), str(error)
+        start, end = buckets_asked(site)
+    scope = place.scope
     by = scope.next_part or "source"
     if visit.wants_csv:
-        return visit.csv(f"by-{by}", parts_of(site, by, start, end, scope))
+        return _export(visit, place, by, start, end)
 
-    most = _rows(query.get("rows", str(ROWS)))
-    parts = drivers(site, by, start, end, most, **scope.given)
-    first, last = around(site, start, end, zoomed="start" in time or "end" in time)
+    most = visit.number("rows", ROWS, MOST_ROWS)
     measure = "alerts" if query.get("measure") == "alerts" else "risk"
-    values: dict[str, Any] = dict.fromkeys(["unusual", "heat_map", "beside", "latest"])
-    if not scope.given:
-        values["unusual"] = unusual_hosts(site, start, end, most)
+    kept = {"measure": query.get("measure")}
+    link = visit.linker("/why", **place.parameters, **kept)
+    parts = drivers(site, by, start, end, most, **vars(scope))
+    first, last = around(site, start, end, zoomed=place.is_zoomed)
+    values: dict[str, Any] = dict.fromkeys(["unusual", "heat_map", "beside", "latest", "queries", "about"])
+    if scope == Scope():
+        values["unusual"] = visit.marked(unusual_hosts(site, start, end, most))
         if hosts := [row["host"] for row in parts["rows"][:HEAT_MAP_ROWS]]:
             values["heat_map"] = heat_map_figure(timeline.heat_map(site, hosts, first, last))
-            values["heat_map"]["links"] = [visit.url("/why", **time, host=host) for host in hosts]
+            values["heat_map"]["links"] = [link({"host": host}) for host in hosts]
     if by == "source":
-        values["latest"] = scope.latest(site, start, end, LATEST).to_dicts()
+        values |= _last_step(visit, scope, parts, start, end)
     elif scope.signature is None and by != "signature":
-        values["beside"] = drivers(site, "signature", start, end, most, **scope.given)
+        values["beside"] = drivers(site, "signature", start, end, most, **vars(scope))
+    if scope.source is not None:
+        values["about"] = about_source(visit, scope.source)
     return visit.page(
         "why.html",
+        400 if fault else 200,
         **values,
+        fault=fault,
+        place=place,
         scope=scope,
-        trail=_trail(visit, scope, time),
-        time=time,
+        trail=place.trail(visit, **kept),
         start=site.iso(site.edges[start]),
         end=site.iso(site.edges[end]),
         most=most,
         more=min(10 * most, MOST_ROWS),
-        parts=parts,
+        parts=visit.marked(parts),
         measure=measure,
         figure=scope_figure(visit, scope, measure, (first, last), (start, end)),
-        link=visit.linker("/why", **scope.given, **time),
-        **filters(visit, scope, start, end),
+        link=link,
+        intrusions=[each for each in visit.warnings(is_open=True) if _has_victim(each, scope.host)],
     )
+
+
+def _has_victim(warning: dict[str, Any], host: str | None) -> bool:
+    return bool(warning["kind"] == "intrusion" and warning["hosts"][0]["host"] == host)
+
+
+def _last_step(visit: Visit, scope: Scope, parts: dict[str, Any], start: int, end: int) -> dict[str, Any]:
+    """The newest alerts and the filters that find them. It also adds each peer's `direction` to the rows of `parts`."""
+    site = visit.view.situation.site
+    selection = alerts.Selection(site, scope, *site.edges[[start, end]].tolist())
+    chosen = selection.alerts().collect().lazy()
+    ways = alerts.directions(chosen, [row["source"] for row in parts["rows"] if row["source"]])
+    for row in parts["rows"]:
+        row["direction"] = ways.get(row["source"])
+    latest = alerts.newest(chosen, site.site.zone, LATEST).to_dicts()
+    return {"latest": latest, "queries": raw_filters(selection, chosen, visit.logs().reading.files)}
+
+
+def _export(visit: Visit, place: Place, by: Part, start: int, end: int) -> Response:
+    site, table = visit.view.situation.site, visit.query.get("table")
+    name = place.file_name(site, *site.edges[[start, end]].tolist())
+    if table == "unusual":
+        return visit.csv(f"unusual-{name}", pl.DataFrame(unusual_hosts(site, start, end, None)["rows"]))
+    by = "signature" if table == "signature" else by
+    return visit.csv(f"by-{by}-{name}", parts_of(site, by, start, end, place.scope))
 
 
 def around(site: Assessment, start: int, end: int, *, zoomed: bool) -> tuple[int, int]:
@@ -87,7 +121,7 @@ def scope_figure(visit: Visit, scope: Scope, measure: str, shown: Sequence[int],
     situation = visit.view.situation
     site, (first, last) = situation.site, shown
     horizon = min(max(site.buckets(DAY), now.LEAST_HORIZON), max((last - first) // 3, now.LEAST_HORIZON))
-    course = timeline.scoped_history(situation, scope, first, last, horizon)
+    course = timeline.scoped_history(situation, replace(scope, pairs=None), first, last, horizon)
     levels = now.levels_at(site, chosen[1] - 1) if measure == "risk" and not scope.given else None
     own = [
         each
@@ -96,26 +130,3 @@ def scope_figure(visit: Visit, scope: Scope, measure: str, shown: Sequence[int],
     ]
     marked = [] if tuple(chosen) == tuple(shown) else [site.iso(site.edges[bucket]) for bucket in chosen]
     return history_figure(course["history"], measure, course["outlook"], levels, own, height=280, chosen=marked)
-
-
-def filters(visit: Visit, scope: Scope, start: int, end: int) -> dict[str, Any]:
-    site = visit.view.situation.site
-    during = site.moment(site.edges[start]), site.moment(site.edges[end])
-    wanted = Wanted(*during, scope.aliases(site), scope.service, scope.signature, scope.rule, scope.source)
-    files = visit.logs().reading.files
-    return {"queries": queries(wanted, files), "tool": likeliest_tool(files)}
-
-
-def _trail(visit: Visit, scope: Scope, time: dict[str, str]) -> list[dict[str, str]]:
-    trail, path = [{"name": "Network", "link": visit.url("/why", **time)}], dict[str, str | None]()
-    for part in PARTS:
-        if part in scope.given:
-            path |= {part: scope.given[part]} | ({"rule": scope.rule} if part == "signature" else {})
-            trail.append({"name": scope.given[part], "link": visit.url("/why", **path, **time)})
-    return trail
-
-
-def _rows(written: str) -> int:
-    if not (written.isdecimal() and len(written) < 9 and 1 <= int(written) <= MOST_ROWS):
-        raise SitcastError(f"rows is a number from 1 to {MOST_ROWS}; the CSV export has them all")
-    return int(written)

@@ -2,60 +2,86 @@
 "use strict";
 
 const REFRESH_MS = 5000, PENDING_MS = 1000, RETRY_MS = 3000, PATIENCE_MS = 60000;
-const SHORTCUTS = { s: "Sites", n: "Now", y: "Why", w: "Warnings", t: "Trust" };
+const SHORTCUTS = { s: "Sites", n: "Now", y: "Why", w: "Warnings", a: "Attackers", m: "Tuning", t: "Trust" };
 const byId = (id) => document.getElementById(id);
 const address = () => location.pathname + location.search;
 let timer, underWay, lastKey, shown = address(), updated = new Date();
 
-// `how` is "refresh", "go" (a new entry in the history) or "back".
-async function load(url, how, { body, stay = false } = {}) {
+// `how` is "refresh", "go" (a new entry in the history) or "back". With `stay`, the page keeps its scroll position.
+async function load(url, how, { stay = false } = {}) {
   clearTimeout(timer);
   underWay?.abort();
   const request = (underWay = new AbortController()), started = performance.now();
   document.body.classList.toggle("loading", how !== "refresh");
   let wait = RETRY_MS;
   try {
-    const signal = AbortSignal.any([request.signal, AbortSignal.timeout(PATIENCE_MS)]);
-    const response = await fetch(url, { signal, body, method: body ? "POST" : "GET" });
-    if (new URL(response.url).pathname === "/sign-in") return signInAgain(how === "refresh" || body ? address() : url);
-    const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (!fresh.getElementById("page")) throw new Error(`the service answered with status ${response.status}`);
-    if (body && !response.ok) throw new Error(fresh.getElementById("problem").textContent);
-    if (body) document.querySelector("textarea").value = "";
-    const reached = response.url + new URL(url, location).hash;
-    if (how === "go" && !body && reached !== location.href) history.pushState(null, "", reached);
-    await show(fresh, how === "refresh" || Boolean(body), stay || how === "back");
+    const response = await fetch(url, { signal: AbortSignal.any([request.signal, AbortSignal.timeout(PATIENCE_MS)]) });
+    if (new URL(response.url).pathname === "/sign-in") return signInAgain(url);
+    const fresh = await pageOf(response), reached = response.url + new URL(url, location).hash;
+    if (how === "go" && reached !== location.href) {
+      history.replaceState({ scrollY }, "");
+      history.pushState(null, "", reached);
+    }
+    if (how === "refresh") update(fresh);
+    else replace(fresh, stay, how === "back" ? history.state?.scrollY ?? 0 : stay ? scrollY : 0);
+    document.title = fresh.title;
+    settle();
+    await drawCharts();
     [byId("connection").hidden, updated] = [true, new Date()];
     // A slow view is asked for less often, so that open tabs cannot crowd out the service.
     wait = Math.max(pause(), 5 * (performance.now() - started));
   } catch (error) {
     if (request.signal.aborted) return;
-    const lost = error instanceof TypeError || error.name === "TimeoutError";
-    const what = lost ? "Connection lost." : `Something went wrong: ${error.message}.`;
-    complain(`${what} ${body ? "Your note was not saved. " : ""}This view is ${age()} old. Trying again…`);
+    complain(`${inWords(error)} This view is ${age()} old. Trying again…`);
   }
   if (underWay !== request) return;
   document.body.classList.remove("loading");
   timer = setTimeout(refresh, wait);
 }
 
-async function show(fresh, sameView, stay) {
-  const page = fresh.getElementById("page");
-  if (sameView) {
-    morph(byId("page"), page);
-  } else {
-    const [focused, scrolled] = [document.activeElement, scrollY];
-    byId("page").before(page);
-    discard(page.nextSibling);
-    const again = stay && [...page.querySelectorAll("[data-stay], [data-stay] button")].find((each) => each.textContent === focused.textContent);
-    (again || byId("main")).focus({ preventScroll: true });
-    scrollTo(0, stay ? scrolled : 0);
-    if (location.hash) byId(location.hash.slice(1))?.scrollIntoView();
-    byId("said").textContent = fresh.title;
+async function pageOf(response) {
+  const text = await response.text(), fresh = new DOMParser().parseFromString(text, "text/html");
+  if (fresh.getElementById("page")) return fresh;
+  const isJson = response.headers.get("content-type") === "application/json";
+  throw new Error(isJson ? JSON.parse(text).detail : `the service answered with status ${response.status}`);
+}
+
+function inWords(error) {
+  return error instanceof TypeError || error.name === "TimeoutError" ? "Connection lost." : `Something went wrong: ${error.message}.`;
+}
+
+// Rows change places, so the focus follows its link's address and not its position.
+function update(fresh) {
+  const link = document.activeElement.closest("a[href]"), wanted = link?.getAttribute("href"), card = link?.parentElement.closest("[id]").id;
+  morph(byId("page"), fresh.getElementById("page"));
+  if (!link || (link === document.activeElement && link.getAttribute("href") === wanted)) return;
+  const links = [...(byId(card) ?? byId("main")).querySelectorAll("a[href]")];
+  (links.find((each) => each.getAttribute("href") === wanted) ?? byId("main")).focus({ preventScroll: true });
+}
+
+function replace(fresh, stay, scrollTop) {
+  const page = fresh.getElementById("page"), focused = document.activeElement;
+  byId("page").before(page);
+  discard(page.nextSibling);
+  const again = stay && [...page.querySelectorAll("[data-stay], [data-stay] button")].find((each) => each.textContent === focused.textContent);
+  (again || byId("main")).focus({ preventScroll: true });
+  scrollTo(0, scrollTop);
+  if (location.hash) byId(location.hash.slice(1))?.scrollIntoView();
+  byId("said").textContent = fresh.title;
+  restoreDraft();
+}
+
+// The address names its site, so that the view stays that site's when another is added.
+function settle() {
+  const url = new URL(location), { site } = byId("page").dataset;
+  if (site && !url.searchParams.has("site") && !url.pathname.startsWith("/warnings/")) {
+    url.searchParams.set("site", site);
+    history.replaceState(history.state, "", url);
   }
-  [document.title, shown] = [fresh.title, address()];
-  recall();
-  await drawCharts();
+  shown = address();
+  for (const radio of document.getElementsByName("tool")) if (radio.value === remembered("tool")) radio.checked = true;
+  const name = document.querySelector("form[method=post] [name=name]");
+  if (name && !name.value && name !== document.activeElement) name.value = remembered("name") ?? "";
 }
 
 function refresh() {
@@ -79,15 +105,7 @@ function complain(text) {
 
 function signInAgain(next) {
   const form = `/sign-in?${new URLSearchParams({ next: new URL(next, location).href.slice(location.origin.length) })}`;
-  if (!document.querySelector("textarea")?.value) return location.assign(form);
-  complain("You are signed out, and this view no longer updates. Copy your note, then reload the page.");
-  document.body.classList.remove("loading");
-}
-
-function recall() {
-  for (const radio of document.getElementsByName("tool")) if (radio.value === remembered("tool")) radio.checked = true;
-  const name = document.querySelector("#acknowledge-form input");
-  if (name && !name.value && name !== document.activeElement) name.value = remembered("name") ?? "";
+  location.assign(form);
 }
 
 async function copy(button) {
@@ -118,9 +136,11 @@ function connect(chart) {
   chart.on("plotly_doubleclick", () => setTimeout(load, 0, chart.dataset.unzoom, "go", { stay: true }));
   chart.on("plotly_relayout", (change) => {
     if (!change["xaxis.range[0]"] || !change["xaxis.range[1]"]) return;
+    const [start, end] = [0, 1].map((side) => change[`xaxis.range[${side}]`].slice(0, 16).replace(" ", "T"));
+    if (start >= chart.dataset.end || start === end) return; // the forecast has no alerts to list, so only the chart zooms
     const url = new URL(chart.dataset.zoom, location);
-    url.searchParams.set("start", change["xaxis.range[0]"].slice(0, 16).replace(" ", "T"));
-    url.searchParams.set("end", change["xaxis.range[1]"].slice(0, 16).replace(" ", "T"));
+    url.searchParams.set("start", start);
+    url.searchParams.set("end", end);
     load(url.href, "go", { stay: true });
   });
 }
@@ -136,18 +156,6 @@ document.addEventListener("click", (event) => {
   }
 });
 
-document.addEventListener("submit", (event) => {
-  const form = event.target, fields = new URLSearchParams(new FormData(form));
-  if ("plain" in form.dataset) return;
-  event.preventDefault();
-  if (form.method === "post") {
-    remembered("name", fields.get("name"));
-    load(form.action, "go", { body: fields });
-  } else {
-    load(`${form.action}?${fields}`, "go", { stay: "stay" in form.dataset });
-  }
-});
-
 document.addEventListener("change", ({ target }) => target.name === "tool" && remembered("tool", target.value));
 
 document.addEventListener("keydown", (event) => {
@@ -157,6 +165,10 @@ document.addEventListener("keydown", (event) => {
     menu?.removeAttribute("open");
   }
   if (event.target.matches("input, textarea") || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key === "/") {
+    event.preventDefault();
+    document.querySelector("#search [name=q]").focus();
+  }
   const name = lastKey === "g" && SHORTCUTS[event.key];
   if (name) [...document.querySelectorAll(".bar nav a")].find((link) => link.textContent.startsWith(name))?.click();
   lastKey = event.key;
@@ -165,5 +177,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("drawn", ({ target }) => connect(target));
 addEventListener("popstate", () => address() !== shown && load(address(), "back"));
 for (const chart of document.querySelectorAll(".chart")) if (chart.on) connect(chart);
-recall();
+history.scrollRestoration = "manual"; // the browser would scroll before the earlier view is back
+settle();
+restoreDraft();
 timer = setTimeout(refresh, pause());

@@ -7,6 +7,7 @@ function morph(old, fresh) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
+  if ("kept" in old.dataset && "kept" in fresh.dataset) return;
   const isChart = old.matches(".chart");
   const kept = isChart ? "class" : old.matches("details") ? "open" : "checked";
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {

@@ -1,0 +1,52 @@
+"""Which alerts a stored warning's figures count, so that its links lead to pages that add up to them."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from sitcast.app.situation import Situation
+from sitcast.app.views.scope import Scope, buckets_asked
+from sitcast.warn.evidence import cells_behind
+from sitcast.warn.state import Episode
+
+SPREADING = "an attack on another host"
+
+
+def pairs_behind(situation: Situation, warning: dict[str, Any]) -> tuple[tuple[str, str], ...]:
+    """Its hosts, each with the signatures that count there."""
+    episode = _episode(situation, warning)
+    if episode and episode.kind == "surge":
+        cells = cells_behind(situation.site, episode)
+        # After a mute, or with age, the cells no longer hold all that the record lists.
+        if {row["signature"] for row in warning["signatures"]} <= set(cells["signature"].unique()):
+            return tuple(cells.select("host", "signature").unique().iter_rows())
+    return tuple((host["host"], row["signature"]) for host in warning["hosts"] for row in warning["signatures"])
+
+
+def evidence_address(situation: Situation, warning: dict[str, Any]) -> dict[str, str]:
+    """The drill-down's parameters for the alerts behind a warning. An outlook's alerts came before it."""
+    site, episode = situation.site, _episode(situation, warning)
+    only_host = {"host": warning["hosts"][0]["host"]} if warning["host_count"] == 1 else {}
+    if warning["kind"] == "intrusion":
+        return {"host": warning["hosts"][0]["host"], "start": warning["since"], "end": _just_after(warning["until"])}
+    if warning["kind"] != "outlook":
+        narrowed = {"warning": warning["id"]} if warning["signatures"] else {}
+        return only_host | narrowed | {"start": warning["since"], "end": warning["until"]}
+    origin, _ = buckets_asked(site, start=warning["since"])
+    start = max(0, origin - site.buckets(situation.settings.warnings.horizon))
+    place = Scope(*episode.nodes[0]).given if episode else only_host
+    return place | {"start": site.iso(site.edges[start]), "end": warning["since"]}
+
+
+def step_address(victim: str, step: dict[str, Any]) -> dict[str, Any]:
+    """The parameters of the list of a step's alerts. An attack on another host is charged to that host."""
+    party = {"source": victim} if step["what"] == SPREADING else {"host": victim}
+    span = {"start": step["time"], "end": _just_after(step["last"])}
+    return party | {"signature": step["signature"], "user": step["user"]} | span
+
+
+def _just_after(time: str) -> str:
+    return (datetime.fromisoformat(time).replace(microsecond=0) + timedelta(seconds=1)).isoformat()
+
+
+def _episode(situation: Situation, warning: dict[str, Any]) -> Episode | None:
+    return next((each for each in situation.episodes if each.id == warning["id"]), None)
