@@ -16,10 +16,9 @@ from sitcast.core.grid import parse_duration
 from sitcast.core.settings import localised
 from sitcast.risk.addresses import as_network
 from sitcast.risk.assessment import Assessment, addresses_in
-from sitcast.risk.settings import Mute
+from sitcast.risk.settings import KnownEvent, Mute
 from sitcast.store.tuning import Entry, Rule, kind_of
 from sitcast.warn.review import config_lines
-from sitcast.warn.settings import KnownEvent
 
 RuleKind = Literal["mute", "event"]
 FIELDS = {
