@@ -1,5 +1,6 @@
 """Both kinds of list against each safety rule."""
 
+from dataclasses import replace
 from functools import cache
 
 import polars as pl
@@ -24,7 +25,7 @@ SPARED = {
     "in the inventory": {"198.51.100.7"},
     "allow-listed": {"192.0.2.67", "2001:db8:a:a::2"},
     "your hosts call it": {"203.0.113.2", "203.0.113.3", "2001:db8:c:c::2"},
-    "logged in legitimately": {"203.0.113.4", "203.0.113.5", "2001:db8:d:d::2"},
+    "has logged in": {"203.0.113.4", "203.0.113.5", "2001:db8:d:d::2"},
     "seen only by UDP or ICMP": {"203.0.113.6", "203.0.113.7"},
 }
 FORGED = {"203.0.113.6": "udp", "203.0.113.7": "icmp"}
@@ -40,11 +41,12 @@ def call(hours, server, **fields):
 
 def lists_of(site, logins=(), settings=None):
     """The forecast's list, and that of a warning behind which every source stands."""
-    context, protected = frames(list(logins))[0], never_blocked(Settings.model_validate(settings or {}), [site.home])
+    site = replace(site, context=frames(list(logins))[0])
+    protected = never_blocked(Settings.model_validate(settings or {}), [site.home])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("sitcast.app.attackers.sources_of_surges", lambda *_: site.source.collect()["source"])
-        of_warning = block_list(site, [], context, protected)
-    return set(forecast_attackers(site, context, protected).entries(100)), set(of_warning)
+        of_warning = block_list(site, [], protected)
+    return set(forecast_attackers(site, protected).entries(100)), set(of_warning)
 
 
 def listed(alerts, logins=(), **site):
@@ -99,8 +101,8 @@ def test_only_a_guessed_password_protects_nobody(before, times, how, is_listed):
     assert (ATTACKER in listed(alerts, logins, now=at(6))) == is_listed
 
 
-def test_logins_of_other_sites_and_of_the_future_do_not_count():
-    assert listed([alert(1, source=ATTACKER)], [login(1, ATTACKER, site="branch"), login(9, ATTACKER)]) == {ATTACKER}
+def test_a_login_of_the_future_does_not_count():
+    assert listed([alert(1, source=ATTACKER)], [login(9, ATTACKER)]) == {ATTACKER}
 
 
 def test_a_source_that_rotates_within_a_64_is_one_entry():
@@ -116,7 +118,7 @@ def test_muted_alerts_and_those_with_no_home_end_list_nobody():
     alerts = [alert(1, source=ATTACKER), alert(1, source="203.0.113.8"), alert(1, source="192.0.2.1", target="8.8.8.8")]
     site = assessed(alerts, home=("10.0.0.0/8",), mutes=(Mute(reason="our scanner", source="203.0.113.8"),))
     assert lists_of(site) == ({ATTACKER}, {ATTACKER})
-    forecast = forecast_attackers(site, frames([])[0], safety.Protected())
+    forecast = forecast_attackers(site, safety.Protected())
     assert "neither end is at home: 1 alert" in " ".join(forecast_notes(site, forecast))
 
 

@@ -26,13 +26,13 @@ def live(tmp_path_factory):
 def test_the_api_lists_attackers_with_a_record(live):
     found = live.client.get("/api/v1/attackers?size=3").json()
     assert found["attackers"][0]["source"] == REGULAR and len(found["attackers"]) == 3
-    assert found["never_listed"] == {"logged in legitimately": 1} and found["record"]["days"] == 6
+    assert found["never_listed"] == {"has logged in": 1} and found["record"]["days"] == 6
     assert live.client.get("/api/v1/attackers?horizon=9d").status_code == 400
 
 
 def test_one_source_has_a_chance_even_if_it_is_never_listed(live):
     admin = live.client.get(f"/api/v1/attackers/{ADMIN}").json()
-    assert admin["chance"] > 0.9 and admin["never_listed"] == "logged in legitimately"
+    assert admin["chance"] > 0.9 and admin["never_listed"] == "has logged in"
     for spelling in ("2001:db8::/64", "2001:DB8:0::77"):
         assert live.client.get(f"/api/v1/attackers/{spelling}").json()["source"] == "2001:db8::/64"
     for unknown in ("192.0.2.1", "10.0.0.1", "999.1.1.1"):

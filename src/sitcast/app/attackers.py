@@ -60,28 +60,25 @@ def forecast_from(logs: Logs, horizon: timedelta, until: str | datetime | None) 
     if len(logs.site_names) > 1 and not logs.only_site:
         raise SitcastError(f"a list covers one site; choose with --site from {', '.join(logs.site_names)}")
     (site,) = logs.assessments(until)
-    forecast = forecast_attackers(site, logs.reading.context, never_blocked(logs.settings, [site.home]), horizon)
+    forecast = forecast_attackers(site, never_blocked(logs.settings, [site.home]), horizon)
     return forecast, [*logs.notes([site]), *forecast_notes(site, forecast)]
 
 
-def forecast_attackers(
-    site: Assessment, context: pl.LazyFrame, protected: Protected, horizon: timedelta = DAY
-) -> AttackerForecast:
-    """`context` holds the context records, of any sites and times."""
+def forecast_attackers(site: Assessment, protected: Protected, horizon: timedelta = DAY) -> AttackerForecast:
     start = site.activity.select(pl.col("time").min()).item()
     now = site.now.astimezone(site.grid.start.tzinfo)
-    return AttackerForecast(site.charged, _sources(site, context, protected), start, now, horizon)
+    return AttackerForecast(site.charged, _sources(site, protected), start, now, horizon)
 
 
-def block_list(site: Assessment, episodes: Sequence[Episode], context: pl.LazyFrame, protected: Protected) -> list[str]:
+def block_list(site: Assessment, episodes: Sequence[Episode], protected: Protected) -> list[str]:
     """The sources behind these warnings that are safe to block."""
     wanted = sources_of_surges(site, episodes)
-    return safe_entries(_sources(site, context, protected), wanted, site.now) if len(wanted) else []
+    return safe_entries(_sources(site, protected), wanted, site.now) if len(wanted) else []
 
 
-def _sources(site: Assessment, context: pl.LazyFrame, protected: Protected) -> Sources:
-    own = context.filter(pl.col("site") == site.site.name, pl.col("time") <= site.now)
-    return Sources.of(site.charged, site.tree.nodes["host"].unique(), legitimate_logins(site.source, own), protected)
+def _sources(site: Assessment, protected: Protected) -> Sources:
+    logins = legitimate_logins(site.source, site.context)
+    return Sources.of(site.charged, site.tree.nodes["host"].unique(), logins, protected)
 
 
 def forecast_notes(site: Assessment, forecast: AttackerForecast) -> list[str]:

@@ -48,7 +48,7 @@ def replay(
         other = _replayed(open_logs(paths, overrides, logs, block_list, **options | {"config": compare}), until)[1]
         found["compare"] = other | {"removed": only_in(found, other), "added": only_in(other, found)}
     if block_list is not None:
-        found["block_list"] = _outside_sources(logs, situations, [warnings] if isinstance(warnings, str) else warnings)
+        found["block_list"] = _outside_sources(situations, [warnings] if isinstance(warnings, str) else warnings)
         Path(block_list).write_text("".join(f"{address}\n" for address in found["block_list"]), "utf-8")
     return found
 
@@ -89,12 +89,12 @@ def _replayed(logs: Logs, until: str | datetime | None) -> tuple[list[Situation]
     }
 
 
-def _outside_sources(logs: Logs, situations: Sequence[Situation], ids: Sequence[str]) -> list[str]:
+def _outside_sources(situations: Sequence[Situation], ids: Sequence[str]) -> list[str]:
     if unknown := set(ids) - {episode.id for each in situations for episode in each.episodes}:
         raise SitcastError(f"there is no warning {min(unknown)!r}")
     never = never_blocked(situations[0].settings, [each.site.home for each in situations])
     chosen = ((each.site, [one for one in each.episodes if not ids or one.id in ids]) for each in situations)
-    lists = (attackers.block_list(site, episodes, logs.reading.context, never) for site, episodes in chosen)
+    lists = (attackers.block_list(site, episodes, never) for site, episodes in chosen)
     return sorted({entry for entries in lists for entry in entries})
 
 

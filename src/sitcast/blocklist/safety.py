@@ -30,7 +30,7 @@ RULES: dict[str, Callable[[datetime], pl.Expr]] = {
     "in the inventory": lambda _: pl.col("inventory"),
     "allow-listed": lambda _: pl.col("allowed"),
     "your hosts call it": lambda moment: pl.col("first_call") <= moment,
-    "logged in legitimately": lambda moment: pl.col("first_login") <= moment,
+    "has logged in": lambda moment: pl.col("first_login") <= moment,
     "seen only by UDP or ICMP": lambda moment: (pl.col("first_handshake") > moment).fill_null(True),
 }
 INSIDE = ("private address", "home network", "in the inventory")  # these are no outside sources, and get no forecast

@@ -61,4 +61,6 @@ def attackers(
         file.flush()
     if not everyone:
         found = summary(forecast, size)
-        note(block_lists.list_in_words(found), block_lists.record_in_words(found["record"]))
+        note(block_lists.list_in_words(found))
+        if found["sources"]:
+            note(block_lists.record_in_words(found["record"]))

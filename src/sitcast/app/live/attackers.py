@@ -55,7 +55,7 @@ class LiveAttackers:
             if kept and kept.settings is settings and kept.data == data:
                 return kept
             protected = never_blocked(settings, [view.situation.site.home for view in views.values()])
-            forecast = forecast_attackers(site, snapshot.reading.context, protected, horizon)
+            forecast = forecast_attackers(site, protected, horizon)
             forecast.past_lists  # noqa: B018 - worked out now, while nobody waits
             rest = min(max(REST * (monotonic() - started), SHORTEST_REST), LONGEST_REST)
             kept = Kept(forecast, forecast_notes(site, forecast), settings, data, monotonic() + rest)

@@ -98,11 +98,10 @@ def block_list(
         raise HTTPException(404, f"there is no warning {min(unknown)!r} in the last eight weeks")
     never = never_blocked(service.config.settings, [view.situation.site.home for view in views.values()])
     ids = ids or [each["id"] for each in service.warnings(site=site, is_open=True)]
-    context = service.store.snapshot().reading.context
     addresses: set[str] = set()
     for each in situations:
         chosen = [one for one in each.episodes if one.id in ids]
-        addresses.update(attackers.block_list(each.site, chosen, context, never))
+        addresses.update(attackers.block_list(each.site, chosen, never))
     listed = sorted(addresses)
     return listed if layout == "json" else PlainTextResponse("".join(f"{address}\n" for address in listed))
 
