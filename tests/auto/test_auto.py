@@ -10,6 +10,7 @@ from sitcast.core.grid import DAY, HOUR, MINUTE, WEEK, Grid
 from sitcast.core.history import History
 from sitcast.models.auto import Auto
 from sitcast.models.auto.network import WEIGHTS
+from sitcast.models.auto.tail import shortened
 
 LEVELS = np.array([0.1, 0.5, 0.9, 0.99, 0.999])
 MEDIAN = 1
@@ -142,6 +143,40 @@ def test_working_hours_follow_the_local_clock_across_its_change():
     values = np.random.default_rng(0).poisson(np.where(busy, 200, 10))
     medians = forecast(values[:length], zone="Europe/Berlin")[0, :, MEDIAN]
     np.testing.assert_allclose(medians, np.where(busy, 200, 10)[length:], rtol=0.3)
+
+
+def working_hours(zone, start, length, step=HOUR):
+    clock = Grid.containing(start, step, zone).clock(length)
+    hour, day = clock // 3600 % 24, clock // 86_400 % 7
+    return np.where((hour >= 9) & (hour < 17) & (day < 5), 200, 10)
+
+
+@pytest.mark.parametrize(
+    ("zone", "start", "step"),
+    [
+        ("Europe/Berlin", datetime(2024, 2, 26, tzinfo=UTC), HOUR),
+        ("Europe/London", datetime(2024, 9, 23, tzinfo=UTC), HOUR),
+        ("America/Chicago", datetime(2024, 2, 5, tzinfo=UTC), 15 * MINUTE),
+        ("America/New_York", datetime(2024, 9, 30, tzinfo=UTC), HOUR),
+        ("Australia/Sydney", datetime(2024, 3, 4, tzinfo=UTC), HOUR),
+    ],
+)
+def test_a_series_in_utc_follows_its_peoples_clock_change_and_its_neighbour_does_not(zone, start, step):
+    length, day = 37 * DAY // step, DAY // step  # to Wednesday, three days after the change
+    means = np.stack([working_hours(each, start, length + day, step) for each in (zone, "UTC")])
+    values = np.random.default_rng(0).poisson(means[:, :length]).astype(float)
+    medians = Auto().quantiles(History(values, Grid(start, step)), day, LEVELS)[..., MEDIAN]
+    np.testing.assert_allclose(medians, means[:, length:], rtol=0.5)
+
+
+def test_only_the_upper_levels_past_the_recent_record_are_shortened():
+    levels = np.array([0.5, 0.9, 0.95, 0.99, 0.999])
+    quantiles = np.array([5.0, 20, 90, 1000, 5000])[:, None, None].repeat(3, axis=2)
+    recent = np.array([[100.0] * 10, [100] + [np.nan] * 9, [0] * 10])
+    known, barely_known, quiet = shortened(quantiles, quantiles[1], levels, recent, window=1)[:, 0].T
+    np.testing.assert_allclose(known[[0, 1, 2, 4]], [5, 20, 90, 5000])
+    assert 100 < known[3] < 300 < barely_known[3] < 1000
+    np.testing.assert_allclose(quiet, quantiles[:, 0, 0])
 
 
 def test_a_new_level_is_followed_and_a_single_burst_is_not():

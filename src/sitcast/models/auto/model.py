@@ -7,9 +7,12 @@ import numpy as np
 from sitcast.core.errors import SitcastError
 from sitcast.core.history import Floats, History
 from sitcast.models.auto.calendar import DAY, Calendar, Ints, context_length
+from sitcast.models.auto.daylight_saving import clock_changes, realigned
 from sitcast.models.auto.exact import patterns
 from sitcast.models.auto.features import describe
 from sitcast.models.auto.network import forward, readout, shipped_weights
+from sitcast.models.auto.tail import LAST_UNCHANGED, shortened
+from sitcast.models.seasons import recent
 
 MOST_SERIES, MOST_TARGETS, MOST_PAIRS = 128, 1024, 12_000  # described at once; a pair is a series and a target
 PAIRS_IN_CACHE = 512
@@ -32,7 +35,7 @@ class Auto:
 
 def _forecast(history: History, ahead: Ints, window: int, levels: Floats) -> Floats:
     """Quantiles of the mean of the `window` buckets that end at each step `ahead`."""
-    step = history.grid.step.total_seconds()
+    step, levels = history.grid.step.total_seconds(), np.asarray(levels, float)
     length = context_length(step)
     values = history.values[:, -length:]
     forecast = np.zeros((len(values), len(ahead), len(levels)))
@@ -43,7 +46,9 @@ def _forecast(history: History, ahead: Ints, window: int, levels: Floats) -> Flo
         raise SitcastError("auto forecasts counts and risk, so every value must be finite and not negative")
 
     clock = _clock(history, length, int(ahead[-1]))
-    active, to_quantiles = np.flatnonzero(peaks > 0), readout(np.asarray(levels, float))
+    changes = clock_changes(history.grid.shifted(history.length - length), length)
+    active, to_quantiles = np.flatnonzero(peaks > 0), readout(np.r_[levels, LAST_UNCHANGED])
+    record_span = min(2 * recent(history.grid.step), length)
     at_once = min(MOST_SERIES, MOST_PAIRS // min(len(ahead), MOST_TARGETS))
     for start in range(0, len(ahead), MOST_TARGETS):
         targets = slice(start, start + MOST_TARGETS)
@@ -52,9 +57,10 @@ def _forecast(history: History, ahead: Ints, window: int, levels: Floats) -> Flo
             rows = active[first : first + at_once]
             padded = np.full((len(rows), length), np.nan)
             padded[:, length - values.shape[1] :] = values[rows]
-            features = describe(padded, calendar, window)
+            features = describe(realigned(padded, changes, history.grid.step), calendar, window)
             output = forward(shipped_weights(), features.series, features.targets, at_once=PAIRS_IN_CACHE)
             quantiles = features.scale.restore(np.tensordot(to_quantiles, output, 1))
+            quantiles = shortened(quantiles[:-1], quantiles[-1], levels, padded[:, -record_span:], window)
             forecast[rows, targets] = np.maximum.accumulate(quantiles).T
             for row, pattern in patterns(padded, _periods(features.period, calendar)):
                 sharp = pattern.sharpen(forecast[rows[row], targets], levels, ahead[targets], window)
