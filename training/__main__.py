@@ -18,13 +18,14 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
-    parser.add_argument("--workers", type=int, default=max((os.cpu_count() or 1) - 1, 1))
+    parser.add_argument("--start", type=Path, help="weights to fine-tune, in place of random ones")
+    parser.add_argument("--workers", type=int, default=(os.cpu_count() or 1) - 1, help="processes that simulate")
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
     for name, default in asdict(Plan()).items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=type(default), default=default)
     options = vars(parser.parse_args())
-    out, workers, device = (options.pop(name) for name in ("out", "workers", "device"))
-    np.savez_compressed(out, **train(Plan(**options), workers, device))
+    out, workers, device, start = (options.pop(name) for name in ("out", "workers", "device", "start"))
+    np.savez_compressed(out, **train(Plan(**options), workers, device, start))
 
 
 if __name__ == "__main__":

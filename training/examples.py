@@ -22,6 +22,7 @@ class Examples(NamedTuple):
     targets: NDArray[np.float16]  # (example, target, feature)
     actual: NDArray[np.float16]  # (example, target), on the network's scale
     zero: NDArray[np.float16]  # (example,): where zero lies on that scale
+    spread: NDArray[np.float16]  # (example,): one unit of that scale, in the logarithm
 
 
 def examples(seed: tuple[int, ...]) -> tuple[Examples, int]:
@@ -43,7 +44,7 @@ def examples(seed: tuple[int, ...]) -> tuple[Examples, int]:
         features = describe(past[active], Calendar.of(clock[origin - context :], step, ahead), window)
         future = running_mean(values[active, origin : origin + ahead.max()], window)[:, ahead - 1]
         actual = features.scale.standardise(future.T / features.scale.peak).clip(-1000, 1000)
-        parts.append((features.series.T, features.targets.T, actual.T, features.scale.zero))
+        parts.append((features.series.T, features.targets.T, actual.T, features.scale.zero, features.scale.spread))
     return Examples(*(np.concatenate(part).astype(np.float16) for part in zip(*parts, strict=True))), features.guesses
 
 

@@ -100,8 +100,11 @@ class Draw:
             off |= (days + self.rng.integers(365)) % 365 < self.rng.integers(12)
         return np.asarray(off[day])
 
-    def rhythm(self, strength: float) -> Floats:
-        """A daily and weekly pattern in the logarithm. Long buckets average over it."""
+    def rhythm(self, strength: float, steady: bool = False) -> Floats:
+        """A daily and weekly pattern in the logarithm. Long buckets average over it.
+
+        A `steady` one has weekends, and keeps its strength from day to day.
+        """
         parts = 1 if self.step <= HOUR or self.step == DAY else min(self.step // (HOUR if self.step < DAY else DAY), 7)
         moments = self.clock[:, None] + np.arange(parts) * (self.step // parts)
         moments -= moments.min() // WEEK * WEEK
@@ -110,7 +113,7 @@ class Draw:
             moments += DAY * 7 + (self.rng.integers(-9, 10) * HOUR if self.chance(0.4) else 0)  # another zone's clock
         day, hour = moments // DAY, moments % DAY / HOUR
         off = self.days_off(day)
-        weekly = self.chance(0.6 if self.step < DAY else 0.85)
+        weekly = steady or self.chance(0.6 if self.step < DAY else 0.85)
         if self.step < DAY:
             if self.chance(0.5):
                 pattern += self.wave(hour / 24, self.rng.integers(1, 9))
@@ -120,7 +123,7 @@ class Draw:
                 pattern += self.between(0, 0.4) * self.wave(hour / 24, 8)
             if weekly:
                 pattern = np.where(off, pattern.min() + (pattern - pattern.min()) * self.between(0, 1), pattern)
-            if self.chance(0.4):
+            if not steady and self.chance(0.4):
                 pattern *= np.exp(self.between(0, 0.25) * self.rng.standard_normal(day.max() + 1))[day]
         if weekly:
             pattern -= off * (self.between(0, 1) if self.step < DAY else self.between(-0.3, 2.5))
@@ -128,7 +131,7 @@ class Draw:
             unevenness = self.size(0.02, 0.4) if self.step < DAY else self.size(0.1, 0.6) if weekly else 1
             pattern += unevenness * self.rng.standard_normal(7)[day % 7]
         level = np.log(np.exp(strength * (pattern - pattern.mean())).mean(axis=1))
-        if self.chance(0.3):
+        if not steady and self.chance(0.3):
             level *= np.maximum(1 + self.between(0.1, 0.6) * self.wander(self.size(5, 100) * self.cycle), 0)
         return np.asarray(level)
 

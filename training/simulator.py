@@ -13,8 +13,10 @@ def simulate(draw: Draw) -> Floats:
     kind = draw.rng.random()
     if kind < 0.08:
         return textbook(draw)
-    if draw.step <= DAY and draw.chance(0.14 if draw.step < DAY else 0.07):
+    if draw.step <= DAY and draw.chance(0.26 if draw.step < DAY else 0.07):
         return routine(draw)
+    if draw.chance(0.11 if draw.step < DAY else 0.03):
+        return visitors(draw)
     if kind < (0.26 if draw.step < DAY else 0.15):
         return observed(draw, risk(draw))
     if kind < (0.39 if draw.step < DAY else 0.21):
@@ -46,7 +48,13 @@ def activity(draw: Draw, unrest: float, rhythmic: float = 0.55) -> Floats:
     jitter = unrest * draw.size(0.08, 0.9) * draw.shocks(draw.length)
     if draw.chance(0.4):
         jitter *= np.exp(draw.between(0.1, 0.5) * draw.wander(draw.size(5, 300)))
-    return np.exp((level - np.median(level) + jitter).clip(-12, 9))
+    return box_cox_link(level - np.median(level) + jitter, draw.between(0, 1.2) if draw.chance(0.65) else 0)
+
+
+def box_cox_link(level: Floats, power: float) -> Floats:
+    """`exp(level)`, but above 1 it grows as a polynomial, since few sources can multiply without limit."""
+    rise = level.clip(0)
+    return np.exp((level - rise + (np.log1p(power * rise) / power if power else rise)).clip(-12, 9))
 
 
 def bursts(draw: Draw) -> Floats:
@@ -117,12 +125,46 @@ def counts(draw: Draw, typical: float) -> Floats:
 
 
 def routine(draw: Draw) -> Floats:
-    """What people at work cause, such as logins and traffic: mostly rhythm, with little unrest."""
-    rhythm = np.exp(draw.rhythm(draw.size(0.2, 1.5)))
-    intensity = (rhythm + draw.size(0.01, 1)) * activity(draw, draw.size(0.08, 0.7), rhythmic=0)
-    intensity *= 1 + extras(draw) * draw.size(0.01, 0.3)
+    """What people at work cause, such as logins and traffic, on top of what machines do around the clock."""
+    people = np.exp(draw.rhythm(draw.size(0.3, 1.8), steady=draw.chance(0.7)))
+    people = (people - draw.between(0, 0.9) * people.min()) / people.mean()
+    if draw.step < DAY and draw.chance(0.5):  # each day of the week has its own timetable
+        people *= np.exp(draw.size(0.03, 0.25) * draw.rng.standard_normal(56)[draw.clock % WEEK // (3 * HOUR)])
+    people *= attendance(draw) * activity(draw, draw.size(0.02, 0.25), rhythmic=0)
+    intensity = people + draw.size(0.03, 1) * activity(draw, draw.size(0.08, 0.6), rhythmic=0.4)
+    # The more people are active, the more their whims cancel out.
+    steadiness = (intensity / intensity.mean()).clip(0.1) ** draw.between(0, 0.6)
+    noise = draw.wander(draw.size(0.3, 2 + draw.cycle / 4)) + draw.between(0, 1) * draw.shocks(draw.length)
+    intensity *= box_cox_link(draw.size(0.03, 0.25) * noise / steadiness, draw.between(0, 1))
+    intensity += extras(draw) * draw.size(0.003, 0.15) * (intensity if draw.chance(0.3) else np.median(intensity))
     values = draw.rng.poisson(intensity * draw.size(5, 1e5)).astype(float)
-    return observed(draw, values) if draw.chance(0.5) else values
+    return observed(draw, values) if draw.chance(0.25) else values
+
+
+def attendance(draw: Draw) -> Floats:
+    """The share of people who turn up. It falls on some days and in vacations, but cannot pass everyone."""
+    day = (draw.clock - draw.clock[0] // WEEK * WEEK) // DAY
+    days = Draw(draw.rng, np.arange(day[-1] + 1) * DAY, DAY)
+    absence = draw.size(0.02, 0.2) * np.abs(days.wander(draw.size(0.3, 5)))
+    absence += draw.size(0.05, 1.2) * draw.rng.random(7)[np.arange(days.length) % 7] ** 3
+    if draw.chance(0.6):
+        absence += draw.size(0.1, 0.8) * np.abs(days.regimes(draw.size(7, 60)))
+    if draw.chance(0.4):
+        absence += draw.size(0.3, 2) * days.on_off(draw.size(1, 14), draw.size(20, 120))
+    return np.asarray(np.exp(-absence)[day])
+
+
+def visitors(draw: Draw) -> Floats:
+    """A few bots that come and go, each doing much the same on every visit, so the values gather in lumps."""
+    total = draw.size(0.01, 1) * activity(draw, draw.size(0.1, 0.8), rhythmic=0.2) * draw.chance(0.7)
+    for _ in range(draw.rng.integers(1, 6)):
+        urge = draw.shocks(draw.length) + draw.size(0.05, 1.5) * draw.wander(draw.size(1, 300))
+        present = urge > draw.between(-1.8, 1.8)
+        if draw.chance(0.25):
+            present &= draw.on_off(draw.size(50, 1000), draw.size(20, 500))
+        total += present * draw.size(0.2, 3) * activity(draw, draw.size(0.05, 0.6), rhythmic=0.1)
+    total += extras(draw) * draw.size(0.01, 0.5)
+    return observed(draw, total) if draw.chance(0.3) else total
 
 
 def risk(draw: Draw) -> Floats:
