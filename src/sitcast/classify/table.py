@@ -117,7 +117,7 @@ TABLE = (
     Row(kinds.RANSOMWARE, (_any("ransomware|ransom note"),)),
     Row(kinds.THEFT, (_MALWARE, _any("exfil[a-z]*|(?:sending|uploading|submitting) .*(?:data|info|passwords?)"))),
     Row(kinds.IRC_CONTROL, (rf"{_MALWARE}|\b(?:trojan|bot|botnet)\b", r"\birc\b")),
-    Row(kinds.CONTROL, (_MALWARE, _CONTROL)),
+    Row(kinds.CONTROL, (_MALWARE, f"{_CONTROL}|" + _any("(?:ssl|tls) cert[a-z]*"))),
     Row(kinds.CONTROL, (_any("cobalt ?strike"),), "malware command and control"),
     Row(kinds.WORM, (_any("worm"), _any("propagat[a-z]+|spreading"))),
     Row(kinds.SUSPECT_TRAFFIC, (_MALWARE, _any("user.agent|ua"))),
@@ -157,7 +157,7 @@ TABLE = (
             _any("url|uri|(?:apache|nginx|iis|web|http) .*(?:requests?|access)"),
         ),
     ),
-    Row(kinds.ANOMALY, (_any("anomal[a-z]+|unusual|new .*(?:combination|event type)|integrity checksum changed"),)),
+    Row(kinds.ANOMALY, (_any("anomal[a-z]+|unusual|new .*(?:combination|event type)"),)),
     Row(
         kinds.SCAN,
         (_any("scan(?:s|ner|ning)?|portscan|sweep|probe|nmap|ping|traceroute|40[0-9] error|forbidden") + "|^scan::",),

@@ -1,0 +1,115 @@
+"""Walks through one host's signs, and finds the one that makes the evidence enough."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sitcast.classify import kinds
+from sitcast.core.grid import HOUR, MICROSECOND, MINUTE
+from sitcast.intrusion.logins import LoginHistory
+from sitcast.intrusion.signs import ENTRIES, LOGINS, Sign
+
+WINDOW = 2 * HOUR // MICROSECOND  # within which weak signs add up
+RIGHT_AFTER = 10 * MINUTE // MICROSECOND
+ENOUGH = 4  # points: a weak sign has two, and a hint one
+_LOGINS, _ENTRIES = ({kind.name for kind in group} for group in (LOGINS, ENTRIES))
+_PRIVILEGES = {kind.name for kind in (kinds.SU, kinds.SUDO, kinds.ACCOUNT_CHANGE)}
+_FETCHES = {kind.name for kind in (kinds.TOOL, kinds.DOWNLOAD, kinds.PAYLOAD)}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    opened: int
+    reason: str
+    signs: list[Sign]  # those that belong in the story, in order, with the outcomes that they have for this host
+
+
+def weigh_evidence(signs: Iterable[Sign]) -> Evidence | None:
+    """From one host's signs in order of time. None while they show no intrusion."""
+    logins, exploits = LoginHistory(), dict[str | None, Sign]()
+    recent: deque[Sign] = deque()
+    found: Evidence | None = None
+    last_strong = 0
+    for raw in signs:
+        while recent and raw.time - recent[0].time > WINDOW:
+            recent.popleft()
+        if not (judged := _judged(raw, logins, exploits, recent)):
+            continue
+        sign = judged[-1]
+        if found:
+            last_strong = sign.time if sign.outcome in ("success", "weak sign") else last_strong
+            # Attempts go on against any host, so only those around the break-in are told.
+            near = sign.time - found.opened <= RIGHT_AFTER if _is_entry(sign) else sign.time - last_strong <= WINDOW
+            found.signs.extend(judged if near else ())
+            continue
+        recent.extend(judged)
+        if sign.outcome == "success":
+            reason = logins.reasons.get(sign) or f'"{sign.signature}" shows {sign.kind}, not just an attempt.'
+        elif not _is_entry(sign) and (support := _support(sign, recent)):
+            told = ", then ".join(each.kind for each in support)
+            reason = f"Signs that are rare for this host came in a telling order: {told}."
+        else:
+            continue
+        found, last_strong = Evidence(sign.time, reason, _lead_up(recent)), sign.time
+    return found and Evidence(found.opened, found.reason, sorted(dict.fromkeys(found.signs), key=lambda s: s.time))
+
+
+def _judged(sign: Sign, logins: LoginHistory, exploits: dict[str | None, Sign], recent: deque[Sign]) -> list[Sign]:
+    """The sign as it counts here, after any earlier ones that it sheds light on. Nothing, if it is ordinary."""
+    if sign.kind in _LOGINS:
+        return logins.login(sign)
+    if sign.kind == kinds.EXPLOIT.name:
+        exploits[sign.peer] = sign
+    if sign.kind in _FETCHES and sign.peer and (exploit := exploits.get(sign.peer)):
+        if sign.time - exploit.time <= RIGHT_AFTER:
+            return [exploit, sign._replace(kind="a call back to the attacker", outcome="weak sign")]
+    if sign.usual and sign.outcome != "success":
+        return []
+    if sign.kind in _PRIVILEGES:
+        return logins.privilege(sign)
+    if sign.kind == kinds.DOWNLOAD.name:
+        lately = (each for each in recent if sign.time - each.time <= RIGHT_AFTER)
+        if any(each.kind == kinds.EXPLOIT.name and each.direction == "inbound" for each in lately):
+            return [sign._replace(outcome="weak sign")]
+    return [sign]
+
+
+def _is_entry(sign: Sign) -> bool:
+    """Whether it is a way in, rather than something that follows one."""
+    return sign.kind in _ENTRIES or (sign.outcome == "hint" and sign.stage == "initial access")
+
+
+def _support(newest: Sign, recent: Iterable[Sign]) -> list[Sign]:
+    """The independent signs that are enough together, if any are.
+
+    A way in counts only if something telling followed it, and as much as a weak sign if that came right after.
+    """
+    signs = [each for each in recent if each is newest or not _same_packet(each, newest)]
+    telling = [each for each in signs if each.outcome == "weak sign" or each.kind in _PRIVILEGES]
+    if not telling:
+        return []
+    best: dict[str, tuple[int, Sign]] = {}
+    for sign in signs:
+        if _is_entry(sign):
+            gap = next((each.time - sign.time for each in telling if each.time >= sign.time), None)
+            group, points = "way in", 0 if gap is None else 2 if gap <= RIGHT_AFTER else 1
+        elif sign.outcome == "weak sign":
+            group, points = sign.kind, 2
+        else:  # all hints of one sort count as one
+            group, points = "privilege" if sign.kind in _PRIVILEGES else f"{sign.direction == 'local'}", 1
+        if points > best.get(group, (0,))[0]:
+            best[group] = points, sign
+    if sum(points for points, _ in best.values()) < ENOUGH:
+        return []
+    return sorted((sign for _, sign in best.values()), key=lambda sign: sign.time)
+
+
+def _same_packet(one: Sign, other: Sign) -> bool:
+    return one.peer is not None and (one.time, one.peer) == (other.time, other.peer) and not _is_entry(one)
+
+
+def _lead_up(recent: Iterable[Sign]) -> list[Sign]:
+    """Of the attempts, only the last few can have been the way in."""
+    signs = list(recent)
+    stale = set([sign for sign in signs if _is_entry(sign)][:-3])
+    return [sign for sign in signs if sign not in stale]

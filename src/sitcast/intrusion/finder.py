@@ -1,0 +1,80 @@
+"""Finds a site's intrusions. They depend on its records alone, so replay, the service and a restart agree."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from itertools import groupby
+
+import polars as pl
+
+from sitcast.classify import kinds
+from sitcast.intrusion.evidence import weigh_evidence
+from sitcast.intrusion.rarity import with_rarity, without_probes
+from sitcast.intrusion.signs import SIGN_SCHEMA, SLOT, Sign, is_kind, signs_since
+from sitcast.intrusion.story import Intrusion
+from sitcast.risk.addresses import among
+from sitcast.risk.assessment import Assessment
+from sitcast.risk.machines import Machines
+
+_HOST, _OUTCOME = pl.col("host"), pl.col("outcome")
+_PRIVILEGE = is_kind(kinds.SU, kinds.SUDO, kinds.ACCOUNT_CHANGE)
+# A host with none of these cannot have enough evidence.
+_TELLING = (
+    (_OUTCOME == "success")
+    | is_kind(kinds.PASSWORD_LOGIN)
+    | (~pl.col("usual") & ((_OUTCOME == "weak sign") | _PRIVILEGE))
+    | (is_kind(kinds.TOOL, kinds.DOWNLOAD, kinds.PAYLOAD) & is_kind(kinds.EXPLOIT).any().over("host"))
+)
+_ATTACK = is_kind(kinds.EXPLOIT, kinds.REMOTE_EXECUTION, kinds.GUESSED_LOGIN) & (pl.col("direction") == "internal")
+
+
+class IntrusionFinder:
+    """Keeps the signs between calls, so that a call reads only the records that have changed."""
+
+    def __init__(self) -> None:
+        self._signs = SIGN_SCHEMA.to_frame()
+        self._found: dict[str, Intrusion] = {}
+        self._machines: Machines | None = None
+
+    def find(self, site: Assessment, changed_from: int | None = 0) -> list[Intrusion]:
+        """One for each victim, oldest first.
+
+        `changed_from` is the time of the earliest record that differs since the last call, if any does.
+        """
+        machines, before = site.site.machines, self._machines
+        if before is None or not machines.aliases.equals(before.aliases):
+            changed_from = 0
+        if changed_from is not None:
+            self._read_from(site, changed_from // SLOT * SLOT)
+        self._machines = machines
+        return sorted(self._found.values(), key=lambda each: (each.opened, each.host))
+
+    def _read_from(self, site: Assessment, start: int) -> None:
+        cut = bisect_left(self._signs["time"], start)
+        old, new = self._signs.slice(cut), signs_since(site, start)
+        if old.equals(new):
+            return
+        self._signs = pl.concat([self._signs.head(cut), new], rechunk=self._signs.n_chunks() > 100)
+        changed = pl.concat([old, new])
+        victims = pl.Series(list(self._found), dtype=pl.Categorical)
+        hosts = pl.concat(
+            [
+                changed.filter((_OUTCOME != "attempt") | among(_HOST, victims))["host"],
+                changed.filter(among(pl.col("peer"), victims))["peer"],
+            ]
+        ).unique()
+        if hosts.len():
+            for host in victims.filter(victims.is_in(hosts.implode())):
+                del self._found[host]
+            self._found |= self._judge(hosts)
+
+    def _judge(self, hosts: pl.Series) -> dict[str, Intrusion]:
+        own = with_rarity(without_probes(self._signs.filter(among(_HOST, hosts)), self._signs), self._signs)
+        own = own.filter(among(_HOST, own.filter(_TELLING)["host"])).sort(_HOST.to_physical(), maintain_order=True)
+        signs = map(Sign._make, own.iter_rows())
+        weighed = ((host, weigh_evidence(rows)) for host, rows in groupby(signs, lambda sign: sign.host))
+        found = {host: evidence for host, evidence in weighed if evidence}
+        attacks = defaultdict(list)
+        by_victims = among(pl.col("peer"), pl.Series(list(found), dtype=pl.String))
+        for row in self._signs.filter(_ATTACK, by_victims).iter_rows(named=True):
+            attacks[row["peer"]].append(Sign(**row))
+        return {host: Intrusion.of(host, evidence, attacks[host]) for host, evidence in found.items()}

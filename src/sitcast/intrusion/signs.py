@@ -1,0 +1,158 @@
+"""Picks out the alerts and context records that may be evidence, and gathers their repeats.
+
+A *sign* stands for the alike records of one host within ten minutes. It is judged at its first record, so that no
+later one can change what was known by then.
+"""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from sitcast.classify import kinds
+from sitcast.classify.kinds import Kind
+from sitcast.classify.rules import MEANING, RULE, classify
+from sitcast.core.grid import DAY, MICROSECOND, MINUTE, from_micros
+from sitcast.risk.addresses import Addresses, among
+from sitcast.risk.assessment import Assessment, prepare
+from sitcast.risk.assets import host_names
+from sitcast.risk.cells import ROWS_AT_ONCE
+from sitcast.risk.charge import DIRECTION, UNASSIGNED
+
+SLOT = 10 * MINUTE // MICROSECOND
+ENTRIES = (kinds.EXPLOIT, kinds.ODD_REQUEST)
+LOGINS = (kinds.LOGIN, kinds.PASSWORD_LOGIN, kinds.GUESSED_LOGIN)
+_GUESSING_MEMORY = DAY // MICROSECOND
+_TIME, _OUTCOME = pl.col("time"), pl.col("outcome")
+
+
+class Sign(NamedTuple):
+    """Times are microseconds since 1970."""
+
+    time: int
+    last: int
+    host: str
+    kind: str
+    stage: str | None
+    outcome: str
+    signature: str
+    rule: str | None
+    direction: str
+    peer: str | None
+    user: str | None
+    alerts: int  # or context records
+    # For a login: its source's failures at the site in the day before.
+    failures: int = 0
+    failing_since: int = 0
+    other_users: int = 0  # how many other names those were for
+    last_failures: int = 0  # for this name, in the last ten minutes
+    usual: bool = False  # for this host, or for the site
+
+
+_TEXTS = ("host", "signature", "rule", "peer", "user")
+_GUESSES = ("failures", "failing_since", "other_users", "last_failures")
+SIGN_SCHEMA = pl.Schema(
+    dict.fromkeys(Sign._fields[:-1], pl.Int64())
+    | dict.fromkeys(_TEXTS, pl.Categorical())
+    | {name: MEANING[name] for name in ("kind", "stage", "outcome")}
+    | {"direction": DIRECTION}
+)
+
+
+def is_kind(*wanted: Kind) -> pl.Expr:
+    return among(pl.col("kind"), pl.Series([kind.name for kind in wanted]))
+
+
+def signs_since(site: Assessment, start: int) -> pl.DataFrame:
+    """SIGN_SCHEMA in order of time, from the start of a slot."""
+    records = pl.concat([site.source, site.context]).filter(_TIME >= from_micros(start))
+    wanted = _OUTCOME.is_in(["success", "weak sign", "hint"]) | is_kind(*ENTRIES, *LOGINS)
+    meanings = classify(records, site.site.evidence).filter(wanted)
+    if meanings.is_empty():
+        return SIGN_SCHEMA.to_frame()
+    batches = _evidence(site, records, meanings).collect_batches(chunk_size=ROWS_AT_ONCE, engine="streaming")
+    gathered = [_gathered(batch) for batch in batches]
+    if not gathered:
+        return SIGN_SCHEMA.to_frame()
+    signs = _with_guesses(site, _gathered(pl.concat(gathered)))
+    names = host_names(Addresses(signs.filter(direction="internal")["peer"]), site.site).cast(pl.Categorical)
+    signs = signs.join(names, left_on="peer", right_on="alias", how="left").with_columns(
+        peer=pl.coalesce("name", "peer")
+    )
+    return signs.select(SIGN_SCHEMA.names()).cast(SIGN_SCHEMA).sort("time", pl.col(_TEXTS).cast(pl.String))
+
+
+def _evidence(site: Assessment, records: pl.LazyFrame, meanings: pl.DataFrame) -> pl.LazyFrame:
+    """The records whose direction fits their meaning. A probe for a backdoor is no backdoor."""
+    source, target, host = pl.col("source"), pl.col("target"), pl.col("host")
+    is_packet = source.is_not_null() & target.is_not_null() & (host.is_null() | (host == source) | (host == target))
+    records = records.filter(among(pl.col("signature"), meanings["signature"])).with_columns(is_packet=is_packet)
+    records = records.join(meanings.lazy(), on=RULE, nulls_equal=True)
+    sent, client, about, success = pl.col("at_source"), pl.col("client"), pl.col("about"), _OUTCOME == "success"
+    fits = (
+        pl.when(~pl.col("is_packet"))
+        .then(True)
+        .when(about == "sender")
+        .then(sent)
+        .when(about == "receiver")
+        .then(~sent & ~(is_kind(*ENTRIES) & client.fill_null(False)))
+        .otherwise(client.fill_null(sent) | (success & sent))
+    )
+    # Malware whose call home is blocked is still running.
+    worked = (pl.col("action") != "blocked") | (success & sent)
+    # Ports alone say who the client is, and a scanner can choose its own.
+    only_received = success & pl.col("is_packet") & ~sent & (about == "client")
+    unsure = only_received & (is_kind(kinds.MALWARE) | pl.col("protocol").ne_missing("tcp"))
+    time = _TIME.dt.epoch("us")
+    return (
+        prepare(records, site.site, site.home)[0]
+        .filter(fits, worked, ~pl.col("muted"), host != UNASSIGNED)
+        .select(
+            *_TEXTS,
+            "kind",
+            "stage",
+            "direction",
+            outcome=pl.when(unsure).then(pl.lit("weak sign", MEANING["outcome"])).otherwise(_OUTCOME),
+            time=time,
+            last=time,
+            alerts=pl.col("count").cast(pl.Int64).clip(1),
+        )
+    )
+
+
+def _gathered(rows: pl.DataFrame) -> pl.DataFrame:
+    """Attempts and hints come from countless peers, so only the first peer of those is kept."""
+    apart = pl.when(~_OUTCOME.is_in(["attempt", "hint"]) | (pl.col("direction") == "internal")).then("peer")
+    keys = "host", "signature", "rule", "user", "kind", "stage", "outcome", "direction"
+    groups = rows.sort("time", pl.col("peer").cast(pl.String)).group_by(*keys, slot=_TIME // SLOT, apart=apart)
+    gathered = groups.agg(pl.col("time", "peer").first(), pl.col("last").max(), pl.col("alerts").sum())
+    return gathered.drop("slot", "apart")
+
+
+def _with_guesses(site: Assessment, signs: pl.DataFrame) -> pl.DataFrame:
+    """Counts the failures before each source's first password login, and before each login that follows guessing."""
+    signs = signs.with_row_index()
+    logins = signs.filter(is_kind(kinds.PASSWORD_LOGIN, kinds.GUESSED_LOGIN)).drop_nulls("peer")
+    logins = logins.filter(is_kind(kinds.GUESSED_LOGIN) | (_TIME == _TIME.min().over("host", "peer")))
+    if logins.is_empty():
+        return signs.with_columns(**dict.fromkeys(_GUESSES, 0))
+    start = from_micros(logins.select(_TIME.min()).item() - _GUESSING_MEMORY)
+    alerts = site.source.filter(_TIME >= start, among(pl.col("source"), logins["peer"]))
+    failed = classify(alerts, site.site.evidence).filter(is_kind(kinds.FAILED_LOGIN, kinds.DECOY))["signature"]
+    failures = alerts.filter(among(pl.col("signature"), failed)).select(
+        peer="source", tried="user", at=_TIME.dt.epoch("us"), count=pl.col("count").cast(pl.Int64)
+    )
+    # Joining by the day too keeps a source that always fails from meeting each of its logins.
+    days = pl.concat(logins.with_columns(day=_TIME // _GUESSING_MEMORY - back) for back in (0, 1))
+    pairs = failures.with_columns(day=pl.col("at") // _GUESSING_MEMORY).join(days.lazy(), on=["peer", "day"])
+    age, same_user = _TIME - pl.col("at"), pl.col("tried") == pl.col("user")
+    guesses = (
+        pairs.filter(age.is_between(0, _GUESSING_MEMORY))
+        .group_by("index")
+        .agg(
+            failures=pl.col("count").sum(),
+            failing_since=pl.col("at").min(),
+            other_users=pl.col("tried").filter(~same_user).n_unique(),
+            last_failures=pl.col("count").filter(same_user, age <= SLOT).sum(),
+        )
+    )
+    return signs.join(guesses.collect(), on="index", how="left").with_columns(pl.col(_GUESSES).fill_null(0))
