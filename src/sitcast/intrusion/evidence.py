@@ -29,15 +29,20 @@ def weigh_evidence(signs: Iterable[Sign]) -> Evidence | None:
     logins, exploits = LoginHistory(), dict[str | None, Sign]()
     recent: deque[Sign] = deque()
     found: Evidence | None = None
-    last_strong = 0
+    last_strong, told = 0, set[str]()
     for raw in signs:
+        # What the story has is not excused by going on.
+        raw = raw._replace(usual=False) if raw.signature in told else raw
         while recent and raw.time - recent[0].time > WINDOW:
             recent.popleft()
         if not (judged := _judged(raw, logins, exploits, recent)):
             continue
         sign = judged[-1]
         if found:
-            last_strong = sign.time if sign.outcome in ("success", "weak sign") else last_strong
+            if sign.outcome in ("success", "weak sign"):
+                last_strong = sign.time
+            if raw.outcome == "weak sign":
+                told.add(raw.signature)
             # Attempts go on against any host, so only those around the break-in are told.
             near = sign.time - found.opened <= RIGHT_AFTER if _is_entry(sign) else sign.time - last_strong <= WINDOW
             found.signs.extend(judged if near else ())
@@ -46,8 +51,8 @@ def weigh_evidence(signs: Iterable[Sign]) -> Evidence | None:
         if sign.outcome == "success":
             reason = logins.reasons.get(sign) or f'"{sign.signature}" shows {sign.kind}, not just an attempt.'
         elif not _is_entry(sign) and (support := _support(sign, recent)):
-            told = ", then ".join(each.kind for each in support)
-            reason = f"Signs that are rare for this host came in a telling order: {told}."
+            order = ", then ".join(each.kind for each in support)
+            reason = f"Signs that are rare for this host came in a telling order: {order}."
         else:
             continue
         found, last_strong = Evidence(sign.time, reason, _lead_up(recent)), sign.time
@@ -97,7 +102,7 @@ def _support(newest: Sign, recent: Iterable[Sign]) -> list[Sign]:
             group, points = sign.kind, 2
         else:  # all hints of one sort count as one
             group, points = "privilege" if sign.kind in _PRIVILEGES else f"{sign.direction == 'local'}", 1
-        if points > best.get(group, (0,))[0]:
+        if points and points >= best.get(group, (0,))[0]:
             best[group] = points, sign
     if sum(points for points, _ in best.values()) < ENOUGH:
         return []

@@ -108,7 +108,8 @@ class LoginHistory:
             return []
         kind = "password logins by strangers"
         reason = f"{len(once)} unrelated outside networks logged in as {sign.user} with a password, and none came back."
-        earlier = [each._replace(kind=kind, outcome="weak sign") for each in once[:-1]]
+        untold = (each for each in once[:-1] if each.peer not in self._intruders)
+        earlier = [each._replace(kind=kind, outcome="weak sign") for each in untold]
         return [*earlier, self._success(sign._replace(kind=kind), reason)]
 
     def _success(self, sign: Sign, reason: str) -> Sign:

@@ -78,13 +78,16 @@ def signs_since(site: Assessment, start: int) -> pl.DataFrame:
     signs = signs.join(names, left_on="peer", right_on="alias", how="left").with_columns(
         peer=pl.coalesce("name", "peer")
     )
-    return signs.select(SIGN_SCHEMA.names()).cast(SIGN_SCHEMA).sort("time", pl.col(_TEXTS).cast(pl.String))
+    # Within one time stamp, the way in comes first, and then the strongest sign.
+    order = "time", ~is_kind(*ENTRIES, *LOGINS), "outcome", pl.col(*_TEXTS, "kind", "direction").cast(pl.String)
+    return signs.select(SIGN_SCHEMA.names()).cast(SIGN_SCHEMA).sort(order)
 
 
 def _evidence(site: Assessment, records: pl.LazyFrame, meanings: pl.DataFrame) -> pl.LazyFrame:
     """The records whose direction fits their meaning. A probe for a backdoor is no backdoor."""
     source, target, host = pl.col("source"), pl.col("target"), pl.col("host")
-    is_packet = source.is_not_null() & target.is_not_null() & (host.is_null() | (host == source) | (host == target))
+    is_end = source.is_not_null() & target.is_not_null() & ((host == source) | (host == target))
+    is_packet = pl.when(host.is_null()).then(source.is_not_null() | target.is_not_null()).otherwise(is_end)
     records = records.filter(among(pl.col("signature"), meanings["signature"])).with_columns(is_packet=is_packet)
     records = records.join(meanings.lazy(), on=RULE, nulls_equal=True)
     sent, client, about, success = pl.col("at_source"), pl.col("client"), pl.col("about"), _OUTCOME == "success"

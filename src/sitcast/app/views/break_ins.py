@@ -1,0 +1,56 @@
+"""Has anyone got in, and what could these logs not have shown?"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import polars as pl
+
+from sitcast.classify import kinds
+from sitcast.classify.rules import classify
+from sitcast.core.phrases import count
+from sitcast.intrusion.signs import LOGINS, is_kind
+from sitcast.risk.assessment import Assessment
+from sitcast.risk.charge import OUTBOUND, UNASSIGNED
+from sitcast.risk.tree import engine_for
+
+
+def break_ins(site: Assessment, warnings: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    """From the site's described warnings. `answer` is "yes", "earlier", "no sign" or "cannot tell"."""
+    real = (each for each in warnings if each["kind"] == "intrusion" and each.get("verdict") in (None, "confirmed"))
+    intrusions = sorted(real, key=lambda each: (each["resolved"] is not None, each["opened"]))
+    can_see, blind_spots = _sight(site)
+    answer = "no sign" if can_see else "cannot tell"
+    if intrusions:
+        answer = "earlier" if intrusions[0]["resolved"] else "yes"
+    return {
+        "answer": answer,
+        "intrusions": [
+            {key: each[key] for key in ("id", "where", "level", "opened", "resolved", "summary")} for each in intrusions
+        ],
+        "blind_spots": blind_spots,
+    }
+
+
+def _sight(site: Assessment) -> tuple[bool, list[str]]:
+    """Whether the logs could show a break-in at all, and the kinds that they could not."""
+    seen = site.cells.lazy().filter(pl.col("host") != UNASSIGNED, ~pl.col("muted"))
+    seen = seen.select("rule", "signature", "category", "severity", "service").unique()
+    seen = seen.collect(engine=engine_for(site.cells)).with_columns(tags=pl.lit(None, pl.Categorical))
+    on_wire = pl.col("service").cast(pl.String).str.contains(f"/|^{OUTBOUND}$|icmp")
+    network = seen.filter(on_wire, pl.col("category").ne_missing("Firewall"))
+    meanings = classify(seen.lazy(), site.site.evidence)
+    has_context = site.context.select("time").head(1).collect().height > 0
+    has_logins = has_context or meanings.filter(is_kind(*LOGINS, kinds.SU, kinds.SUDO)).height > 0
+
+    spots = []
+    if network.is_empty():
+        spots.append("exploits, shells and malware on the network, since no IDS alert names a connection")
+    elif network.filter(service=OUTBOUND).is_empty():
+        spots.append("malware calling out, if the sensor sees only inbound traffic, as its alerts suggest")
+    if not has_logins:
+        spots.append("stolen passwords and what is done on a host, since no log has successful logins")
+    if outages := site.coverage.outages:
+        spots.append(f"whatever happened during {count(len(outages), 'gap')} in the record")
+    if site.site.mutes:
+        spots.append("anything in muted alerts")
+    return bool(network.height) or has_logins, [*spots, "attacks that no rule detects"]
