@@ -115,9 +115,16 @@ TABLE = (
     Row(kinds.ODD_TRAFFIC, (_MALWARE, _any("spyware|suspicious user.agent|fake|unallocated"), "agent|spyware|space")),
     Row(kinds.PAYLOAD, (_MALWARE, _PROGRAM, _any("download(?:ed)?|sent|inbound|from server|delivery"))),
     Row(kinds.RANSOMWARE, (_any("ransomware|ransom note"),)),
-    Row(kinds.THEFT, (_MALWARE, _any("exfil[a-z]*|(?:sending|uploading|submitting) .*(?:data|info|passwords?)"))),
+    Row(
+        kinds.THEFT,
+        (
+            rf"{_MALWARE}|\b(?:malware|stealer)\b",
+            _any("exfil[a-z]*|(?:sending|uploading|submitting) .*(?:data|info|passwords?)"),
+        ),
+    ),
     Row(kinds.IRC_CONTROL, (rf"{_MALWARE}|\b(?:trojan|bot|botnet)\b", r"\birc\b")),
     Row(kinds.CONTROL, (_MALWARE, f"{_CONTROL}|" + _any("(?:ssl|tls) cert[a-z]*"))),
+    Row(kinds.CONTROL, (_any("malware|trojan|rat|botnet|backdoor|stealer|implant"), _CONTROL)),
     Row(kinds.CONTROL, (_any("cobalt ?strike"),), "malware command and control"),
     Row(kinds.WORM, (_any("worm"), _any("propagat[a-z]+|spreading"))),
     Row(kinds.SUSPECT_TRAFFIC, (_MALWARE, _any("user.agent|ua"))),
@@ -145,11 +152,12 @@ TABLE = (
         (
             _any(
                 "exploit|shellcode|overflow|injection|sqli|xss|traversal|shellshock|cve-[0-9-]+|rce|web attack",
-                "(?:code|command) execution|file inclusion|server-webapp",
+                "(?:code|command) execution|file inclusion|server-webapp|web server .*(?:uri|post|headers?)",
             ),
         ),
-        "web application attack|attempted (?:administrator|user) privilege|executable code|network trojan",
+        "web application attack|attempted (?:administrator|user) privilege|executable code",
     ),
+    Row(kinds.SUSPECT_TRAFFIC, labels="network trojan"),
     Row(
         kinds.ODD_REQUEST,
         (

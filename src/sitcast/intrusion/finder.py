@@ -7,6 +7,7 @@ from itertools import groupby
 import polars as pl
 
 from sitcast.classify import kinds
+from sitcast.core.grid import MICROSECOND, MINUTE
 from sitcast.intrusion.evidence import weigh_evidence
 from sitcast.intrusion.rarity import with_rarity, without_probes
 from sitcast.intrusion.signs import SIGN_SCHEMA, SLOT, Sign, is_kind, signs_since
@@ -15,6 +16,7 @@ from sitcast.risk.addresses import among
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.machines import Machines
 
+_MOMENT = MINUTE // MICROSECOND
 _HOST, _OUTCOME = pl.col("host"), pl.col("outcome")
 _PRIVILEGE = is_kind(kinds.SU, kinds.SUDO, kinds.ACCOUNT_CHANGE)
 # A host with none of these cannot have enough evidence.
@@ -77,4 +79,12 @@ class IntrusionFinder:
         by_victims = among(pl.col("peer"), pl.Series(list(found), dtype=pl.String))
         for row in self._signs.filter(_ATTACK, by_victims).iter_rows(named=True):
             attacks[row["peer"]].append(Sign(**row))
-        return {host: Intrusion.of(host, evidence, attacks[host]) for host, evidence in found.items()}
+        return {
+            host: Intrusion.of(host, evidence, attacks[host], self._exploits_before(evidence.opened))
+            for host, evidence in found.items()
+        }
+
+    def _exploits_before(self, time: int) -> list[Sign]:
+        start, end = (bisect_left(self._signs["time"], edge) for edge in (time - _MOMENT, time))
+        signs = (Sign(*row) for row in self._signs[start:end].iter_rows())
+        return [sign for sign in signs if sign.kind == kinds.EXPLOIT.name]

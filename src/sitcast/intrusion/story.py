@@ -9,7 +9,7 @@ from sitcast.classify import kinds
 from sitcast.intrusion.evidence import Evidence
 from sitcast.intrusion.signs import Sign
 
-MOST_STEPS = 30
+MOST_STEPS, MOST_ALIKE_HINTS = 30, 2
 _RANKS = {"success": 0, "weak sign": 1, "attempt": 2}
 _GRAVE = {kind.name for kind in (kinds.ROOT_SHELL, kinds.THEFT, kinds.RANSOMWARE, kinds.CREDENTIAL_THEFT)}
 _SPREADING = "an attack on another host"
@@ -36,14 +36,19 @@ class Intrusion:
     signs: Sequence[Sign]  # in order
 
     @classmethod
-    def of(cls, host: str, evidence: Evidence, attacks: Sequence[Sign]) -> "Intrusion":
-        """`attacks` are the signs on other hosts whose peer is this one."""
+    def of(cls, host: str, evidence: Evidence, attacks: Sequence[Sign], just_before: Sequence[Sign]) -> "Intrusion":
+        """`attacks` are this host's on others. `just_before` are the site's exploit attempts before the opening."""
         spread = [
             each._replace(kind=_SPREADING, stage="lateral movement", outcome="weak sign", host=host, peer=each.host)
             for each in attacks
             if each.time >= evidence.signs[0].time
         ]
-        return cls(host, evidence.opened, evidence.reason, sorted([*evidence.signs, *spread], key=lambda s: s.time))
+        signs = [*_through_another_address(evidence, just_before), *evidence.signs, *spread]
+        return cls(host, evidence.opened, evidence.reason, sorted(signs, key=lambda sign: sign.time))
+
+    @property
+    def since(self) -> int:
+        return self.signs[0].time
 
     @cached_property
     def strong(self) -> list[Sign]:
@@ -84,14 +89,30 @@ class Intrusion:
     @cached_property
     def steps(self) -> list[Step]:
         """Where there are too many, the first of each kind stays, and then the strongest."""
-        alike: dict[tuple[str, str | None, bool], list[Sign]] = {}
+        alike: dict[tuple[str, str | None, str], list[Sign]] = {}
         for sign in self.signs:
-            alike.setdefault((sign.signature, sign.user, sign.kind == _SPREADING), []).append(sign)
+            alike.setdefault((sign.signature, sign.user, sign.kind), []).append(sign)
         steps = [_step(signs) for signs in alike.values()]
-        firsts = {step.first.kind: step for step in reversed(steps)}
-        ranked = sorted(steps, key=lambda step: (firsts[step.first.kind] is not step, _rank(step.outcome)))
-        kept = set(ranked[:MOST_STEPS])
+        seen: Counter[str] = Counter()
+        ranks = {}
+        for step in steps:
+            seen[step.first.kind] += 1
+            if step.outcome != "hint" or seen[step.first.kind] <= MOST_ALIKE_HINTS:
+                ranks[step] = seen[step.first.kind] > 1, _rank(step.outcome)
+        kept = sorted(ranks, key=ranks.__getitem__)[:MOST_STEPS]
         return [step for step in steps if step in kept]
+
+
+def _through_another_address(evidence: Evidence, just_before: Sequence[Sign]) -> list[Sign]:
+    """A server with several addresses is attacked at one and calls out from another.
+
+    So a story with no way in gets the attempt of a moment before, if the victim is sent the same one.
+    """
+    attempts = [sign for sign in evidence.signs if sign.outcome == "attempt"]
+    if not attempts or attempts[0].time <= evidence.opened:
+        return []
+    alike = [sign for sign in just_before if any(sign.signature == own.signature for own in attempts)]
+    return [sign._replace(kind=f"{sign.kind} on {sign.host}") for sign in alike[:1]]
 
 
 def _step(signs: Sequence[Sign]) -> Step:

@@ -37,5 +37,7 @@ INJECTION = Rule(1000032, "SIM WEB SQL injection in a search field", _WEB, 1, "T
 WEB_SHELL = Rule(1000033, "SIM WEB Script uploaded to the web root", _WEB, 1, "TCP", 443)
 BEACON = Rule(1000034, "SIM MALWARE Periodic check-in", _TROJAN, 1, "TCP", 8443, outbound=True)
 GUESSING = Rule(1000035, "SIM SSH Password guessing", "Attempted Administrator Privilege Gain", 1, "TCP", 22)
+ROOT_SHELL = Rule(1000036, "SIM RESPONSE Root shell prompt", "Potentially Bad Traffic", 2, "TCP", 4444, outbound=True)
+THEFT = Rule(1000037, "SIM MALWARE Exfiltration of an archive", _TROJAN, 1, "TCP", 8443, outbound=True)
 
-RULES = (*SCANS, *OFFICE, NOISY, PROBE, INJECTION, WEB_SHELL, BEACON, GUESSING)
+RULES = (*SCANS, *OFFICE, NOISY, PROBE, INJECTION, WEB_SHELL, BEACON, GUESSING, ROOT_SHELL, THEFT)

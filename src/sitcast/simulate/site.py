@@ -83,6 +83,8 @@ class Scenario:
         add(rules.BEACON, 6.0 * (into_campaign >= 11), WEB_SERVER, attackers[0])
         if number == self.days // 2:
             add(rules.GUESSING, 150.0 * (abs(np.arange(24) - 10) <= 1), BASTION, anyone[-9])
+        add(rules.ROOT_SHELL, 5.0 * (into_campaign == 12), WEB_SERVER, attackers[0])
+        add(rules.THEFT, 2.0 * (into_campaign >= 13), WEB_SERVER, attackers[1])
         if self.break_in:
             tries = int(self.break_in.timestamp() * 1e6) + np.arange(0, BREAK_IN // MICROSECOND, 1_500_000)
             tries = tries[(tries - int(first.timestamp() * 1e6)) // (DAY // MICROSECOND) == 0]
