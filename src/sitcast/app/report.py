@@ -12,6 +12,7 @@ from sitcast.app.outputs import check_page
 from sitcast.app.situation import Situation
 from sitcast.app.views import now, timeline, trust
 from sitcast.app.views.attackers import leading_attackers
+from sitcast.app.views.break_ins import break_ins
 from sitcast.app.views.drivers import drivers, hosts_and_causes
 from sitcast.app.views.scope import recent
 from sitcast.app.views.unusual import unusual_hosts
@@ -59,7 +60,12 @@ def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]
     site, episodes = situation.site, situation.episodes
     lately = recent(site)
     hosts = hosts_and_causes(site, 0, site.length, HEAT_MAP_ROWS)
-    shown = [each for number, each in enumerate(episodes[::-1]) if number < MOST_WARNINGS or each.resolved is None]
+    shown = [
+        each
+        for number, each in enumerate(episodes[::-1])
+        if number < MOST_WARNINGS or each.resolved is None or each.kind == "intrusion"
+    ]
+    warnings = [warning.model_dump() for warning in describe(site, shown, situation.settings.warnings)]
     return {
         "site": site.site.name,
         "simulated": SENSOR in site.coverage.spans,
@@ -68,6 +74,7 @@ def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]
         "formula": site.site.risk.formula,
         "start": site.iso(site.edges[0]),
         "end": site.last_minute,
+        "break_ins": break_ins(site, warnings),
         "now": now.now(situation),
         "outlook": now.outlook(situation),
         "recent": {
@@ -82,7 +89,7 @@ def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]
         "pages": sum(episode.paged for episode in episodes),
         "budget": situation.settings.warnings.pages_per_week,
         "warming_up": situation.warming_up,
-        "warnings": [warning.model_dump() for warning in describe(site, shown, situation.settings.warnings)],
+        "warnings": warnings,
         "noisy_rules": noisy_rules(site, episodes),
         "track_record": trust.track_record(situation),
         "data": trust.data_quality(site) | reading,

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from shutil import get_terminal_size
+from textwrap import fill
 from typing import IO, Any
 
 from sitcast.core.text import printable
@@ -28,6 +30,11 @@ def destination(output: Path | None) -> Iterator[IO[bytes]]:
 
 def print_json(result: Any) -> None:
     print(json.dumps(result, indent=2, allow_nan=False, default=lambda moment: moment.isoformat()))
+
+
+def print_paragraph(text: str, indent: str = "") -> None:
+    width = min(get_terminal_size().columns, 100) if sys.stdout.isatty() else 100
+    print(fill(printable(text), width, initial_indent=indent, subsequent_indent=indent))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, numbers: Sequence[str] = ()) -> None:

@@ -8,6 +8,7 @@ from typer import Option
 
 from sitcast.cli.log_options import Every, Json, Model, Pages, Until, log_command
 from sitcast.cli.output import note, print_json, print_table
+from sitcast.cli.stories import print_stories
 from sitcast.core import phrases
 from sitcast.core.text import printable
 
@@ -51,7 +52,7 @@ def print_warnings(warnings: list[dict[str, Any]]) -> None:
         opened, resolved = (warning[key] and datetime.fromisoformat(warning[key]) for key in ("opened", "resolved"))
         lasted = phrases.lasting(resolved - opened) if resolved else "open"
         site = "" if warning["site"] == "default" else f"{warning['site']}: "
-        cause = f": {warning['signatures'][0]['signature']}" if warning["signatures"] else ""
+        cause = f": {warning['signatures'][0]['signature']}" if warning["signatures"] and not warning["story"] else ""
         return [warning["id"], f"{opened:%Y-%m-%d %H:%M}", lasted, warning["level"], site + warning["title"] + cause]
 
     if warnings:
@@ -60,6 +61,7 @@ def print_warnings(warnings: list[dict[str, Any]]) -> None:
 
 
 def _print_replay(found: dict[str, Any]) -> None:
+    print_stories(found["warnings"])
     print_warnings(found["warnings"])
     pages = phrases.count(found["pages"], "page")
     print(f"{pages}: {found['pages_per_week']:g} a week, on a budget of {found['budget']:g}.")

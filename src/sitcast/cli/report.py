@@ -1,19 +1,16 @@
 """`sitcast report`."""
 
-import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from shutil import get_terminal_size
-from textwrap import fill
 from typing import Annotated, Any, Literal
 
 from typer import Exit, Option
 
 from sitcast.cli.log_options import Every, Json, Model, Page, Pages, Until, log_command
-from sitcast.cli.output import note, print_json, print_table
+from sitcast.cli.output import note, print_json, print_paragraph, print_table
 from sitcast.cli.replay import print_warnings
+from sitcast.cli.stories import print_stories
 from sitcast.core import phrases
-from sitcast.core.text import printable
 
 Level = Literal["normal", "elevated", "high", "severe"]
 SHOWN = 5
@@ -58,14 +55,19 @@ def show_findings(found: dict[str, Any], output: Path | None, as_json: bool) -> 
 
 
 def _print_summary(found: dict[str, Any]) -> None:
-    from sitcast.render.answers import answers, track_record_in_words, warnings_in_words
+    from sitcast.render.answers import answers, break_in_answer, track_record_in_words, warnings_in_words
 
     start, end = (phrases.when(datetime.fromisoformat(found[key])) for key in ("start", "end"))
     print(f"{'Simulated data, ' * found['simulated']}{start} to {end} ({found['zone']})\n")
+    first = break_in_answer(found["break_ins"])
+    print(f"{first.question} {first.headline.upper()}")
+    for detail in first.details:
+        print_paragraph(detail, indent="  ")
     for answer in answers(found):
         print(f"{answer.question} {answer.headline.upper()}")
-        _print_paragraph(" ".join(answer.details), indent="  ")
+        print_paragraph(" ".join(answer.details), indent="  ")
     print()
+    print_stories(found["warnings"])
     print_warnings([warning for warning in found["warnings"] if warning["resolved"] is None])
     recent = found["recent"]
     period = phrases.last(recent["seconds"])
@@ -74,12 +76,12 @@ def _print_summary(found: dict[str, Any]) -> None:
     if found["hosts"]["alerts"] > recent["hosts"]["alerts"]:
         _print_drivers("Hosts, whole period", found["hosts"])
     _print_attackers(found["attackers"])
-    _print_paragraph(warnings_in_words(found) + " `sitcast replay` lists them." * bool(found["pages"]))
+    print_paragraph(warnings_in_words(found) + " `sitcast replay` lists them." * bool(found["pages"]))
     if found["noisy_rules"] and not found["warming_up"]:
         rule = found["noisy_rules"][0]
         share = phrases.percent(rule["share_of_alerts"])
-        _print_paragraph(f"'{rule['signature']}' makes {share} of the alerts; `sitcast replay` shows how to mute it.")
-    _print_paragraph(track_record_in_words(found["track_record"]))
+        print_paragraph(f"'{rule['signature']}' makes {share} of the alerts; `sitcast replay` shows how to mute it.")
+    print_paragraph(track_record_in_words(found["track_record"]))
 
 
 def _print_drivers(title: str, drivers: dict[str, Any]) -> None:
@@ -103,8 +105,3 @@ def _print_attackers(attackers: list[dict[str, Any]]) -> None:
         header = ["Leading attackers", "Alerts", "Share", "Where", "Leading signature"]
         print_table(header, rows, numbers=["Alerts", "Share"])
         print("`sitcast attackers` says who will be back.\n")
-
-
-def _print_paragraph(text: str, indent: str = "") -> None:
-    width = min(get_terminal_size().columns, 100) if sys.stdout.isatty() else 100
-    print(fill(printable(text), width, initial_indent=indent, subsequent_indent=indent))

@@ -12,7 +12,8 @@ MOST_STORIES, MOST_TOUCHED = 5, 5
 
 def print_stories(warnings: Iterable[dict[str, Any]]) -> None:
     """Of the intrusions among the warnings, open ones first."""
-    intrusions = sorted((each for each in warnings if each["kind"] == "intrusion"), key=lambda w: bool(w["resolved"]))
+    intrusions = [each for each in warnings if each["kind"] == "intrusion"]
+    intrusions.sort(key=lambda each: (bool(each["resolved"]), each["opened"]))
     for warning in intrusions[:MOST_STORIES]:
         print_paragraph(f"{warning['title']} ({warning['level']}, {warning['id']})")
         print_paragraph(f"Why: {warning['reason']}", "  ")

@@ -117,6 +117,8 @@ class SiteWarning(Record):
     reason: str | None = None
     """Why sitcast believes in an intrusion."""
     touched: list[TouchedHost] = []
+    surges: list[str] = []
+    """The ids of the surges that an intrusion took in."""
     measures: list[str] = []
     """Suggested responses."""
     paged: bool = True

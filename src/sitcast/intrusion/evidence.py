@@ -1,20 +1,22 @@
 """Walks through one host's signs, and finds the one that makes the evidence enough."""
 
-from collections import deque
-from collections.abc import Iterable
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sitcast.classify import kinds
-from sitcast.core.grid import HOUR, MICROSECOND, MINUTE
+from sitcast.core.grid import HOUR, MICROSECOND, MINUTE, WEEK
 from sitcast.intrusion.logins import LoginHistory
 from sitcast.intrusion.signs import ENTRIES, LOGINS, Sign
 
 WINDOW = 2 * HOUR // MICROSECOND  # within which weak signs add up
 RIGHT_AFTER = 10 * MINUTE // MICROSECOND
+_CAMPAIGN = WEEK // MICROSECOND  # how far back the attacker's own attempts are told
 ENOUGH = 4  # points: a weak sign has two, and a hint one
 _LOGINS, _ENTRIES = ({kind.name for kind in group} for group in (LOGINS, ENTRIES))
 _PRIVILEGES = {kind.name for kind in (kinds.SU, kinds.SUDO, kinds.ACCOUNT_CHANGE)}
 _FETCHES = {kind.name for kind in (kinds.TOOL, kinds.DOWNLOAD, kinds.PAYLOAD)}
+_Exploits = defaultdict[str | None, list[Sign]]  # the attempts on the host, by peer
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Evidence:
 
 def weigh_evidence(signs: Iterable[Sign]) -> Evidence | None:
     """From one host's signs in order of time. None while they show no intrusion."""
-    logins, exploits = LoginHistory(), dict[str | None, Sign]()
+    logins, exploits = LoginHistory(), defaultdict[str | None, list[Sign]](list)
     recent: deque[Sign] = deque()
     found: Evidence | None = None
     last_strong, told = 0, set[str]()
@@ -49,25 +51,25 @@ def weigh_evidence(signs: Iterable[Sign]) -> Evidence | None:
             continue
         recent.extend(judged)
         if sign.outcome == "success":
-            reason = logins.reasons.get(sign) or f'"{sign.signature}" shows {sign.kind}, not just an attempt.'
+            reason = logins.reasons.get(sign) or _why_success(sign)
         elif not _is_entry(sign) and (support := _support(sign, recent)):
             order = ", then ".join(each.kind for each in support)
             reason = f"Signs that are rare for this host came in a telling order: {order}."
         else:
             continue
-        found, last_strong = Evidence(sign.time, reason, _lead_up(recent)), sign.time
+        found, last_strong = Evidence(sign.time, reason, _lead_up(recent, exploits)), sign.time
     return found and Evidence(found.opened, found.reason, sorted(dict.fromkeys(found.signs), key=lambda s: s.time))
 
 
-def _judged(sign: Sign, logins: LoginHistory, exploits: dict[str | None, Sign], recent: deque[Sign]) -> list[Sign]:
+def _judged(sign: Sign, logins: LoginHistory, exploits: _Exploits, recent: deque[Sign]) -> list[Sign]:
     """The sign as it counts here, after any earlier ones that it sheds light on. Nothing, if it is ordinary."""
     if sign.kind in _LOGINS:
         return logins.login(sign)
     if sign.kind == kinds.EXPLOIT.name:
-        exploits[sign.peer] = sign
-    if sign.kind in _FETCHES and sign.peer and (exploit := exploits.get(sign.peer)):
-        if sign.time - exploit.time <= RIGHT_AFTER:
-            return [exploit, sign._replace(kind="a call back to the attacker", outcome="weak sign")]
+        exploits[sign.peer].append(sign)
+    from_peer = exploits.get(sign.peer, [])[-1:] if sign.peer and sign.kind in _FETCHES else []
+    if from_peer and sign.time - from_peer[0].time <= RIGHT_AFTER:
+        return [*from_peer, sign._replace(kind="a call back to the attacker", outcome="weak sign")]
     if sign.usual and sign.outcome != "success":
         return []
     if sign.kind in _PRIVILEGES:
@@ -113,8 +115,14 @@ def _same_packet(one: Sign, other: Sign) -> bool:
     return one.peer is not None and (one.time, one.peer) == (other.time, other.peer) and not _is_entry(one)
 
 
-def _lead_up(recent: Iterable[Sign]) -> list[Sign]:
-    """Of the attempts, only the last few can have been the way in."""
-    signs = list(recent)
-    stale = set([sign for sign in signs if _is_entry(sign)][:-3])
-    return [sign for sign in signs if sign not in stale]
+def _lead_up(recent: Sequence[Sign], exploits: _Exploits) -> list[Sign]:
+    """Of the attempts, the last few may have been the way in, and so may any by a peer of the later signs."""
+    others = [sign for sign in recent if not _is_entry(sign)]
+    peers = dict.fromkeys(sign.peer for sign in others if sign.peer)
+    theirs = [sign for peer in peers for sign in exploits.get(peer, ()) if recent[-1].time - sign.time <= _CAMPAIGN]
+    return [*theirs, *[sign for sign in recent if _is_entry(sign)][-3:], *others]
+
+
+def _why_success(sign: Sign) -> str:
+    peer = f" with {sign.peer}" if sign.peer else ""
+    return f'"{sign.signature}"{peer} shows {sign.kind}: a sign that an attack worked, not just an attempt.'

@@ -24,7 +24,7 @@ def without_probes(own: pl.DataFrame, everyone: pl.DataFrame) -> pl.DataFrame:
     """A vulnerability scanner imitates malware, so what a host sends to one that it is attacking says nothing of it."""
     attacks = everyone.filter(is_kind(kinds.EXPLOIT), direction="internal").group_by(host="peer", peer="host")
     since = _looked_up(own, attacks.agg(value=_TIME.min()), "host", "peer")
-    return own.filter(~(is_kind(kinds.MALWARE, kinds.CONTROL, kinds.WORM) & (_TIME >= since)).fill_null(False))
+    return own.filter(~(is_kind(kinds.MALWARE, kinds.CONTROL, kinds.WORM) & (since <= _TIME)).fill_null(False))
 
 
 def _on_host(own: pl.DataFrame) -> pl.Series:

@@ -64,7 +64,7 @@ def is_kind(*wanted: Kind) -> pl.Expr:
 
 def signs_since(site: Assessment, start: int) -> pl.DataFrame:
     """SIGN_SCHEMA in order of time, from the start of a slot."""
-    records = pl.concat([site.source, site.context]).filter(_TIME >= from_micros(start))
+    records = pl.concat([site.source, site.context]).filter(from_micros(start) <= _TIME)
     wanted = _OUTCOME.is_in(["success", "weak sign", "hint"]) | is_kind(*ENTRIES, *LOGINS)
     meanings = classify(records, site.site.evidence).filter(wanted)
     if meanings.is_empty():
@@ -135,11 +135,11 @@ def _with_guesses(site: Assessment, signs: pl.DataFrame) -> pl.DataFrame:
     """Counts the failures before each source's first password login, and before each login that follows guessing."""
     signs = signs.with_row_index()
     logins = signs.filter(is_kind(kinds.PASSWORD_LOGIN, kinds.GUESSED_LOGIN)).drop_nulls("peer")
-    logins = logins.filter(is_kind(kinds.GUESSED_LOGIN) | (_TIME == _TIME.min().over("host", "peer")))
+    logins = logins.filter(is_kind(kinds.GUESSED_LOGIN) | (_TIME.min().over("host", "peer") == _TIME))
     if logins.is_empty():
         return signs.with_columns(**dict.fromkeys(_GUESSES, 0))
     start = from_micros(logins.select(_TIME.min()).item() - _GUESSING_MEMORY)
-    alerts = site.source.filter(_TIME >= start, among(pl.col("source"), logins["peer"]))
+    alerts = site.source.filter(start <= _TIME, among(pl.col("source"), logins["peer"]))
     failed = classify(alerts, site.site.evidence).filter(is_kind(kinds.FAILED_LOGIN, kinds.DECOY))["signature"]
     failures = alerts.filter(among(pl.col("signature"), failed)).select(
         peer="source", tried="user", at=_TIME.dt.epoch("us"), count=pl.col("count").cast(pl.Int64)

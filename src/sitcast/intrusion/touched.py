@@ -13,11 +13,11 @@ from sitcast.risk.assessment import Assessment, prepare
 from sitcast.risk.assets import host_names
 from sitcast.risk.charge import UNASSIGNED
 
-_ACTORS = pl.Schema({"victim": pl.String(), "by": pl.String(), "since": pl.Int64()})
+_ACTORS = pl.Schema({"compromised": pl.String(), "by": pl.String(), "since": pl.Int64()})
 
 
 def touched_hosts(site: Assessment, intrusions: Sequence[Intrusion]) -> pl.DataFrame:
-    """`victim`, `host`, `by`, the first `time` and `alerts`, earliest first, in one pass over the records."""
+    """`compromised`, `host`, `by`, the first `time` and `alerts`, earliest first, in one pass over the records."""
     rows = [(each.host, actor, each.since) for each in intrusions for actor in (each.host, *each.attackers)]
     actors = pl.DataFrame(rows, _ACTORS, orient="row").unique()
     listed = [address.split("/")[0] for asset in site.site.assets for address in asset.addresses]
@@ -37,8 +37,8 @@ def touched_hosts(site: Assessment, intrusions: Sequence[Intrusion]) -> pl.DataF
     return (
         prepare(records, site.site, site.home)[0]
         .join(peers.lazy(), on="peer")
-        .filter(time >= pl.col("since"), ~pl.col("muted"), host != pl.col("victim"), host != UNASSIGNED)
-        .group_by("victim", host, "by")
+        .filter(time >= pl.col("since"), ~pl.col("muted"), host != pl.col("compromised"), host != UNASSIGNED)
+        .group_by("compromised", host, "by")
         .agg(time.min(), alerts=pl.col("count").cast(pl.Int64).clip(1).sum())
         .collect(engine="streaming")
         .sort("time", "host", "by")

@@ -32,7 +32,9 @@ def summary(intrusion: Intrusion, moment: Callable[[int], datetime]) -> str:
         if sign.stage not in by_stage or (sign.outcome == "success" != by_stage[sign.stage].outcome):
             by_stage[sign.stage] = sign
     ways_in = [sign for sign in intrusion.signs if sign.outcome == "attempt" and sign.time <= intrusion.opened]
-    strongest = sorted(by_stage.values(), key=lambda sign: sign.outcome != "success")[: MOST_MILESTONES - 1]
+    ranked = sorted(by_stage.values(), key=lambda sign: sign.outcome != "success")
+    successes = sum(sign.outcome == "success" for sign in ranked)
+    strongest = ranked[: min(max(successes, 2), MOST_MILESTONES - 1)]
     # A root shell says all that a lesser shell does.
     if any(sign.kind == kinds.ROOT_SHELL.name for sign in strongest):
         strongest = [sign for sign in strongest if sign.kind != kinds.SHELL.name]
@@ -41,14 +43,15 @@ def summary(intrusion: Intrusion, moment: Callable[[int], datetime]) -> str:
     for sign in others:
         link = "and later" if sign.time - before.time > HOUR // MICROSECOND else "then"
         is_first_success = sign.outcome == "success" and first.outcome != "success" and len(parts) == 1
-        parts.append(f"{link} {sign.kind}{_with_peer(sign) * is_first_success}")
+        parts.append(f"{link} {sign.kind}{_detail(sign) * is_first_success}")
         before = sign
     return f"{intrusion.host} is probably compromised: {', '.join(parts)}."
 
 
 def news(sign: Sign) -> str:
     """For an update."""
-    return f'{(sign.stage or "more evidence").capitalize()}: {sign.kind}{_with_peer(sign)}, "{sign.signature}".'
+    stage, peer = (sign.stage or "more evidence").capitalize(), f" with {sign.peer}" if sign.peer else ""
+    return f'{stage}: {sign.kind}, from "{sign.signature}"{peer}.'
 
 
 def responses(intrusion: Intrusion) -> list[str]:
@@ -72,9 +75,3 @@ def _detail(sign: Sign) -> str:
         return f" from {sign.peer}"
     name = _RULE_SET.sub("", sign.signature).rstrip(".") or sign.signature
     return f" ({name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + '…'})"
-
-
-def _with_peer(sign: Sign) -> str:
-    if sign.stage == "initial access":
-        return f" as {sign.user}" if sign.user else ""
-    return f" ({sign.peer})" if sign.peer else ""

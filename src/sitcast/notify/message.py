@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sitcast.core import phrases
 from sitcast.core.text import printable
-from sitcast.core.warning import SiteWarning
+from sitcast.core.warning import SiteWarning, Step
 
 LISTED = 5
 _LINK_MARK = re.compile(
@@ -52,9 +52,12 @@ class Message:
         times = {"opened": warning.opened, "resolved": warning.resolved}
         facts = {
             "New": [update.text for update in warning.updates[-1:] if self.event == "updated"],
+            "Why": [warning.reason] if warning.reason else [],
+            "Story": _story(warning.story),
+            "Touched since": _first([f"{row.host} by {row.by}" for row in warning.touched], len(warning.touched)),
             "When": [f"{key} {phrases.when(time)} {time:%z}" for key, time in times.items() if time],
             "Hosts": _ranked([(row.host, row.alerts) for row in warning.hosts], warning.host_count),
-            "Signatures": _ranked([(row.signature, row.alerts) for row in warning.signatures]),
+            "Signatures": [] if warning.story else _ranked([(row.signature, row.alerts) for row in warning.signatures]),
             "Sources": _ranked([(row.source, row.alerts) for row in warning.sources], warning.source_count),
             "Sensors": _first(warning.sensors, len(warning.sensors)) if warning.kind == "silence" else [],
             "What to do": [] if self.event == "resolved" else warning.measures[:LISTED],
@@ -65,6 +68,18 @@ class Message:
     def text(self) -> str:
         sections = ("\n".join([f"{heading}:", *(f"  {line}" for line in lines)]) for heading, lines in self.facts)
         return "\n\n".join(filter(None, [self.summary, *sections]))
+
+
+def _story(steps: Sequence[Step]) -> list[str]:
+    """The first step of each kind. A long story keeps its start and its end."""
+    firsts = sorted({step.what: step for step in reversed(steps)}.values(), key=lambda step: step.time)
+    lines = [
+        f"{phrases.when(step.time)}: {step.what}"
+        + "".join(f", {word} {value}" for word, value in (("user", step.user), ("peer", step.peer)) if value)
+        + f" ({step.signature})"
+        for step in firsts
+    ]
+    return lines if len(lines) <= 2 * LISTED else [*lines[:LISTED], "…", *lines[-LISTED:]]
 
 
 def _ranked(rows: list[tuple[str, int]], total: int = 0) -> list[str]:

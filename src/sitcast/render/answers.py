@@ -8,6 +8,7 @@ from sitcast.core.grid import DAY
 from sitcast.core.phrases import count, lasting, number, percent, when
 from sitcast.core.reading import EMPTY
 
+TOLD_INTRUSIONS = 3
 _UNUSUAL = {"usual": ("No", "calm"), "above": ("Somewhat", "elevated"), "far above": ("Yes, very", "severe")}
 
 
@@ -23,6 +24,23 @@ class Answer:
 def answers(found: dict[str, Any]) -> list[Answer]:
     """From the findings' `now`, `outlook` and `data`."""
     return [_now(found["now"]), _unusual(found["now"]), _next(found["outlook"]), _trust(found["data"])]
+
+
+def break_in_answer(break_ins: dict[str, Any]) -> Answer:
+    """The first answer. Its details are one sentence for each intrusion, and then what could not be seen."""
+    question, intrusions = "Has anyone got in?", break_ins["intrusions"]
+    unseen = f"These logs cannot show {'; '.join(break_ins['blind_spots'][:-1])}"
+    unseen += f"{'; or ' * (len(break_ins['blind_spots']) > 1)}{break_ins['blind_spots'][-1]}."
+    if not intrusions:
+        headline, tone = ("No sign of it", "normal") if break_ins["answer"] == "no sign" else ("Cannot tell", "unknown")
+        return Answer(question, headline, tone, [unseen])
+    details = [each["summary"] for each in intrusions[:TOLD_INTRUSIONS]]
+    if others := len(intrusions) - len(details):
+        details.append(f"There is evidence on {count(others, 'other host')} too.")
+    if break_ins["answer"] == "earlier":
+        return Answer(question, "Probably, earlier", "elevated", [*details, unseen])
+    is_severe = any(each["level"] == "severe" and not each["resolved"] for each in intrusions)
+    return Answer(question, "Probably yes", "severe" if is_severe else "high", [*details, unseen])
 
 
 def _now(now: dict[str, Any]) -> Answer:

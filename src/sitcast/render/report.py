@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sitcast.render.answers import answers, track_record_in_words, warnings_in_words
+from sitcast.render.answers import answers, break_in_answer, track_record_in_words, warnings_in_words
 from sitcast.render.figures import OPENING_POINTS, heat_map_figure, history_figure
 from sitcast.render.page import render_page
 
@@ -12,6 +12,7 @@ def render_report(found: dict[str, Any]) -> str:
     return render_page(
         "report.html",
         found=found,
+        break_in=break_in_answer(found["break_ins"]),
         answers=answers(found),
         warnings_summary=warnings_in_words(found),
         track_record=track_record_in_words(found["track_record"]),

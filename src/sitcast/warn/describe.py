@@ -11,10 +11,12 @@ from sitcast.risk.assessment import Assessment
 from sitcast.risk.contributions import contributions
 from sitcast.risk.tree import between, node_name, within
 from sitcast.warn.evidence import cells_behind, sources_behind
-from sitcast.warn.responses import responses_for
+from sitcast.warn.intrusions import IntrusionEpisode
+from sitcast.warn.responses import own_responses, responses_for
 from sitcast.warn.settings import WarningSettings
 from sitcast.warn.silences import LAPSE
 from sitcast.warn.state import Episode, buckets_of
+from sitcast.warn.stories import stories
 
 LISTED = 10
 _TITLES = {
@@ -28,6 +30,7 @@ _TITLES = {
 def describe(site: Assessment, episodes: Sequence[Episode], settings: WarningSettings) -> list[SiteWarning]:
     cells = {episode.id: cells_behind(site, episode) for episode in episodes if episode.kind == "surge"}
     sources = sources_behind(site, list(cells.values())).partition_by("id", as_dict=True) if cells else {}
+    told = stories(site, [episode for episode in episodes if isinstance(episode, IntrusionEpisode)])
     described = []
     for episode in episodes:
         match episode.kind:
@@ -37,8 +40,13 @@ def describe(site: Assessment, episodes: Sequence[Episode], settings: WarningSet
                 warning = _outlook(site, episode, settings)
             case "silence":
                 warning = _silence(site, episode)
+            case "intrusion":
+                warning = outline(site, episode, title="", where="", summary="").model_copy(update=told[episode.id])
         labels = [f"{row.category} {row.signature}" for row in warning.signatures]
-        responses = responses_for(labels if episode.kind == "surge" else [episode.trigger], settings.measures)
+        if episode.kind == "intrusion":
+            responses = [*own_responses(labels, settings.measures), *warning.measures]
+        else:
+            responses = responses_for(labels if episode.kind == "surge" else [episode.trigger], settings.measures)
         described.append(warning.model_copy(update={"measures": responses}))
     return described
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from sitcast.core.grid import DAY, WEEK
 from sitcast.core.history import Floats
+from sitcast.intrusion.finder import IntrusionFinder
 from sitcast.models.base import Model
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.exclusions import excluded
@@ -21,6 +22,7 @@ from sitcast.warn.baseline import MEASURES, Baseline, Forecaster
 from sitcast.warn.climb import Climbs
 from sitcast.warn.crossings import CrossingFinder
 from sitcast.warn.episodes import COOLDOWN, Episodes
+from sitcast.warn.intrusions import with_intrusions
 from sitcast.warn.open_surges import SurgeFollower
 from sitcast.warn.settings import WarningSettings
 from sitcast.warn.signals import Signals
@@ -57,6 +59,7 @@ class Detector:
         self._forecaster = Forecaster(model, settings.refit)
         self._baseline: Baseline | None = None
         self._crossings = CrossingFinder()
+        self._intrusions = IntrusionFinder()
 
     @property
     def warming_up(self) -> bool:
@@ -69,7 +72,8 @@ class Detector:
         """
         silent = silences(site)
         self._crossings.forget_from(site, changed_from)
-        found = [*self._surges_and_outlooks(site, silent), *silent]  # a further kind of warning is added here
+        intrusions = self._intrusions.find(site, changed_from)
+        found = with_intrusions(site, [*self._surges_and_outlooks(site, silent), *silent], intrusions)
         return sorted(found, key=lambda episode: (episode.opened, episode.id))
 
     def _surges_and_outlooks(self, site: Assessment, silent: Sequence[Episode]) -> list[Episode]:

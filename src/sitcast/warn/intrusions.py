@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from hashlib import sha256
+from math import inf
 from typing import NamedTuple
 
 from pydantic import InstanceOf
@@ -53,10 +54,10 @@ def after_closings(episode: IntrusionEpisode, closings: Sequence[Closing]) -> In
     What a person has called a false alarm stays one, so only other signatures or new stages count then.
     """
     signs, updates, dismissed = episode.intrusion.signs, dict(episode.updates), set[str]()
-    for closing in closings:
+    for closing, following in zip(closings, [*(each.time for each in closings[1:]), inf], strict=False):
         if closing.false_alarm:
             dismissed |= {sign.signature for sign in signs if sign.time <= closing.time}
-        later = (sign for sign in signs if sign.time > closing.time and sign.signature not in dismissed)
+        later = (sign for sign in signs if closing.time < sign.time <= following and sign.signature not in dismissed)
         if sign := next((sign for sign in later if sign.outcome == "success"), None):
             updates.setdefault(sign.time, f"New evidence since it was closed. {news(sign)}")
     return episode.model_copy(update={"updates": sorted(updates.items())})

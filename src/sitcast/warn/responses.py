@@ -54,6 +54,12 @@ def responses_for(labels: Iterable[str], custom: Mapping[str, Sequence[str]]) ->
     return list(dict.fromkeys(step for steps in matching for step in steps))[:MOST]
 
 
+def own_responses(labels: Iterable[str], custom: Mapping[str, Sequence[str]]) -> list[str]:
+    """The user's entries alone."""
+    text = "\n".join(labels).lower()
+    return [step for key, steps in custom.items() if _mentions(text, key) for step in steps]
+
+
 def _words(key: str) -> list[str]:
     return [word.strip().lower() for word in key.split("|")]
 

@@ -22,7 +22,7 @@ def stories(site: Assessment, episodes: Sequence[IntrusionEpisode]) -> dict[str,
     if not episodes:
         return {}
     intrusions = [each.intrusion for each in episodes]
-    touched = touched_hosts(site, intrusions).partition_by("victim", as_dict=True)
+    touched = touched_hosts(site, intrusions).partition_by("compromised", as_dict=True)
     start = max(site.grid.index(site.moment(min(each.since for each in intrusions))), 0)
     victims = pl.Series([each.host for each in intrusions])
     cells = between(site.cells, start).filter(among(pl.col("host"), victims), ~pl.col("muted"))

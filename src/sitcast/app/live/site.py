@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import Field
 
 from sitcast.app.live import forecasts
+from sitcast.app.live.closings import with_closings
 from sitcast.app.live.detector import LiveDetector, Seen
 from sitcast.app.live.publisher import Circumstances, Publisher
 from sitcast.app.live.tracker import GRACE, SKEW, Round, Tracker, Update
@@ -174,6 +175,7 @@ class LiveSite:
         holding = bool(self._tracker.ahead.height)
         at = Circumstances(micros(site.now), progress.live_since, progress.settings_changed, catching_up, holding)
         self._episodes = publisher.as_stored(self._live.episodes, at)
+        self._episodes = with_closings(self._episodes, self._stored)
         changes = publisher.changes(site, self._episodes, self._settings, at)
         summary = site.length, progress.history_until, progress.settings, progress.seen
         unwritten = changes or publisher.has_retractions or self._daily or self._rescore_from

@@ -33,9 +33,9 @@ def break_ins(site: Assessment, warnings: Iterable[dict[str, Any]]) -> dict[str,
 
 def _sight(site: Assessment) -> tuple[bool, list[str]]:
     """Whether the logs could show a break-in at all, and the kinds that they could not."""
-    seen = site.cells.lazy().filter(pl.col("host") != UNASSIGNED, ~pl.col("muted"))
-    seen = seen.select("rule", "signature", "category", "severity", "service").unique()
-    seen = seen.collect(engine=engine_for(site.cells)).with_columns(tags=pl.lit(None, pl.Categorical))
+    cells = site.cells.lazy().filter(pl.col("host") != UNASSIGNED, ~pl.col("muted"))
+    distinct = cells.select("rule", "signature", "category", "severity", "service").unique()
+    seen = distinct.collect(engine=engine_for(site.cells)).with_columns(tags=pl.lit(None, pl.Categorical))
     on_wire = pl.col("service").cast(pl.String).str.contains(f"/|^{OUTBOUND}$|icmp")
     network = seen.filter(on_wire, pl.col("category").ne_missing("Firewall"))
     meanings = classify(seen.lazy(), site.site.evidence)
