@@ -37,7 +37,9 @@ def test_the_demo_finds_its_campaign_outage_and_noisy_rule(demo):
     assert (found["now"]["level"], found["now"]["unusual"]) == ("severe", "far above")
     assert found["recent"]["hosts"]["rows"][0]["host"] == "10.20.0.10"
     assert found["history"]["gaps"] == [[moment.isoformat() for moment in Scenario().outage]]
-    assert [each["where"] for each in found["warnings"] if each["resolved"] is None] == ["10.20.0.10"]
+    assert {each["where"] for each in found["warnings"] if each["resolved"] is None} == {"10.20.0.10"}
+    (intrusion,) = found["break_ins"]["intrusions"]
+    assert all(step in intrusion["summary"] for step in ("an exploit attempt", "a control channel", "a root shell"))
     assert tomllib.loads(found["noisy_rules"][0]["mute"])["mute"][0]["signature"] == "1:1000021"
     assert found["data"]["alerts"] == (folder / "eve.json").read_text().count('"event_type":"alert"')
 
