@@ -15,7 +15,7 @@ from sitcast.core.grid import from_micros
 from sitcast.core.reading import Reading
 from sitcast.readers import accounts, timeline
 from sitcast.readers.accounts import FileSummary
-from sitcast.readers.batch import REJECTS_SHOWN
+from sitcast.readers.batch import MINUTE_SCHEMA, REJECTS_SHOWN
 from sitcast.readers.missing_files import incomplete_logs
 from sitcast.readers.rotation import oldest_first, rotation
 from sitcast.readers.sensors import SensorNames, Span, sensor_names
@@ -23,6 +23,7 @@ from sitcast.readers.timeline import MINUTE_NUMBER
 
 _FILE = ["site", "sensor", "file"]
 _FILE_AND_MINUTE = pl.col("file").cast(pl.Int64) * (1 << 32) + MINUTE_NUMBER
+_NO_WRONG_MINUTES = pl.DataFrame(schema={**MINUTE_SCHEMA, "file": pl.UInt32, "reason": pl.String})
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ class Corrections:
 
 def _minutes_in(runs: pl.DataFrame, minutes: pl.LazyFrame) -> pl.DataFrame:
     if runs.is_empty():
-        return pl.DataFrame(schema={**minutes.collect_schema(), "reason": pl.String})
+        return _NO_WRONG_MINUTES
     wanted = runs.select(*_FILE, "reason", number=pl.int_ranges("first", pl.col("last") + 1)).explode("number")
     own = minutes.filter(pl.col("file").is_in(runs["file"].unique().implode())).with_columns(number=MINUTE_NUMBER)
     return own.join(wanted.lazy(), on=[*_FILE, "number"]).drop("number").collect()

@@ -35,7 +35,9 @@ def runs_of(minutes: pl.DataFrame, earlier: pl.DataFrame | None = None) -> pl.Da
         last=MINUTE_NUMBER,
         steps_back=pl.lit(0, pl.Int64),  # how often a minute stands before the previous one in the file
     )
-    runs = (new if earlier is None else pl.concat([earlier, new])).sort(*_FILE, "first", "first_line")
+    earlier = new.clear() if earlier is None else earlier
+    is_touched = earlier["file"].is_in(new["file"].unique().implode())
+    runs = pl.concat([earlier.filter(is_touched), new]).sort(*_FILE, "first", "first_line")
     goes_on = pl.all_horizontal(pl.col(name) == pl.col(name).shift() for name in _FILE).fill_null(False)
     # The offset keeps each file's running maximum apart from that of the file before.
     offset = (~goes_on).cum_sum().cast(pl.Int64) * (1 << 32)
@@ -48,7 +50,8 @@ def runs_of(minutes: pl.DataFrame, earlier: pl.DataFrame | None = None) -> pl.Da
         pl.col("first", "first_line").min(),
         pl.col("last", "last_line").max(),
     )
-    return runs.group_by("run").agg(pl.col(_FILE).first(), *totals).select(new.columns)
+    joined = runs.group_by("run").agg(pl.col(_FILE).first(), *totals).select(new.columns)
+    return pl.concat([earlier.filter(~is_touched), joined], rechunk=True)
 
 
 def implausible(runs: pl.DataFrame, now: datetime) -> pl.DataFrame:
@@ -68,12 +71,11 @@ def implausible(runs: pl.DataFrame, now: datetime) -> pl.DataFrame:
     if (runs["last"] > limit).any():
         future = _in_the_future(runs, limit)
         runs = pl.concat([rule_out(future.with_columns(_FIRST.clip(limit + 1)), FUTURE), _until(future, limit, runs)])
-    if runs["steps_back"].sum():
-        runs = rule_out(
-            _ahead_of_later_lines(runs, _HOUR // 2).filter(~_LAST.is_between(limit - _HOUR, limit)), OUT_OF_ORDER
-        )
-        behind = _ahead_of_later_lines(_mirrored(runs), _MONTH)
-        runs = rule_out(runs.join(behind, on="run", how="semi"), OUT_OF_ORDER)
+    if (disordered := runs.filter(pl.col("steps_back") > 0)).height:
+        suspects = runs.join(disordered, on=_FILE, how="semi")
+        ahead = _ahead_of_later_lines(suspects, _HOUR // 2).filter(~_LAST.is_between(limit - _HOUR, limit))
+        behind = _ahead_of_later_lines(_mirrored(suspects), _MONTH)
+        runs = rule_out(runs.filter(pl.col("run").is_in(pl.concat([ahead, behind])["run"].implode())), OUT_OF_ORDER)
     for keys, gap in ((_SENSOR, _MONTH), (["site"], _YEAR)):
         if runs.select(_LAST.max() - _FIRST.min() > gap).item():
             runs = rule_out(_distant(runs, keys, gap, limit), DISTANT)
@@ -133,7 +135,10 @@ def _ahead_of_later_lines(runs: pl.DataFrame, least: int) -> pl.DataFrame:
 
 def _distant(runs: pl.DataFrame, keys: list[str], gap: int, limit: int) -> pl.DataFrame:
     """The stretches of time that a `gap` parts from the group's main one, and that have too little to show."""
-    runs = _with_pauses(runs, keys).with_columns(stretch=(pl.col("pause") > gap).fill_null(True).cum_sum())
+    runs = _with_pauses(runs, keys)
+    if not (runs["pause"] > gap).any():
+        return runs.clear()
+    runs = runs.with_columns(stretch=(pl.col("pause") > gap).fill_null(True).cum_sum())
     runs = runs.with_columns(is_mixed=pl.col("stretch").n_unique().over(*keys, "file") > 1)
     stretches = runs.group_by("stretch", *keys).agg(
         _FIRST.min(), _LAST.max(), _ALERTS.sum(), pl.col("is_mixed").any(), size=_SIZE

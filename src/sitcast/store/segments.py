@@ -36,6 +36,7 @@ SCHEMAS: dict[Kind, pl.Schema] = {
     "alerts": pl.Schema({**ROW_SCHEMA, "duplicate": pl.Boolean(), **_PROVENANCE}),
     "activity": pl.Schema({**MINUTE_SCHEMA, "provisional": pl.Boolean(), **_PROVENANCE}),
 }
+_NO_ROWS = {kind: schema.to_frame() for kind, schema in SCHEMAS.items()}
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,7 @@ def scan_all(kind: Kind, segments: Sequence[Segment], *, versions: bool = True) 
     large = [segment for segment in segments if segment.data is None]
     together = [segment for segment in large if segment.names_files and not versions]
     apart = [segment.scan() for segment in large if versions or not segment.names_files]
-    parts = [pl.concat([SCHEMAS[kind].to_frame(), *small]).lazy(), *apart]
+    parts = [pl.concat([_NO_ROWS[kind], *small]).lazy(), *apart]
     return pl.concat([*parts, _scan_files(together)] if together else parts)
 
 
