@@ -131,7 +131,7 @@ def _minutes_in(runs: pl.DataFrame, minutes: pl.LazyFrame) -> pl.DataFrame:
         return _NO_WRONG_MINUTES
     wanted = runs.select(*_FILE, "reason", number=pl.int_ranges("first", pl.col("last") + 1)).explode("number")
     own = minutes.filter(pl.col("file").is_in(runs["file"].unique().implode())).with_columns(number=MINUTE_NUMBER)
-    return own.join(wanted.lazy(), on=[*_FILE, "number"]).drop("number").collect()
+    return own.join(wanted.lazy(), on=[*_FILE, "number"]).select(_NO_WRONG_MINUTES.columns).collect()
 
 
 def _renamed(rows: pl.LazyFrame, names: SensorNames, kind: pl.DataType) -> pl.LazyFrame:

@@ -41,9 +41,10 @@ def runs_of(minutes: pl.DataFrame, earlier: pl.DataFrame | None = None) -> pl.Da
     goes_on = pl.all_horizontal(pl.col(name) == pl.col(name).shift() for name in _FILE).fill_null(False)
     # The offset keeps each file's running maximum apart from that of the file before.
     offset = (~goes_on).cum_sum().cast(pl.Int64) * (1 << 32)
+    pause = _FIRST + offset - (_LAST + offset).cum_max().shift()
+    steps_back = goes_on & ((_FIRST_LINE.diff() < 0) | (_LAST_LINE.diff() < 0) | (pause < 0))
     runs = runs.with_columns(
-        pl.col("steps_back") + (goes_on & (_FIRST_LINE.diff() < 0)).fill_null(False),
-        run=(_FIRST + offset - (_LAST + offset).cum_max().shift() > _PAUSE).fill_null(True).cum_sum(),
+        pl.col("steps_back") + steps_back.fill_null(False), run=(pause > _PAUSE).fill_null(True).cum_sum()
     )
     totals = (
         pl.col("alerts", "steps_back").sum(),
@@ -73,8 +74,8 @@ def implausible(runs: pl.DataFrame, now: datetime) -> pl.DataFrame:
         runs = pl.concat([rule_out(future.with_columns(_FIRST.clip(limit + 1)), FUTURE), _until(future, limit, runs)])
     if (disordered := runs.filter(pl.col("steps_back") > 0)).height:
         suspects = runs.join(disordered, on=_FILE, how="semi")
-        ahead = _ahead_of_later_lines(suspects, _HOUR // 2).filter(~_LAST.is_between(limit - _HOUR, limit))
-        behind = _ahead_of_later_lines(_mirrored(suspects), _MONTH)
+        ahead = _ahead_of_later_lines(suspects, _HOUR // 2, 0).filter(~_LAST.is_between(limit - _HOUR, limit))
+        behind = _ahead_of_later_lines(_mirrored(suspects), _MONTH, 1)  # the step back is counted after them
         runs = rule_out(runs.filter(pl.col("run").is_in(pl.concat([ahead, behind])["run"].implode())), OUT_OF_ORDER)
     for keys, gap in ((_SENSOR, _MONTH), (["site"], _YEAR)):
         if runs.select(_LAST.max() - _FIRST.min() > gap).item():
@@ -113,8 +114,11 @@ def _mirrored(runs: pl.DataFrame) -> pl.DataFrame:
     return runs.with_columns(first=-_LAST, last=-_FIRST, first_line=-_LAST_LINE, last_line=-_FIRST_LINE)
 
 
-def _ahead_of_later_lines(runs: pl.DataFrame, least: int) -> pl.DataFrame:
-    """In a file that is otherwise in order, a minority of times that are later than its last lines' by `least`."""
+def _ahead_of_later_lines(runs: pl.DataFrame, least: int, steps_back: int) -> pl.DataFrame:
+    """In a file that is otherwise in order, a minority of times that are later than its last lines' by `least`.
+
+    The other lines may have only so many `steps_back`, since two logs that were joined into one look much the same.
+    """
     runs = runs.drop_nulls(["first_line", "last_line"]).with_columns(end=_LAST.sort_by("last_line").last().over(_FILE))
     ahead, others = (runs.filter((pl.col("end") + least < _FIRST) == side) for side in (True, False))
     if ahead.is_empty():
@@ -126,7 +130,7 @@ def _ahead_of_later_lines(runs: pl.DataFrame, least: int) -> pl.DataFrame:
         .join(others.group_by(_FILE).agg(**summary), on=_FILE, suffix="_rest")
     )
     size, rest, is_far = pl.col("size"), pl.col("size_rest"), pl.col("lead") >= _DAY
-    is_orderly = (rest >= 20) & (pl.col("back_rest") <= 1 + rest // 50)
+    is_orderly = (rest >= 20) & (pl.col("back_rest") <= steps_back)
     is_followed = is_far | (pl.col("stop_rest") - pl.col("stop") >= 10)
     # Files that were joined newest first also begin with their latest times.
     is_enclosed = (pl.col("start_rest") < pl.col("start")) | (is_far & (size <= 2))

@@ -22,7 +22,7 @@ from sitcast.store.commit import Commit
 from sitcast.store.results import Ingested
 
 # Lines without a time, such as a table's header, are repeated in every batch and are no records.
-_RECORD = re.compile(rb"(?!#).*?(?:[0-9]{2}:[0-9]{2}|[0-9]{10})")
+_RECORD = re.compile(rb"(?m)^(?!#).*?(?:[0-9]{2}:[0-9]{2}|[0-9]{10}).*")
 _MOST_COMPARED = 1000  # earlier batches
 
 
@@ -85,8 +85,7 @@ def _without_resent_lines(catalog: Catalog, stream: int, data: bytes, batches: l
     times = pl.concat([Batch().minutes, *(batch.minutes for batch in batches)])["time"].to_physical()
     if times.is_empty():
         return data
-    texts = data.split(b"\n") if data.count(b"\n") < len(data) // 16 else list(filter(None, data.split(b"\n")))
-    checksums = b"".join(blake2b(text.strip(), digest_size=8).digest() for text in texts)
+    checksums = b"".join(_checksum(line[0]) for line in _RECORD.finditer(data))
     query = "SELECT checksums FROM posted_lines WHERE file = ? AND last >= ? AND first <= ? ORDER BY last DESC LIMIT ?"
     earlier = [blob for (blob,) in catalog.run(query, stream, times.min(), times.max(), _MOST_COMPARED)]
     catalog.run(
@@ -95,10 +94,15 @@ def _without_resent_lines(catalog: Catalog, stream: int, data: bytes, batches: l
     if not earlier or checksums in earlier:
         return data
     own, seen = (pl.Series(np.frombuffer(blob, "<u8")) for blob in (checksums, b"".join(earlier)))
-    # A line that this batch has more often than all earlier ones together is a real repeat.
-    spare, resent = Counter(seen.filter(seen.is_in(own.implode()))), False
-    for place in own.is_in(list(spare)).arg_true():
-        if spare[own[place]] > 0 and _RECORD.match(texts[place]):
-            spare[own[place]] -= 1
-            texts[place], resent = b"", True
-    return b"\n".join(texts) if resent else data
+    spare = Counter(seen.filter(seen.is_in(own.implode())))
+
+    def unless_resent(line: re.Match[bytes]) -> bytes:
+        """A line that this batch has more often than all earlier ones together is a real repeat."""
+        spare[checksum := int.from_bytes(_checksum(line[0]), "little")] -= 1
+        return line[0] if spare[checksum] < 0 else b""
+
+    return _RECORD.sub(unless_resent, data) if spare else data
+
+
+def _checksum(line: bytes) -> bytes:
+    return blake2b(line.strip(), digest_size=8).digest()
