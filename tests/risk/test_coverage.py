@@ -66,3 +66,9 @@ def test_the_hours_before_an_outage_is_noticed_are_not_learnt_once_it_is():
     assert site.values(host, "alerts")[0, 200] == 0
     assert np.isnan(site.history(host, "alerts", 235, 36).values[0]).tolist() == [False] + [True] * 30 + [False] * 5
     assert site.history(host, "alerts", 200, 1).values.tolist() == [[10]]
+
+
+@pytest.mark.parametrize("days", [1, 6, 20])
+def test_a_lone_early_record_vouches_for_no_gap_after_it(days):
+    site = assessed([alert(0), *(each for each in office(days + 3) if each["time"] >= at(24 * days))])
+    assert unknown_hours(site) == list(range(1, 24 * days))

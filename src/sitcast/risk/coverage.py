@@ -24,7 +24,7 @@ LEAST_MISSED = 12.0  # active minutes; a sensor with independent alerts misses s
 MARGIN = 2.5  # over the third-largest recent gap, so that two outages do not excuse a third
 MEMORY = 28 * 24 * 60  # minutes
 WEEKDAYS_KEPT, WEEKEND_DAYS_KEPT = 10, 4
-LONGEST_QUIET = 7 * 24 * 60  # minutes without a record that can count as watched, however sparse the sensor is
+FIRST_QUIET, LONGEST_QUIET = 18 * 60, 7 * 24 * 60  # minutes without a record that can count as watched
 GONE_AFTER = 14 * 24 * 60 * _MINUTE  # a sensor that is silent for so long is no longer waited for
 RENAMED_WITHIN = (-5 * _MINUTE, 60 * _MINUTE)  # from an old name's last record to a new name's first
 _MAY_MISS = 0.1  # of a bucket that counts as watched throughout
@@ -98,13 +98,15 @@ def judge_coverage(activity: pl.DataFrame, zone: str, now: int) -> Coverage:
         utc = part["utc"].sort().unique().to_numpy()
         spans[sensor] = int(utc[0]) * _MINUTE, int(utc[-1]) * _MINUTE
         implausible = dict(_implausible_gaps(utc, local[np.searchsorted(any_record, utc)], now // _MINUTE))
-        too_long = np.flatnonzero(np.diff(utc, append=now // _MINUTE) > LONGEST_QUIET).tolist()
+        # A lone early record, which may be wrongly dated, vouches for no long gap after it.
+        quiet = np.where(utc - utc[0] < SHORTEST_OUTAGE, FIRST_QUIET, LONGEST_QUIET)
+        too_long = np.flatnonzero(np.diff(utc, append=now // _MINUTE) > quiet).tolist()
         for gap in {*implausible, *too_long}:
-            start, latest = int(utc[gap]) + 1, int(utc[gap]) + LONGEST_QUIET
+            start, latest = int(utc[gap]) + 1, int(utc[gap] + quiet[gap])
             noticed = implausible.get(gap, latest)
             # Buckets that another sensor's records had already closed keep their value.
             unknown_from = int(any_record[np.searchsorted(any_record, min(noticed, latest)) - 1]) + 1
-            if gap not in implausible:  # it is believed to be quiet for as long as it has been known, up to a week
+            if gap not in implausible:
                 unknown_from = min(2 * start - int(utc[0]), latest)
             end = int(utc[gap + 1]) * _MINUTE if gap + 1 < len(utc) else None
             times = start * _MINUTE, noticed * _MINUTE, end, unknown_from * _MINUTE
