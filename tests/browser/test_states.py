@@ -3,12 +3,15 @@
 import re
 
 from browser.test_tasks import drag
-from dashboard.served import END, VICTIM, attack, history, served
+from dashboard.served import ATTACKER, END, VICTIM, attack, history, served
 from made_sites import alert, as_eve
+from notify.receivers import free_port, web
+from servers.proxy import nginx, public_url
 
 from sitcast.web.server import serving
 
 TOKEN = "a-token-of-some-length"
+OTHER_VIEWS = "mute", "event", "tuning", "trust", "alerts", "search?q=1", f"why?source={ATTACKER}"
 X_RANGE = "chart => String(chart.layout.xaxis.range)"
 
 
@@ -19,7 +22,7 @@ def test_an_update_keeps_zoom_scroll_focus_and_a_half_typed_note(page, expect, o
     expect(page.locator("#causes")).to_be_visible()
     drag(page, "#risk-chart", 0.5, 0.7)
     page.get_by_label("Note").fill("Half a thou")
-    page.evaluate("scrollTo(0, 120)")
+    page.evaluate("scrollTo(0, 40)")
     chart = page.locator("#risk-chart")
     zoom, points = chart.evaluate(X_RANGE), chart.evaluate("chart => chart.data.find(t => t.name == 'Risk').x.length")
     site.hour += 2
@@ -29,7 +32,7 @@ def test_an_update_keeps_zoom_scroll_focus_and_a_half_typed_note(page, expect, o
     )
     page.keyboard.type("ght")
     expect(page.get_by_label("Note")).to_have_value("Half a thought")
-    assert (chart.evaluate(X_RANGE), page.evaluate("scrollY")) == (zoom, 120)
+    assert (chart.evaluate(X_RANGE), page.evaluate("scrollY")) == (zoom, 40)
 
 
 def test_an_empty_store_says_so_and_fills_by_itself(page, expect, own_site):
@@ -55,11 +58,15 @@ def test_a_lost_connection_is_told_and_loses_no_note(page, expect, tmp_path):
         expect(page.locator("#connection")).to_contain_text("Connection lost")
         expect(page.locator(".live")).to_be_hidden()
         page.get_by_role("button", name="Acknowledge").click()
-        expect(page.locator("#connection")).to_contain_text("not saved")
+        expect(page.locator(".form-fault")).to_contain_text("Not saved")
         with serving(site.service, port=int(url.rpartition(":")[2])):
             expect(page.locator("#connection")).to_be_hidden()
+            expect(page.locator(".form-fault")).to_contain_text("Not saved")
+            page.reload()
+            expect(page.get_by_label("Note")).to_have_value("On it")
             page.get_by_role("button", name="Acknowledge").click()
-            expect(page.locator("#acknowledgement")).to_contain_text("On it")
+            expect(page.locator("#steps")).to_contain_text("On it")
+            expect(page.get_by_label("Note")).to_have_value("")
             page.close()
     page.faults[:] = [fault for fault in page.faults if "ERR_CONNECTION" not in fault]
 
@@ -80,6 +87,52 @@ def test_a_link_leads_through_signing_in(page, expect, own_site, monkeypatch):
     expect(page.get_by_label("Host", exact=True)).to_have_value(VICTIM)
     page.get_by_role("button", name="Sign out").click()
     expect(page.locator("h1")).to_have_text("Sign in")
+
+
+def test_a_browser_signs_in_and_acts_behind_nginx(chromium, expect, own_site, monkeypatch, tmp_path):
+    monkeypatch.setenv("SITCAST_TOKEN", TOKEN)
+    port = free_port()
+    site = own_site({"eve.json": history()}, f'server.public_url = "{public_url(port)}"\n[[source]]\npath = "logs"')
+    with nginx(tmp_path / "nginx", port, site.url), chromium.new_context(ignore_https_errors=True) as context:
+        page = context.new_page()
+        page.goto(site.service.warnings()[0]["url"])
+        page.get_by_label("Access token").fill(TOKEN)
+        page.keyboard.press("Enter")
+        page.get_by_label("Your name").fill("Kim")
+        page.get_by_role("button", name="Confirmed").click()
+        expect(page.locator("#steps")).to_contain_text("Kim confirmed it")
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.locator("h1")).to_have_text("Sign in")
+
+
+def test_another_sites_form_cannot_close_a_warning(chromium, own_site, monkeypatch):
+    monkeypatch.setenv("SITCAST_TOKEN", TOKEN)
+    site = own_site({"eve.json": history()})
+    (warning,) = site.service.warnings(is_open=True)
+    form = (
+        f'<form method="post" action="{warning["url"]}"><input name="name" value="x"><button name="do" value="close">'
+    )
+    # Another port of the same host gets the cookie, whatever its SameSite.
+    with web() as other, chromium.new_context() as context:
+        page = context.new_page()
+        page.request.post(f"{site.url}/sign-in", form={"token": TOKEN})
+        page.route(other.url, lambda route: route.fulfill(body=form, content_type="text/html"))
+        page.goto(other.url)
+        with page.expect_response(warning["url"]) as reply:
+            page.get_by_role("button").click()
+    assert reply.value.status == 403
+    assert site.service.warnings(is_open=True)[0]["history"] == []
+
+
+def test_the_focus_follows_a_host_while_another_rises_above_it(page, expect, own_site):
+    site = own_site({"eve.json": history()})
+    page.goto(site.url)
+    hosts = page.locator("#hosts .drivers a")
+    hosts.first.focus()
+    site.add(as_eve(attack(hours=3, target="10.0.0.9", sid=8) * 9))
+    expect(hosts.first).to_have_text("10.0.0.9")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text(VICTIM)
 
 
 def test_the_theme_follows_the_system_until_one_is_chosen(page, expect, site):
@@ -125,7 +178,7 @@ def test_the_keyboard_alone_reaches_a_host_and_its_export(page, expect, site):
 def test_every_view_fits_a_phone_and_names_its_levels(page, marked_site):
     page.set_viewport_size({"width": 360, "height": 740})
     warning = page.request.get(f"{marked_site.url}/api/v1/warnings").json()[0]["id"]
-    for view in ("sites", "now", "why", f"why?host={VICTIM}", "warnings", f"warnings/{warning}", "mute", "trust"):
+    for view in ("sites", "now", "why", f"why?host={VICTIM}", "warnings", f"warnings/{warning}", *OTHER_VIEWS):
         page.goto(f"{marked_site.url}/{view}")
         page.wait_for_function("() => [...document.querySelectorAll('.chart')].every(chart => chart.opened)")
         assert page.evaluate("document.documentElement.scrollWidth") == 360, view

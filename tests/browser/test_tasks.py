@@ -5,7 +5,7 @@ import re
 import tomllib
 
 import pytest
-from dashboard.served import ATTACKER, END, MARKUP, VICTIM, history
+from dashboard.served import ATTACKER, END, MARKUP, VICTIM, attack, history
 from made_sites import as_eve, at, office
 
 
@@ -54,6 +54,7 @@ def test_several_sites_are_ranked(page, expect, own_site):
     expect(page.locator(".sites strong")).to_have_text(["zagreb", "berlin"])
     page.get_by_role("link", name="zagreb").click()
     page.get_by_role("link", name="Look into it").click()
+    expect(page.locator("#decide")).to_be_visible()
     expect(page.locator("#site-menu summary")).to_have_text("zagreb")
     page.locator("#site-menu summary").click()
     page.get_by_role("link", name="berlin").click()
@@ -108,9 +109,9 @@ def test_the_heat_map_and_the_search_lead_to_a_host(page, expect, site):
     page.mouse.up()
     expect(page.locator("h1")).to_have_text(VICTIM)
     page.get_by_role("link", name="Network").click()
-    page.get_by_label("Find a host").fill("0.3")
-    page.keyboard.press("Enter")
-    expect(page).to_have_url(f"{site.url}/why?host=10.0.0.3")
+    expect(page.locator("h1")).to_have_text("Network")
+    page.keyboard.type("/0.0.3\n")
+    expect(page).to_have_url(f"{site.url}/why?host=10.0.0.3&last=all")
 
 
 def test_a_warning_is_explained_and_acknowledged(page, expect, own_site):
@@ -123,8 +124,16 @@ def test_a_warning_is_explained_and_acknowledged(page, expect, own_site):
     page.get_by_label("Your name").fill(MARKUP)
     page.get_by_label("Note").fill("Isolated the host")
     page.get_by_role("button", name="Acknowledge").click()
-    expect(page.locator("#acknowledgement")).to_contain_text(f"{MARKUP} Wed 11 Mar 2026, 15:59 Isolated the host")
+    expect(page.locator("#steps")).to_contain_text(f"{MARKUP} acknowledged it Wed 11 Mar 2026, 15:59 Isolated the host")
     expect(page.locator(".badge")).to_have_count(0)
+    page.get_by_label("Your name").fill("Ana")
+    page.get_by_role("button", name="Add the note").click()
+    expect(page.locator(".form-fault")).to_contain_text("Note: it must be filled in")
+    page.faults[:] = [fault for fault in page.faults if "400" not in fault]
+    for button, standing in (("False alarm", "Closed False alarm"), ("Reopen", "Open"), ("Acknowledge", "✓ Ana")):
+        page.get_by_role("button", name=button).click()
+        expect(page.locator("#standing")).to_contain_text(standing)
+    expect(page.locator("#steps")).to_contain_text(re.compile("Isolated the host.*false alarm.*reopened it", re.S))
     page.goto(f"{site.url}/warnings?show=acknowledged")
     expect(page.locator("#list tbody tr")).to_have_count(1)
     assert traces(page, "#timeline-chart")
@@ -150,6 +159,67 @@ def test_a_mute_is_previewed_and_its_lines_work_in_the_config(page, expect, own_
     expect(page.locator("#parts tfoot")).to_contain_text(promised)
 
 
+def test_a_mute_is_previewed_afresh_applied_found_again_and_undone(page, expect, own_site):
+    site = own_site({"eve.json": history()})
+    page.goto(f"{site.url}/tuning")
+    page.get_by_role("link", name="Mute a rule").click()
+    page.get_by_label("Source", exact=True).fill(ATTACKER)
+    page.keyboard.press("Enter")
+    expect(page.locator("#preview")).to_contain_text("would hide 36 high", timeout=120_000)
+    page.get_by_label("Reason").fill("Our own scanner")
+    site.add(as_eve(attack(END - 1, 1, sid=8)))
+    expect(page.locator("#arrived")).to_contain_text("12 of them high or critical")
+    expect(page.get_by_label("Reason")).to_have_value("Our own scanner")
+    page.get_by_role("link", name="Preview again").click()
+    expect(page.locator("#preview")).to_contain_text("would hide 48 high", timeout=120_000)
+    page.get_by_label("Reason").fill("Our own scanner")
+    page.get_by_label("Your name").fill("Kim")
+    page.get_by_role("button", name="Apply the mute").click()
+    expect(page.locator(".rules")).to_contain_text(re.compile("Our own scanner.*Until Fri 10 Apr.*Made by Kim", re.S))
+    assert tomllib.loads(exported(page, "as TOML").path().read_text())["mute"][0]["source"] == ATTACKER
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".rules")).to_contain_text("Undone by Kim")
+    assert site.service.config.settings.mute == ()
+
+
+def test_a_known_event_is_previewed_and_applied(page, expect, own_site):
+    site = own_site({"eve.json": history()})
+    page.goto(f"{site.url}/event?host={VICTIM}")
+    page.faults.clear()  # it has no times yet
+    page.get_by_label("Start").fill("2026-03-11T12:00")
+    page.get_by_label("End", exact=True).fill("2026-03-11T18:00")
+    page.get_by_role("button", name="Preview").click()
+    expect(page.locator("#mute-pages")).to_contain_text("1 fewer", timeout=120_000)
+    page.get_by_label("Reason").fill("Red team")
+    page.get_by_label("Your name").fill("Kim")
+    page.get_by_role("button", name="Apply the known event").click()
+    expect(page.locator(".rules")).to_contain_text("Red team")
+    site.step()
+    page.goto(f"{site.url}/why?host={VICTIM}")
+    expect(page.locator("#risk-chart")).to_contain_text("Red team")
+
+
+def test_a_zoom_and_a_row_keep_the_range_the_measure_and_the_place(page, expect, site):
+    page.goto(f"{site.url}/why?last=7d&measure=alerts")
+    drag(page, "#risk-chart", 0.95, 0.99)
+    page.locator("#risk-chart .nsewdrag").dblclick(force=True)
+    expect(page.locator("#fault")).to_have_count(0)
+    page.reload()
+    drag(page, "#risk-chart", 0.1, 0.2)
+    expect(page).to_have_url(re.compile("start="))
+    traces(page)
+    page.locator("#risk-chart .nsewdrag").dblclick(force=True)
+    expect(page).to_have_url(f"{site.url}/why?last=7d&measure=alerts")
+    traces(page)
+    page.evaluate("scrollTo(0, 200)")
+    page.locator("#parts tbody a").first.click()
+    expect(page.locator("h1")).to_have_text(VICTIM)
+    expect(page.locator(".choice [aria-current]")).to_have_text(["7d", "Alerts"])
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Network")
+    assert page.evaluate("scrollY") == 200
+
+
 def test_trust_shows_the_record_at_once_and_the_leaderboard_when_it_is_ready(page, expect, site):
     page.goto(f"{site.url}/trust")
     expect(page.locator("#record")).to_contain_text(re.compile(r"expected range\d+%.*seasonal naive\s*\d+% ", re.S))
@@ -165,7 +235,7 @@ def test_trust_shows_the_record_at_once_and_the_leaderboard_when_it_is_ready(pag
 
 def test_a_view_exports_csv(page, site):
     page.goto(f"{site.url}/why?host={VICTIM}&service=tcp/80")
-    with exported(page, "This view as CSV").path().open() as file:
+    with exported(page, "Risk by signature as CSV").path().open() as file:
         assert [row["signature"] for row in csv.DictReader(file)] == ["web shell", "policy"]
 
 

@@ -50,6 +50,6 @@ def _serve(port: int | None, days: int, hosts: int, rate: float, seed: int) -> N
     from sitcast.web import serve
 
     with live_site(days, hosts, rate, seed) as config:
-        hints = "A second attack begins within a minute.", f"To try a mute, add its lines to {config}."
+        hint = "A second attack begins within a minute."
         store = config.with_name("store")
-        serve(config=config, store=store, port=port, ready=lambda url: note(f"Open {url}. Stop with Ctrl-C.", *hints))
+        serve(config=config, store=store, port=port, ready=lambda url: note(f"Open {url}. Stop with Ctrl-C.", hint))
