@@ -222,7 +222,7 @@ def test_a_zoom_and_a_row_keep_the_range_the_measure_and_the_place(page, expect,
 
 def test_trust_shows_the_record_at_once_and_the_leaderboard_when_it_is_ready(page, expect, site):
     page.goto(f"{site.url}/trust")
-    expect(page.locator("#record")).to_contain_text(re.compile(r"expected range\d+%.*seasonal naive\s*\d+% ", re.S))
+    expect(page.locator("#record")).to_contain_text(re.compile(r"earned belief.*simple rule.*expected range\d+%", re.S))
     assert "Expected (80%)" in traces(page)
     expect(page.locator("#days tbody tr").first).to_be_visible()
     board = page.locator("#leaderboard tbody")

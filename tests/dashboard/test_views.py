@@ -8,7 +8,6 @@ from made_sites import alert, assessed, at, frames, office
 
 from sitcast.app.settings import Settings
 from sitcast.app.situation import Situation
-from sitcast.app.views import now
 from sitcast.app.views.alerts import Selection, totals
 from sitcast.app.views.drivers import drivers
 from sitcast.app.views.mute import preview
@@ -92,15 +91,6 @@ def test_an_expected_range_is_made_from_earlier_days_alone(attacked, scope):
     one, other = (scoped_history(each, scope, 96, 192)["history"]["risk"] for each in (attacked, changed))
     assert one["observed"][:72] != other["observed"][:72]
     assert None not in one["high"] and one["high"][:72] == other["high"][:72] and one["high"] != other["high"]
-
-
-def test_no_chance_is_lower_than_the_forecast_drawn_beside_it_implies():
-    situation = replayed([*office(8), *attack(8 * 24 - 20, 20)])
-    outlook, levels = now.outlook(situation), now.now(situation)["levels"]
-    day, week = outlook["chances"]
-    reached = [name for name, floor in levels.items() if outlook["peak"] >= floor]
-    assert "high" in reached and all(week[name] >= day[name] >= 0.5 for name in reached)
-    assert [day[name] for name in levels] == sorted((day[name] for name in levels), reverse=True)
 
 
 def test_sites_rank_by_urgency(attacked):

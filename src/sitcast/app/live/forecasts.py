@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sitcast.app.views.now import FAN, known
+from sitcast.app.views.now import known
+from sitcast.app.views.outlook import FAN
 from sitcast.core.grid import MICROSECOND, micros
 from sitcast.core.history import Floats
 from sitcast.evaluate import scores

@@ -18,6 +18,7 @@ from sitcast.app.live.tracker import GRACE, SKEW, Round, Tracker, Update
 from sitcast.app.settings import Settings
 from sitcast.app.situation import Situation
 from sitcast.app.views import now
+from sitcast.app.views.outlook import outlook as network_outlook
 from sitcast.core import phrases
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY, MINUTE, micros
@@ -36,7 +37,7 @@ class SiteView:
     """A site at one moment. It never changes, so any thread may read it."""
 
     situation: Situation
-    outlook: dict[str, Any] | None  # as `views.now.outlook` gives it
+    outlook: dict[str, Any] | None  # as `views.outlook.outlook` gives it
     live: bool  # False: old logs, shown as they ended
     minutes_ahead: int  # with records dated in the future, which wait for their time
 
@@ -225,6 +226,6 @@ def _in_brief(view: SiteView) -> str:
 
 def _outlook(situation: Situation) -> dict[str, Any] | None:
     try:
-        return now.outlook(situation)
+        return network_outlook(situation)
     except SitcastError:  # the model wants more history, and the rest can be shown without it
         return None

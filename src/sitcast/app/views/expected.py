@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from sitcast.app.situation import Situation
-from sitcast.app.views.now import FAN, as_columns
+from sitcast.app.views.outlook import FAN, as_columns, quick_model
 from sitcast.app.views.scope import Scope
 from sitcast.core.history import Floats, History
-from sitcast.models import BASELINES, get_model
+from sitcast.models import get_model
 from sitcast.warn.baseline import LEAST_HISTORY, MODEL_MEMORY, QUANTILES
 
 MOST_DAYS, MOST_REMEMBERED = 92, 4000
@@ -29,9 +29,7 @@ class ScopeSeries:
         self._values, self._node = scope.series(site, self._first, end), scope.node(site)
         self._has_history = scope.source is None
         self.observed = np.where(site.watched(self._node, start, end), self._values[:, start - self._first :], np.nan)
-        # The papers' models take seconds to fit, which is too long for a click.
-        configured = situation.settings.warnings.model
-        self.model = configured if configured in BASELINES else "auto"
+        self.model = quick_model(situation.settings.warnings.model)
 
     def expected(self) -> Floats:
         """Each day as forecast at its midnight, shaped (measure, bucket, QUANTILES); NaN with too little history."""
@@ -46,7 +44,7 @@ class ScopeSeries:
         return found[:, self._start - origins[0] : end - origins[0]]
 
     def ahead(self, horizon: int) -> dict[str, Any] | None:
-        """From the unfinished bucket on, in the shape of `now.outlook`. None for the past or too little history."""
+        """From the unfinished bucket on, in the shape of `outlook.outlook`. None for the past or too little history."""
         site = self._site
         if self._end < site.length:
             return None

@@ -1,25 +1,20 @@
-"""The models, the papers' among them, on a network's own recent risk."""
+"""The other models, the papers' among them, on the days of the network's track record."""
 
-from typing import Any
-
-import numpy as np
 import polars as pl
 
-from sitcast.app.backtest import DEFAULT_MODELS, backtest
-from sitcast.app.situation import Situation
-from sitcast.risk.tree import NETWORK
+from sitcast.app.backtest import ALWAYS, DEFAULT_MODELS
+from sitcast.app.views.track_record import ScoredDays
+from sitcast.evaluate import leaderboard as tables
+from sitcast.evaluate.contest import Outcome, contest
+from sitcast.models import get_model
 
-MOST_BUCKETS, ORIGINS, REFIT_EVERY = 56 * 24, 10, 5
-
-
-def network_series(situation: Situation) -> pl.DataFrame:
-    site = situation.site
-    history = site.history(np.array([NETWORK]), "risk", site.length, MOST_BUCKETS)
-    y = pl.Series(history.values[0], nan_to_null=True)
-    return pl.DataFrame({"ds": history.grid.times(history.length), "y": y}).with_columns(unique_id=pl.lit("network"))
+FITS = 2
 
 
-def leaderboard(series: pl.DataFrame, model: str) -> dict[str, Any]:
-    """It takes seconds."""
-    tested = backtest(series, models=[model, *DEFAULT_MODELS], origins=ORIGINS, refit_every=REFIT_EVERY)
-    return {"board": tested.leaderboard, "levels": tested.levels, "method": tested.method}
+def leaderboard(scored: ScoredDays) -> pl.DataFrame:
+    """The model in use enters with the forecasts that it issued. It takes seconds."""
+    schedule = scored.schedule
+    others = {name: get_model(name) for name in (*DEFAULT_MODELS, *ALWAYS) if name != scored.model}
+    outcomes = contest(others, [schedule], scored.issued.levels, refit_every=-(-len(schedule.origins) // FITS))
+    outcomes[scored.model] = Outcome(scored.model, (scored.issued,))
+    return tables.leaderboard(outcomes, tables.series_scores(outcomes, [schedule], pl.Series(["network"])))

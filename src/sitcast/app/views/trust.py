@@ -1,25 +1,14 @@
-"""Whether the data and the forecast can be trusted."""
+"""Whether the data can be trusted."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from sitcast.app.situation import Situation
-from sitcast.app.views.now import known
-from sitcast.core.history import Floats, History
-from sitcast.evaluate import scores
-from sitcast.evaluate.rolling import Rolled, roll
-from sitcast.models import get_model
+from sitcast.app.views.track_record import track_record as track_record
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.charge import UNASSIGNED
 from sitcast.risk.tree import NETWORK
-from sitcast.warn.baseline import MEDIAN, QUANTILES, TOP, UPPER
-
-RIVALS = ("seasonal-naive", "recent-quantiles")
-FEWEST_DAYS, MOST_DAYS = 3, 28
-ROUNDING = 0.5  # a count of 0 is not below a forecast of 0.1
 
 
 def silent_sensors(site: Assessment) -> set[str]:
@@ -75,50 +64,3 @@ def data_quality(site: Assessment) -> dict[str, Any]:
             for lapse in site.lapses
         ],
     }
-
-
-def track_record(situation: Situation) -> dict[str, Any] | None:
-    """The network's recent day-ahead forecasts against what happened, and against simple rivals. None if too few."""
-    site = situation.site
-    horizon = site.buckets(situation.settings.warnings.horizon)
-    # Those that were stored under a shorter horizon cannot be held to this one.
-    whole = (origin for origin, issued in situation.issued.items() if issued.quantiles.shape[1] >= horizon)
-    finished = [origin for origin in whole if origin + horizon < site.length][-MOST_DAYS:]
-    if len(finished) < FEWEST_DAYS:
-        return None
-    history: History = site.history(np.array([NETWORK]), "risk", site.length, site.length)
-    rivals = {name: roll(get_model(name), history, horizon, QUANTILES, finished) for name in RIVALS}
-    said = np.stack([situation.issued[origin].quantiles[:1, :horizon] for origin in finished])
-    own = replace(rivals[RIVALS[0]], quantiles=said)
-    loss, under = scores.quantile_loss(own), scores.coverage(own)[0]
-    skill = {
-        name: known(1 - scores.relative_loss(loss, scores.quantile_loss(rolled))) for name, rolled in rivals.items()
-    }
-    inside = (own.actual >= said[..., 0] - ROUNDING) & (own.actual <= said[..., UPPER] + ROUNDING)
-    within = np.where(np.isnan(own.actual), np.nan, inside)
-    losses = {name: _loss_by_origin(rolled) for name, rolled in (("loss", own), ("naive_loss", rivals[RIVALS[0]]))}
-    days = [
-        {
-            "origin": site.iso(site.edges[origin]),
-            "expected_peak": float(said[row, ..., MEDIAN].max()),
-            "actual_peak": known(np.fmax.reduce(own.actual[row, 0])),
-            "in_range": known(float(scores.known_mean(within[row]))),
-            **{name: known(values[row]) for name, values in losses.items()},
-        }
-        for row, origin in enumerate(finished)
-    ]
-    return {
-        "model": situation.settings.warnings.model,
-        "forecasts": len(finished),
-        "under_q0.9": known(under[UPPER]),
-        "under_q0.99": known(under[TOP]),
-        "skill": skill,
-        "no_better_than": [name for name, gain in skill.items() if gain is None or gain <= 0],
-        "in_range": known(float(scores.known_mean(within))),  # from the 10% line to the 90% line
-        "days": days[::-1],
-    }
-
-
-def _loss_by_origin(rolled: Rolled) -> Floats:
-    swapped = replace(rolled, quantiles=rolled.quantiles.swapaxes(0, 1), actual=rolled.actual.swapaxes(0, 1))
-    return scores.quantile_loss(swapped)

@@ -13,7 +13,7 @@ from sitcast.app.sites import site_zone
 from sitcast.app.views.drivers import drivers as drivers_of
 from sitcast.app.views.drivers import host_marks
 from sitcast.app.views.expected import ScopeSeries
-from sitcast.app.views.now import LEAST_HORIZON
+from sitcast.app.views.outlook import LEAST_HORIZON
 from sitcast.app.views.scope import Scope, buckets_asked, host_called
 from sitcast.app.views.trust import sensors
 from sitcast.core.grid import format_duration

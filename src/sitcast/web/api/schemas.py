@@ -77,13 +77,18 @@ class Now(Reply):
 
 
 class Chances(Reply):
-    """Of reaching each level within so many seconds."""
+    """Of reaching each level within so many seconds. It is 1 only for a level that the running bucket has reached."""
 
+    start: Time
     seconds: float
     normal: float
     elevated: float
     high: float
     severe: float
+
+
+class DayAhead(Chances):
+    likely_level: Level
 
 
 class Total(Reply):
@@ -110,8 +115,14 @@ class Outlook(Reply):
     """That of `peak`."""
     likely_level: Level | None = None
     """The highest that is more likely than not to be reached."""
+    levels: dict[str, float] | None = None
+    """The risk at which each level begins."""
+    reached: list[Level] = []
+    """By the last finished bucket or the running one."""
     total_alerts: Total | None = None
     chances: list[Chances] = []
+    days: list[DayAhead] = []
+    """Each 24 hours of the coming week."""
 
 
 class Series(Reply):

@@ -8,10 +8,12 @@ from fastapi import Response
 from sitcast.app.inspect import account
 from sitcast.app.live.status import all_faults, status, why_unseen
 from sitcast.app.report import findings
-from sitcast.app.views import now, timeline
+from sitcast.app.views import timeline
 from sitcast.app.views.drivers import hosts_and_causes
+from sitcast.app.views.outlook import LEAST_HORIZON
 from sitcast.app.views.scope import Scope, recent
 from sitcast.app.views.sites import ranked_sites
+from sitcast.app.views.track_record import track_record
 from sitcast.app.views.unusual import unusual_hosts
 from sitcast.core.grid import DAY, WEEK
 from sitcast.render.answers import answers
@@ -54,19 +56,18 @@ def present(visit: Visited) -> Response:
     situation, outlook = visit.view.situation, visit.view.outlook
     site, weekly = situation.site, visit.query.get("ahead") == "7d"
     past = recent(site, max(WEEK if weekly else 4 * DAY, 28 * site.grid.step))
-    course = timeline.scoped_history(situation, Scope(), *past, max(site.buckets(WEEK), now.LEAST_HORIZON))
-    history, week = course["history"], course["outlook"]
-    ahead = week or outlook if weekly else outlook
+    charted = timeline.scoped_history(situation, Scope(), *past, max(site.buckets(WEEK), LEAST_HORIZON) * weekly)
+    history, ahead = charted["history"], charted["outlook"] or outlook
     if visit.wants_csv:
         return visit.csv("now", _table(history, ahead))
     found: dict[str, Any] = {"now": visit.view.now, "outlook": outlook, "data": visit.data(visit.logs())}
+    found["track_record"] = track_record(situation)
     warnings = visit.warnings(limit=100)
     return visit.page(
         "now.html",
         **found,
         answers=answers(found),
         weekly=weekly,
-        days=now.days_ahead(site, week) if week and site.grid.step <= DAY else [],
         figure=history_figure(history, "risk", ahead, found["now"]["levels"], warnings, height=290),
         open_warnings=sorted(visit.warnings(is_open=True), key=_urgency, reverse=True),
         hosts=visit.marked(hosts_and_causes(site, *recent(site), ROWS)),

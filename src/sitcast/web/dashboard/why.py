@@ -10,6 +10,7 @@ from fastapi.responses import RedirectResponse
 
 from sitcast.app.views import alerts, now, timeline
 from sitcast.app.views.drivers import drivers, parts_of
+from sitcast.app.views.outlook import LEAST_HORIZON
 from sitcast.app.views.raw_logs import raw_filters
 from sitcast.app.views.scope import Scope, buckets_asked
 from sitcast.app.views.unusual import unusual_hosts
@@ -120,7 +121,7 @@ def around(site: Assessment, start: int, end: int, *, zoomed: bool) -> tuple[int
 def scope_figure(visit: Visit, scope: Scope, measure: str, shown: Sequence[int], chosen: Sequence[int]) -> Figure:
     situation = visit.view.situation
     site, (first, last) = situation.site, shown
-    horizon = min(max(site.buckets(DAY), now.LEAST_HORIZON), max((last - first) // 3, now.LEAST_HORIZON))
+    horizon = min(max(site.buckets(DAY), LEAST_HORIZON), max((last - first) // 3, LEAST_HORIZON))
     course = timeline.scoped_history(situation, replace(scope, pairs=None), first, last, horizon)
     levels = now.levels_at(site, chosen[1] - 1) if measure == "risk" and not scope.given else None
     own = [
