@@ -6,12 +6,12 @@ groups:
     rules:
       - alert: SitcastSurge
         # Without the level, so that an escalation does not end one alert and start another.
-        expr: sum without (level) (sitcast_open_warnings{kind="surge"}) > 0
+        expr: sum without (level) (sitcast_open_pages{kind="surge"}) > 0
         labels: { severity: critical }
         annotations:
           summary: "Risk at site {{ $labels.site }} is far above its forecast"
       - alert: SitcastOutlook
-        expr: sum without (level) (sitcast_open_warnings{kind="outlook"}) > 0
+        expr: sum without (level) (sitcast_open_pages{kind="outlook"}) > 0
         labels: { severity: warning }
         annotations:
           summary: "High risk has become likely at site {{ $labels.site }}"

@@ -87,6 +87,7 @@ def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]
         "attackers": leading_attackers(site, 0, site.length, HEAT_MAP_ROWS // 2),
         "signatures": drivers(site, "signature", 0, site.length, HEAT_MAP_ROWS // 2),
         "pages": sum(episode.paged for episode in episodes),
+        "listed_only": sum(not episode.paged for episode in episodes),
         "budget": situation.settings.warnings.pages_per_week,
         "warming_up": situation.warming_up,
         "warnings": warnings,

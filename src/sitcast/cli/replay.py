@@ -53,10 +53,11 @@ def print_warnings(warnings: list[dict[str, Any]]) -> None:
         lasted = phrases.lasting(resolved - opened) if resolved else "open"
         site = "" if warning["site"] == "default" else f"{warning['site']}: "
         cause = f": {warning['signatures'][0]['signature']}" if warning["signatures"] and not warning["story"] else ""
-        return [warning["id"], f"{opened:%Y-%m-%d %H:%M}", lasted, warning["level"], site + warning["title"] + cause]
+        paged, text = "yes" if warning["paged"] else "no", site + warning["title"] + cause
+        return [warning["id"], f"{opened:%Y-%m-%d %H:%M}", lasted, warning["level"], paged, text]
 
     if warnings:
-        print_table(["Id", "Opened", "Lasted", "Level", "Warning"], map(row, warnings))
+        print_table(["Id", "Opened", "Lasted", "Level", "Paged", "Warning"], map(row, warnings))
         print()
 
 
@@ -64,7 +65,9 @@ def _print_replay(found: dict[str, Any]) -> None:
     print_stories(found["warnings"])
     print_warnings(found["warnings"])
     pages = phrases.count(found["pages"], "page")
-    print(f"{pages}: {found['pages_per_week']:g} a week, on a budget of {found['budget']:g}.")
+    listed = len(found["warnings"]) - found["pages"]
+    more = f" Listed without a page: {phrases.count(listed, 'warning')}." if listed else ""
+    print(f"{pages}: {found['pages_per_week']:g} a week, on a budget of {found['budget']:g}.{more}")
     if crossings := found["crossings"]:
         times = phrases.count(len(crossings), "time")
         print(f"\nThe network rose to {found['level']} {times}; {found['missed']} had no warning.")

@@ -76,7 +76,7 @@ def _print_summary(found: dict[str, Any]) -> None:
     if found["hosts"]["alerts"] > recent["hosts"]["alerts"]:
         _print_drivers("Hosts, whole period", found["hosts"])
     _print_attackers(found["attackers"])
-    print_paragraph(warnings_in_words(found) + " `sitcast replay` lists them." * bool(found["pages"]))
+    print_paragraph(warnings_in_words(found) + " `sitcast replay` lists them." * bool(found["warnings"]))
     if found["noisy_rules"] and not found["warming_up"]:
         rule = found["noisy_rules"][0]
         share = phrases.percent(rule["share_of_alerts"])

@@ -115,7 +115,9 @@ def _lapses_in_words(lapses: list[dict[str, Any]]) -> str:
 
 
 def warnings_in_words(found: dict[str, Any]) -> str:
-    words = f"{count(found['pages'], 'warning')} in this period, on a budget of {found['budget']:g} a week."
+    words = f"{count(found['pages'], 'page')} in this period, on a budget of {found['budget']:g} a week."
+    if found["listed_only"]:
+        words += f" Listed without a page: {count(found['listed_only'], 'warning')}."
     return f"{words} The history is still too short to tell a surge from the usual." if found["warming_up"] else words
 
 

@@ -10,8 +10,10 @@ import polars as pl
 from sitcast.risk.settings import RiskSettings
 from sitcast.risk.tree import engine_for
 
-REPEATS = ("bucket", "host", "service", "rule", "signature")
-CELL = (*REPEATS, "category", "severity", "action", "muted", "weight", "flow")
+_PLACE = ("bucket", "host", "service")
+# Alerts of one rule are repeats whatever their text, which may name a file, a package or a user.
+_REPEATS = pl.struct(*_PLACE, pl.coalesce("rule", "signature")).hash()
+CELL = (*_PLACE, "rule", "signature", "category", "tags", "at_source", "severity", "action", "muted", "weight", "flow")
 DENIAL_OF_SERVICE = r"(?i)denial.of.service|\bd?dos\b"
 BANDWIDTH_FACTOR = 100
 # Risk is kept in binary fractions of this size, so that sums are exact in any order.
@@ -41,7 +43,7 @@ def score(cells: pl.DataFrame, settings: RiskSettings, step: timedelta) -> pl.Da
     risk = pl.col("weight") * repeats
     if settings.link_mbps is not None:
         flow = "bucket", "host", "service", "flow"
-        share = pl.col("bytes").max().over(flow) / pl.len().over(flow) / _capacity(settings.link_mbps, step)
+        share = pl.col("bytes").max().over(flow) / pl.len().over(flow) / capacity(settings.link_mbps, step)
         cells = cells.with_columns(share=share.fill_null(0))
         share = pl.col("share") / pl.col("share").sum().over("bucket", "host", "service").clip(lower_bound=1)
         risk += pl.col("weight") * BANDWIDTH_FACTOR * share
@@ -57,7 +59,7 @@ def _damped_repeats(cells: pl.DataFrame) -> pl.Series:
 
     Where repeats differ in weight, the heaviest count first: blocked repeats can then never dilute an allowed one.
     """
-    keyed = cells.select("weight", "count", key=pl.struct(REPEATS).hash()).with_row_index()
+    keyed = cells.select("weight", "count", key=_REPEATS).with_row_index()
     mixed = keyed.filter(pl.col("key").is_duplicated()).sort("weight", descending=True)
     mixed = mixed.with_columns(upto=pl.col("count").cum_sum().over("key"))
     upto, alike = pl.col("upto").max().over("key", "weight"), pl.col("count").sum().over("key", "weight")
@@ -68,7 +70,7 @@ def _damped_repeats(cells: pl.DataFrame) -> pl.Series:
 def arrivals(alerts: pl.DataFrame, settings: RiskSettings, step: timedelta) -> pl.DataFrame:
     """Adds `risk`: what each row, in time order, adds to its bucket's running total."""
     count, weight = pl.col("count"), pl.col("weight")
-    alerts = alerts.sort("time").with_row_index().with_columns(key=pl.struct(REPEATS).hash())
+    alerts = alerts.sort("time").with_row_index().with_columns(key=_REPEATS)
     added = (weight * count).alias("risk")
     if settings.formula == "damped":
         # Heaviest first, without looking ahead: a row counts in every layer of weight up to its own.
@@ -84,13 +86,13 @@ def arrivals(alerts: pl.DataFrame, settings: RiskSettings, step: timedelta) -> p
         flow = "bucket", "host", "service", "flow"
         so_far = pl.col("bytes").fill_null(0).cum_max()
         alerts = alerts.with_columns(
-            share=(so_far - so_far.shift(fill_value=0)).over(flow) / _capacity(settings.link_mbps, step)
+            share=(so_far - so_far.shift(fill_value=0)).over(flow) / capacity(settings.link_mbps, step)
         )
         used = pl.col("share").cum_sum().clip(upper_bound=1)
         added += weight * BANDWIDTH_FACTOR * (used - used.shift(fill_value=0)).over("bucket", "host", "service")
     return alerts.with_columns(risk=added).drop("index", "key", "share", strict=False)
 
 
-def _capacity(link_mbps: float, step: timedelta) -> float:
+def capacity(link_mbps: float, step: timedelta) -> float:
     """The bytes that the link can carry in one bucket."""
     return link_mbps * 1e6 / 8 * step.total_seconds()

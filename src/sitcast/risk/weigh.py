@@ -16,7 +16,8 @@ SEVERITY_WEIGHTS = {"unrated": 10.0, "low": 10.0, "medium": 100.0, "high": 1000.
 
 def weigh(charged: pl.LazyFrame, addresses: Addresses, site: Site) -> pl.LazyFrame:
     """Applies the severity overrides, and adds `muted` and `weight`."""
-    severity = pl.col("severity")
+    # A finding's severity is that of a weakness, and tells of no attack.
+    severity = pl.when("finding").then(pl.lit("low", dtype=SEVERITY)).otherwise("severity")
     for pattern, override in site.risk.severity.items():
         severity = pl.when(is_signature([pattern])).then(pl.lit(override, dtype=SEVERITY)).otherwise(severity)
     muted = pl.any_horizontal(False, *(_matches(mute, addresses, site) for mute in site.mutes))

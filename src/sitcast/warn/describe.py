@@ -10,8 +10,10 @@ from sitcast.core.warning import Escalation, HostShare, SignatureShare, SiteWarn
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.contributions import contributions
 from sitcast.risk.tree import between, node_name, within
+from sitcast.warn import surge_words
 from sitcast.warn.evidence import cells_behind, sources_behind
 from sitcast.warn.intrusions import IntrusionEpisode
+from sitcast.warn.meanings import IS_SIGN, with_meanings
 from sitcast.warn.responses import own_responses, responses_for
 from sitcast.warn.settings import WarningSettings
 from sitcast.warn.silences import LAPSE
@@ -19,12 +21,6 @@ from sitcast.warn.state import Episode, buckets_of
 from sitcast.warn.stories import stories
 
 LISTED = 10
-_TITLES = {
-    "spike": "Surge",
-    "climb": "Sustained climb",
-    "level": "High risk",
-    "first serious alert": "First serious alert in a week",
-}
 
 
 def describe(site: Assessment, episodes: Sequence[Episode], settings: WarningSettings) -> list[SiteWarning]:
@@ -35,18 +31,17 @@ def describe(site: Assessment, episodes: Sequence[Episode], settings: WarningSet
     for episode in episodes:
         match episode.kind:
             case "surge":
-                warning = _surge(site, episode, cells[episode.id], sources.get((episode.id,)))
+                warning = _surge(site, episode, cells[episode.id], sources.get((episode.id,)), settings)
             case "outlook":
                 warning = _outlook(site, episode, settings)
             case "silence":
                 warning = _silence(site, episode)
             case "intrusion":
                 warning = outline(site, episode, title="", where="", summary="").model_copy(update=told[episode.id])
-        labels = [f"{row.category} {row.signature}" for row in warning.signatures]
-        if episode.kind == "intrusion":
-            responses = [*own_responses(labels, settings.measures), *warning.measures]
-        else:
-            responses = responses_for(labels if episode.kind == "surge" else [episode.trigger], settings.measures)
+                labels = [f"{row.category} {row.signature}" for row in warning.signatures]
+                responses = [*own_responses(labels, settings.measures), *warning.measures]
+                warning = warning.model_copy(update={"measures": responses})
+        responses = warning.measures or responses_for([episode.trigger], settings.measures)
         described.append(warning.model_copy(update={"measures": responses}))
     return described
 
@@ -88,27 +83,28 @@ def with_drivers(warning: SiteWarning, cells: pl.DataFrame, sources: pl.DataFram
     return warning.model_copy(update=drivers)
 
 
-def _surge(site: Assessment, episode: Episode, cells: pl.DataFrame, sources: pl.DataFrame | None) -> SiteWarning:
-    where = _hosts_in_words(cells)
-    summary, figures = "", {}
+def _surge(
+    site: Assessment, episode: Episode, cells: pl.DataFrame, sources: pl.DataFrame | None, settings: WarningSettings
+) -> SiteWarning:
+    where, cells = surge_words.place_of(episode, cells), with_meanings(site, cells)
+    leading = surge_words.leading_cells(episode, cells)
+    title = f"{surge_words.subject_of(episode, leading)} on {where}"
+    warning = with_drivers(outline(site, episode, title=title, where=where, summary=""), cells, sources)
+    listed = cells.filter(pl.col("signature").is_in([row.signature for row in warning.signatures]))
+    found: dict[str, object] = {
+        "summary": surge_words.summary_of(site, episode, leading, warning.sources, warning.source_count),
+        "measures": responses_for(_labels(listed), settings.measures, _labels(leading), _labels(cells.filter(IS_SIGN))),
+    }
     if peak := episode.peak:
-        values = {key: round(getattr(peak, key), 1) for key in ("observed", "expected", "expected_at_most")}
-        observed, expected, at_most = map(phrases.number, values.values())
-        what = "Risk" if peak.measure == "risk" else "The alert count"
-        summary = f"{what} of {_place(node_name(*peak.node))} reached {observed} in one bucket"
-        summary += f"; expected {expected}, and rarely over {at_most}."
-        figures = values | {"measure": "risk" if peak.measure == "risk" else "alerts"}
-    warning = outline(site, episode, title=f"{_TITLES[episode.trigger]} on {where}", where=where, summary=summary)
-    return with_drivers(warning, cells, sources).model_copy(update=figures)
+        found |= {key: round(getattr(peak, key), 1) for key in ("observed", "expected", "expected_at_most")}
+        found["measure"] = "risk" if peak.measure == "risk" else "alerts"
+    return warning.model_copy(update=found)
 
 
-def _hosts_in_words(cells: pl.DataFrame) -> str:
-    hosts, services = contributions(cells, "host")["host"], cells["service"].unique()
-    if hosts.is_empty():
-        return "the network"
-    if len(hosts) > 1:
-        return f"{hosts[0]} and {phrases.count(len(hosts) - 1, 'other host')}"
-    return node_name(hosts[0], services[0] if len(services) == 1 else None)
+def _labels(cells: pl.DataFrame) -> list[str]:
+    return [
+        " ".join(filter(None, row)) for row in cells.select("kind", "outcome", "category", "signature").unique().rows()
+    ]
 
 
 def _outlook(site: Assessment, episode: Episode, settings: WarningSettings) -> SiteWarning:

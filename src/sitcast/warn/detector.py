@@ -20,10 +20,11 @@ from sitcast.risk.tree import between
 from sitcast.warn import budget, outlook
 from sitcast.warn.baseline import MEASURES, Baseline, Forecaster
 from sitcast.warn.climb import Climbs
-from sitcast.warn.crossings import CrossingFinder
+from sitcast.warn.crossings import Crossing, CrossingFinder
 from sitcast.warn.episodes import COOLDOWN, Episodes
 from sitcast.warn.intrusions import with_intrusions
 from sitcast.warn.open_surges import SurgeFollower
+from sitcast.warn.paging import FirstAlerts, Pager
 from sitcast.warn.settings import WarningSettings
 from sitcast.warn.signals import Signals
 from sitcast.warn.silences import silences
@@ -59,6 +60,7 @@ class Detector:
         self._forecaster = Forecaster(model, settings.refit)
         self._baseline: Baseline | None = None
         self._crossings = CrossingFinder()
+        self._first_alerts: FirstAlerts = {}
         self._intrusions = IntrusionFinder()
 
     @property
@@ -116,6 +118,8 @@ class Detector:
         thresholds = budget.todays_thresholds(site, state, silent, origin, self.settings.pages_per_week, baseline.hosts)
         crossings = self._crossings.by_bucket(site, origin, signals, scores, thresholds[:-1])
         follower = SurgeFollower(site, origin, end, signals)
+        suspects = _suspects(episodes, crossings)
+        pager = Pager(site, origin, end, suspects, self.settings.pages_per_week, self._first_alerts)
         likely = outlooks.max(axis=0) > thresholds[-1]
         for column, bucket in enumerate(range(origin, end)):
             if not (episodes.open or likely[column] or bucket in crossings):
@@ -134,6 +138,8 @@ class Detector:
                     episode.until = until
             for episode in episodes.of_kind("surge"):
                 follower.follow(episode, bucket)
+                if episode.until == until:
+                    pager.consider(episode, bucket, episodes.all)
 
         if day_end < site.length:
             highest = np.zeros((len(budget.SIGNALS), end - origin))
@@ -172,6 +178,14 @@ class Detector:
         usual = np.stack([near.usual[network], far.usual])
         self.issued[baseline.origin] = Issued(baseline.origin, day_end, baseline.quantiles[:, 0].copy(), chances, usual)
         return near, far
+
+
+def _suspects(episodes: Episodes, crossings: dict[int, list[Crossing]]) -> tuple[set[str], set[str]]:
+    """The hosts of the open surges and of the day's crossings, and the signatures that the network's are blamed on."""
+    surges, crossed = episodes.of_kind("surge"), [each for found in crossings.values() for each in found]
+    hosts = {host for surge in surges for host in surge.hosts} | {each.node[0] for each in crossed if each.node[0]}
+    signatures = {surge.signatures[0] for surge in surges} | {each.signature for each in crossed if not each.node[0]}
+    return hosts, signatures
 
 
 def _cool_down(site: Assessment, episodes: Episodes, bucket: int) -> None:

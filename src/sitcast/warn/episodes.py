@@ -8,6 +8,7 @@ from sitcast.core.warning import Kind, Level
 from sitcast.risk.levels import LEVELS
 from sitcast.risk.tree import Node
 from sitcast.warn.crossings import Crossing
+from sitcast.warn.paging import is_worth_an_outlook
 from sitcast.warn.signals import FIRST_SERIOUS
 from sitcast.warn.state import Episode
 
@@ -44,13 +45,14 @@ class Episodes:
         members = {each.id: dict.fromkeys(each.nodes) for each in surges}
         for crossing in crossings:
             episode = next((each for each in surges if _same_cause(each, crossing)), None)
+            nearest = sorted(surges, key=lambda each: not _explains(each, crossing))
             episode = episode or next(
-                (each for each in surges if _same_place(each, members[each.id], crossing, since)), None
+                (each for each in nearest if _same_place(each, members[each.id], crossing, since)), None
             )
             level = LEVELS[crossing.level]
             if episode is None:
                 episode = self._add(new_episode(self.site, "surge", crossing.node, crossing.time, since, level))
-                episode.trigger = crossing.signal
+                episode.trigger, episode.paged = crossing.signal, False
                 surges.append(episode)
                 for outlook in self.of_kind("outlook"):
                     self._resolve(outlook, crossing.time)
@@ -61,7 +63,7 @@ class Episodes:
                 _include(episode.signatures, crossing.signature)
             if crossing.signature == episode.signatures[0]:
                 _include(episode.sources, crossing.source)
-            if crossing.level > LEVELS.index(episode.level):
+            if crossing.level > LEVELS.index(episode.level) and _explains(episode, crossing):
                 episode.levels.append((crossing.time, level))
         for episode in surges:
             episode.nodes = list(members[episode.id])
@@ -71,6 +73,7 @@ class Episodes:
         if not self.open:
             episode = self._add(new_episode(self.site, "outlook", node, since, since, level))
             episode.until, episode.nodes, episode.chance, episode.usual_chance = until, [node], chance, usual
+            episode.paged = is_worth_an_outlook(episode, self.all)
 
     def _add(self, episode: Episode) -> Episode:
         self.all.append(episode)
@@ -84,6 +87,11 @@ class Episodes:
 
 def _same_cause(episode: Episode, crossing: Crossing) -> bool:
     return crossing.signature == episode.signatures[0] or crossing.source in episode.sources
+
+
+def _explains(episode: Episode, crossing: Crossing) -> bool:
+    """A surge on some hosts takes in a rise of the network that has another cause, but not its level."""
+    return crossing.node[0] is not None or crossing.signature in episode.signatures or episode.nodes == [crossing.node]
 
 
 def _same_place(episode: Episode, nodes: dict[Node, None], crossing: Crossing, since: int) -> bool:

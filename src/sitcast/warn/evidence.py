@@ -21,7 +21,8 @@ def cells_behind(site: Assessment, episode: Episode) -> pl.DataFrame:
     start, end = buckets_of(site, episode)
     hosts = episode.hosts
     on_host = among(pl.col("host"), pl.Series(hosts, dtype=pl.String))
-    cause = among(pl.col("signature"), pl.Series(episode.signatures, dtype=pl.String))
+    named = [*episode.signatures, *(news.signature for news in episode.news)]
+    cause = among(pl.col("signature"), pl.Series(named, dtype=pl.String))
     span = max(1, min(site.buckets(WEEK), start))
     # A sweep of the whole site that passes these hosts meanwhile is another matter.
     count = pl.col("count")

@@ -42,7 +42,8 @@ def with_intrusions(site: Assessment, episodes: Sequence[Episode], intrusions: S
             related[0].surges.append(episode.id)
             opened = related[0].opened
             updates = [update for update in episode.updates if update[0] < opened]
-            changes = {"paged": episode.paged and episode.opened < opened, "updates": updates}
+            paged_first = episode.paged and max(episode.opened, episode.news[0].time) < opened
+            changes = {"paged": paged_first, "updates": updates}
             episode = episode.model_copy(update=changes)
         found.append(episode)
     return found

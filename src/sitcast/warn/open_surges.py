@@ -15,6 +15,11 @@ from sitcast.warn.state import Episode, Peak
 STILL_RAISED = 2.0  # standard deviations
 
 
+def _standing(peak: Peak) -> tuple[bool, float]:
+    """A warning about hosts quotes their figures, not the network's."""
+    return peak.node[0] is not None, peak.surprise
+
+
 class SurgeFollower:
     """Through the buckets of one day, from `origin` to `end`."""
 
@@ -28,7 +33,7 @@ class SurgeFollower:
         until = int(self.site.edges[bucket + 1])
         crossed = episode.until >= until
         peak = self._peak(episode.nodes if crossed or episode.peak is None else [episode.peak.node], bucket)
-        if peak and (episode.peak is None or peak.surprise > episode.peak.surprise):
+        if peak and (episode.peak is None or _standing(peak) > _standing(episode.peak)):
             episode.peak = peak
         if not crossed and ((peak and peak.surprise >= STILL_RAISED) or self._cause_goes_on(episode, bucket)):
             episode.until = until
@@ -41,8 +46,8 @@ class SurgeFollower:
         points = first + np.flatnonzero(np.isin(signals.nodes[first:end], tree.numbers(nodes)))
         if not len(points):
             return None
-        # A lone host ties with the network, but for the rounding in their forecasts. The host says more.
-        points = points[np.argsort(signals.nodes[points] == NETWORK, kind="stable")]
+        if len(points) > 1:
+            points = points[signals.nodes[points] != NETWORK]
         measure, position = divmod(int(self.surprises[:, points].round(4).argmax()), len(points))
         point = points[position]
         return Peak(

@@ -31,6 +31,18 @@ class Peak(Plain):
     surprise: float
 
 
+class News(Plain):
+    """What made a surge worth a page, or an update: one signature on one host in one bucket."""
+
+    reason: Literal["serious", "new", "flood"]
+    bucket: int  # its start
+    time: int = 0  # of its first alert
+    host: str
+    signature: str
+    risk: float
+    rank: int  # by severity, with any sign of a break-in above all attempts
+
+
 class Episode(Plain):
     """One warning, from opening to resolution. Times are microseconds since 1970."""
 
@@ -48,6 +60,7 @@ class Episode(Plain):
     signatures: list[str] = Field(default_factory=list)  # of a silence: the class of alerts that is missing
     sources: list[str] = Field(default_factory=list)  # only those that dominated a crossing
     sensors: list[str] = Field(default_factory=list)
+    news: list[News] = Field(default_factory=list)
     peak: Peak | None = None
     chance: float | None = None
     usual_chance: float | None = None

@@ -37,6 +37,7 @@ _HELP = {
     "sensor_silent": "1 while a sensor has been silent for longer than is usual.",
     "sensor_last_record_timestamp_seconds": "The minute of a sensor's latest record.",
     "open_warnings": "Warnings that have not resolved.",
+    "open_pages": "Those of them that have paged.",
     "stored_alerts": "Alerts in the store.",
     "rejected_records": "Records that could not be read.",
     "part_up": "0 while a source or another part of the service is failing.",
@@ -110,9 +111,11 @@ def _of_service(service: Service) -> Iterator[Sample]:
         yield "notifications_oldest_timestamp_seconds", labels, oldest and oldest.timestamp()
         yield "notifications_delivered_total", labels, channel["delivered"]
         yield "notifications_failures_total", labels, channel["failures"]
-    counts = Counter((each["site"], each["kind"], each["level"]) for each in service.warnings(is_open=True))
-    for key in {*counts, *product(service.views, get_args(Kind), LEVELS)}:
-        yield "open_warnings", dict(zip(("site", "kind", "level"), key, strict=True)), counts.get(key, 0)
+    still_open = service.warnings(is_open=True)
+    for name, chosen in (("open_warnings", still_open), ("open_pages", [each for each in still_open if each["paged"]])):
+        counts = Counter((each["site"], each["kind"], each["level"]) for each in chosen)
+        for key in {*counts, *product(service.views, get_args(Kind), LEVELS)}:
+            yield name, dict(zip(("site", "kind", "level"), key, strict=True)), counts.get(key, 0)
 
 
 def _of_site(view: SiteView) -> Iterator[Sample]:

@@ -145,8 +145,10 @@ def _should_page(episode: Episode, at: Circumstances) -> bool:
 
 
 def _new_updates(episode: Episode, old: SiteWarning) -> list[tuple[int, str]]:
+    """Late records can move an opening back. What the stored warning opened with is then no update."""
+    updates = [update for update in episode.updates if update[0] > micros(old.opened)]
     last = max((micros(update.time) for update in old.updates), default=0)
-    return [update for update in episode.updates if update[0] > last] or episode.updates[len(old.updates) :]
+    return [update for update in updates if update[0] > last] or updates[len(old.updates) :]
 
 
 def _has_moved(episode: Episode, old: SiteWarning | None, at: Circumstances) -> bool:
