@@ -91,7 +91,7 @@ def test_a_rhythm_earns_belief_and_noise_does_not(rhythmic, noise):
     record = track_record(noise)
     assert (record["verdict"], record["rival"]) == ("no skill", "recent-quantiles")
     assert record["skill"]["seasonal-naive"] > 0.1  # beating a poor rule is no skill
-    assert "no skill" in belief(record).sentence
+    assert "no clear skill" in belief(record).sentence
 
 
 def test_ranges_that_miss_are_called_unreliable(rhythmic):

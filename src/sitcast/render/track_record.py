@@ -8,7 +8,7 @@ from sitcast.core.phrases import percent
 QUESTION = "Has the forecast earned belief?"
 _VERDICTS = {
     "skilled": ("Yes", "calm", "On this network, the forecast has beaten the simple rules."),
-    "no skill": ("Only as the usual range", "elevated", "On this network, the forecast has shown no skill."),
+    "no skill": ("Only as the usual range", "elevated", "On this network, the forecast has shown no clear skill."),
     "unreliable": ("No", "high", "On this network, the forecast's ranges have often been wrong."),
     "too early": ("Too early to say", "unknown", "The forecast is untested here until it has run for a week."),
 }

@@ -117,5 +117,5 @@ def _span(site: Assessment, ahead: int, buckets: int, chances: Floats) -> dict[s
 
 
 def _likely_level(chances: dict[str, Any]) -> str:
-    """The highest that is more likely than not to be reached."""
-    return LEVELS[sum(chances[name] >= 0.5 for name in LEVELS[1:])]
+    """The highest whose chance is shown as 50% or more."""
+    return LEVELS[sum(round(chances[name], 2) >= 0.5 for name in LEVELS[1:])]
