@@ -9,9 +9,10 @@ from sitcast.core.grid import micros
 from sitcast.risk.settings import Mute
 
 ROOT = "GPL ATTACK_RESPONSE id check returned root"
-IRC, SUSPECT = "ET CHAT IRC JOIN command", "ET JA3 Hash - Example Loader"
+IRC, SUSPECT = "ET CHAT IRC JOIN command", "ET CNC Example Tracker Reported CnC Server"
 FETCHED = "ET POLICY Executable and linking format (ELF) file download"
 ODD_REQUEST, CHANGED_USER = "Anomalous URL in a web request", "User successfully changed UID."
+LOOKUP = "ET MALWARE DNS Query to Example Domain"
 STRANGERS = [f"{20 + number}.1.2.3" for number in range(5)]
 
 
@@ -40,6 +41,7 @@ BREAK_INS = {
     "an exploit, then a download": ([attacked(1), called(3, FETCHED)], 3),
     "a call back to the attacker": ([attacked(1), called(3, "curl User-Agent Outbound", target="203.0.113.9")], 3),
     "two weak signs": ([called(1, "ET INFO Executable Download from dotted-quad Host"), called(50, SUSPECT)], 50),
+    "two listed servers": ([called(1, SUSPECT), called(3, SUSPECT, target="198.51.100.8")], 3),
     "a web request, then su with no login": ([logged(1, ODD_REQUEST), logged(3, CHANGED_USER)], 3),
     "su by the web server": ([logged(3, "su to another user", user="www-data", count=0)], 3),
     "many failures, then a login": ([*tries(12), login(30)], 30),
@@ -71,7 +73,13 @@ ORDINARY = {
     "a rule of low confidence": [called(3, CONTROL, tags="confidence_Low")],
     "two rules on one packet": [called(3, SUSPECT), called(3, IRC)],
     "weak signs a day apart": [called(1, IRC), called(1500, SUSPECT)],
-    "a resolver's look-ups": [called(n, f"ET MALWARE DNS Query to Example Domain {n}") for n in range(9)],
+    "look-ups alone": [called(n, f"{LOOKUP} {n}") for n in range(9)],
+    "a resolver that is attacked": [
+        called(1, LOOKUP, source="10.0.0.8", target=VICTIM, target_port=53),
+        attacked(2),
+        called(3, LOOKUP, target_port=53),
+    ],
+    "a service that echoes a probe": [replied(3, CONTROL)],
     "adware": [called(3, "ET MALWARE Example Adware Checkin")],
     "a host that always chats": [*(called(60 * n, IRC) for n in range(9)), attacked(600), called(601, IRC)],
     "a site where all chat": [

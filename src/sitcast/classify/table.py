@@ -32,46 +32,41 @@ DOUBT = _any(
 )
 DOUBTFUL_LABEL = "confidence low"
 
-_MALWARE = (
-    _family("malware|trojan|mobile malware|virus|worm|botnet")
-    + r"|\bmalware-(?:cnc|backdoor|other)\b|^(?:backdoor|botnet-cnc|spyware-put|virus|trojan)\b|\bsslbl\b"
-)
-_CONTROL = _any("cnc|c2|c&c|command.and.control|check-?in|check in|beacon(?:ing)?|call-?back|keep-?alive|heartbeat")
+_MALWARE = _family("malware|trojan|mobile malware|worm") + r"|\bmalware-(?:cnc|backdoor)\b|^backdoor |\bsslbl\b"
+_MALICIOUS = _any("malware|trojan|rat|botnet|backdoor|stealer|implant|ransomware")
+_CONTROL = _any("cnc|c2|c&c|command.(?:and|&).control|check.?in|beacon(?:ing)?|call-?back|keep-?alive|heartbeat")
 _REPLY = r"\battack.responses?\b|\bindicator-compromise\b"
-_INFORMATIONAL = _family("info|policy|chat|p2p|games|dns|user agents|hunting|tor|inappropriate|dyn dns")
+_ON_SERVER = _family("exploit|web server|web specific apps") + r"|\bserver-webapp\b"
+_INFORMATIONAL = _family("info|policy|chat|p2p|games|dns|user agents|hunting|tor|inappropriate|dyn dns|remote access")
 _WEB_SHELL = _any("web ?shell|china ?chopper|weevely|c99(?:shell)?|r57(?:shell)?")
-_LOOKUP = _any("dns (?:query|lookup|request|reply|response)|in dns|domain lookup")
+_MINING = _any("coin ?miner|(?:crypto(?:currency)?|monero|bitcoin|coin) ?min(?:er|ing)|stratum|xmrig")
+_LOOKUP = _any("dns (?:query|lookup|request|reply|response)|in dns|domain.* lookup|proxy domain|querying a domain")
 _PROGRAM = _any("exe|executable|dll|elf|mz|pe|powershell|ps1|hta|vbs|msi|shell script|payload")
 _FETCHED = _any("download(?:ed)?|dl|retrieved|served|request(?:ed)?|response|sent|inbound")
+_DECOY = _any("honeypot|cowrie")
 
-TABLE = (
-    Row(kinds.DECOY, (_any("honeypot|cowrie"),), _any("honeypot|cowrie")),
-    Row(
-        kinds.FINDING,
-        (
-            r"\bcve-[0-9-]+ affects\b|^ssl::|^sca summary|^system audit\b|\bcis\b.*\bbenchmark\b|\bvulnerable to\b|"
-            + _any(
-                "vulnerable (?:[a-z]+ )?(?:version|system)|outdated|end of life|misconfigur[a-z]+|hardening",
-                "weak (?:cipher|key|export|encryption)|(?:in )?cleartext|detected unencrypted",
-            ),
-        ),
-        _any("vulnerability-detector|sca|oscap|ciscat|compliance|software and configuration checks"),
-    ),
-    Row(kinds.ROUTINE, (_any("eicar|adware|pua|pup|toolbar|coin-?hive|in.browser|database update"),), "unwanted prog"),
-    # Logins and accounts.
-    Row(
-        kinds.GUESSED_LOGIN,
-        (r"succeeded after failures|failures followed by a success|login by password guesser|successful brute.?force",),
-    ),
-    Row(kinds.GUESSING, (_any("brute.?forc[a-z]+|guessing|password spray[a-z]*|multiple .*fail[a-z]+"),), "^ban$"),
+_NO_ATTACK = (
+    Row(kinds.DECOY, (_DECOY,), _DECOY),
+    Row(kinds.FINDING, (r"\bcve-[0-9-]+ affects\b|^ssl::|^sca summary|^system audit\b|\bcis\b.*\bbenchmark\b",)),
+    Row(kinds.FINDING, (_any("vulnerable (?:to|(?:[a-z]+ )?(?:version|system))|outdated|end of life|hardening"),)),
+    Row(kinds.FINDING, (_any("misconfigur[a-z]+|weak (?:cipher|key|export|encryption)|cleartext|unencrypted$"),)),
+    Row(kinds.FINDING, labels=_any("vulnerability-detector|sca|oscap|ciscat|compliance|configuration checks")),
+    Row(kinds.ROUTINE, (_any("adware|pup|toolbars?|spyware-put") + r"|\bpua[ /:.]",), "unwanted program"),
+    Row(kinds.ROUTINE, (_any("eicar|coin-?hive|in.browser|browser.based|database update"),)),
+)
+
+_LOGINS_AND_ACCOUNTS = (
+    Row(kinds.GUESSED_LOGIN, ("succeeded after failures|failures followed by a success|login by password guesser",)),
+    Row(kinds.GUESSING, (_any("brute.?forc[a-z]+|password (?:guess|spray)[a-z]*|multiple .*fail[a-z]+"),), "^ban$"),
     Row(
         kinds.FAILED_LOGIN,
-        (r"\b(?:log[io]n|authentication) fail|\bfailed (?:log[io]n|password)|\b(?:invalid|non-existent) user",),
+        (r"\b(?:log[io]n|authentication) fail|\bfailed (?:log[io]n|password)|\b(?:invalid|non-existent) user(?: |$)",),
         _any("failed login|authentication failed|invalid login"),
     ),
     Row(kinds.PASSWORD_LOGIN, ("login with a password|accepted password",)),
-    Row(kinds.LOGIN, (r"^ssh login with|\bsshd?\b.*authentication success|console login|remote .*logon success",)),
-    Row(kinds.LOGIN, labels=r"^login\b"),
+    Row(kinds.LOGIN, (r"\bsshd?\b.*authentication success|console login|remote .*logon success",), r"^login\b"),
+    Row(kinds.LOGIN, ("^ssh login with",)),
+    Row(kinds.SYSTEM_LOGIN, (r"\bsystem (?:user|account) successfully logged",)),
     Row(kinds.SU, (r"^su to |changed uid|\bsuccessful su\b|\bexecuted su\b|switched to root",)),
     Row(kinds.SUDO, (r"^sudo |\b(?:successful|executed) sudo\b",)),
     Row(kinds.SECOND_ROOT, (r"\b(?:account|user)\b.*\b(?:user id|uid) 0\b",)),
@@ -81,82 +76,90 @@ TABLE = (
         _any("adduser|account changed|group changed"),
     ),
     Row(kinds.ROUTINE, (_any("session (?:opened|closed)|(?:logon|authentication) success"),), "authentication success"),
-    # Probes for malware, and lists of hostile addresses.
+)
+
+# These use the words of a success, and are none.
+_PROBES = (
     Row(kinds.SCAN, ("^(?:gpl |protocol-)?icmp", _any("ping|echo|unreachable|traceroute"))),
     Row(kinds.SCAN, (_family("scan|cins|drop|compromised|3coresec|dshield") + r"|^scan\b|\bindicator-scan\b",)),
-    Row(kinds.EXPLOIT, (f"{_MALWARE}|{_WEB_SHELL}", _any("(?:connection|access|upload|login) attempt|scanner|probe"))),
-    # What a shell prints.
-    Row(kinds.ROOT_SHELL, (r"\b(?:returned root|root shell|uid=0|shell (?:from|opened on) local system)\b",)),
-    Row(kinds.EXPLOIT, (_family("exploit|web server|web specific apps"), _any("attempt|inbound|upload|request|uri"))),
-    Row(kinds.REVERSE_SHELL, (_any("reverse (?:tcp |https? )?shell|meterpreter"),)),
-    Row(kinds.SHELL, (r"\bid check returned|\boutput of [a-z]+ command|\b(?:dos|command|powershell) prompt\b",)),
-    Row(kinds.WEB_SHELL, (_WEB_SHELL, f"{_REPLY}|" + _any("response|output|outbound|accessed on internal"))),
-    Row(kinds.EXPLOIT, (_WEB_SHELL, _family("web server|web specific apps|web client") + r"|\bserver-webapp\b")),
-    Row(kinds.WEB_SHELL_FILE, (_WEB_SHELL,)),
-    Row(kinds.SCAN, (_REPLY, _any("40[0-9]|forbidden|invalid url|bad login"))),
+    Row(kinds.SCAN, (_REPLY, _any("40[0-9]|forbidden|invalid url|bad login|index of"))),
+    Row(kinds.EXPLOIT, (_MALWARE, _any("(?:inbound|remote) connection attempt|(?:access|login) attempt|probe"))),
+    Row(kinds.EXPLOIT, (_ON_SERVER, _any("attempt|inbound|upload|request|uri"))),
     Row(kinds.TELLING_REPLY, (r"\bsql (?:syntax )?errors?\b|\berror in http\b|\bexploit\b.*\bresponse\b",)),
-    Row(kinds.CONTROL, (_REPLY, _CONTROL)),
-    Row(kinds.PAYLOAD, (_REPLY, _any("inbound|download(?:ed)?|stager|obfuscated|encoded|payload"))),
-    Row(kinds.SHELL, (_REPLY, _any("shell|banner|cmd(?:.exe)?|passwd|shadow|net user|whoami|ipconfig|netstat|uname"))),
-    Row(kinds.COMMAND_OUTPUT, (_REPLY,), r"successful (?:administrator|user) privilege"),
-    Row(kinds.SURVEY, (_any("(?:windows commands?|process list|system ?info(?:rmation)?) .*(?:post|outbound)"),)),
-    Row(kinds.SURVEY, (_any("post .*process (?:names|list)"),)),
-    # Malware that a rule names.
+)
+
+_LOOKUPS = (
+    Row(kinds.ADDRESS_CHECK, (_any("(?:external|public) ip|ip (?:check|lookup)"),), "retrieving external ip"),
     Row(
         kinds.LURE,
         (_any("exploit.kit|ek|phish(?:ing)?|landing|tds|evil redirect[a-z]*|malvertising|web.?inject|fake ?updates?"),),
         "exploit kit|social engineering|credential theft",
     ),
-    Row(kinds.MALWARE_LOOKUP, (rf"{_MALWARE}|\bblacklist\b|{_family('coinminer')}", _LOOKUP)),
-    Row(kinds.ODD_TRAFFIC, (_LOOKUP, _any("tld|tor|onion|hostile|suspicious|dyndns|dynamic"))),
-    Row(kinds.MINING, (_any("coin ?miner|(?:crypto(?:currency)?|monero|bitcoin) ?min(?:er|ing)|stratum|xmrig"),)),
-    Row(kinds.ADDRESS_CHECK, (_any("(?:external|public) ip|ip (?:check|lookup)"),), "retrieving external ip"),
-    Row(kinds.SUSPECT_TRAFFIC, (_family("cnc|botcc|ja3|threatview") + r"|\bja3s? hash\b|^intel::|\bthreatfox\b",)),
-    Row(kinds.ODD_TRAFFIC, (_MALWARE, _any("spyware|suspicious user.agent|fake|unallocated"), "agent|spyware|space")),
+    Row(kinds.ODD_TRAFFIC, (_LOOKUP, _any("tld|tor|onion|hostile|suspicious|unallocated|dyndns|dynamic"))),
+    Row(kinds.MALWARE_LOOKUP, (_LOOKUP, f"{_MALWARE}|{_MALICIOUS}|{_CONTROL}|{_MINING}")),
+    Row(kinds.ROUTINE, (_LOOKUP, _INFORMATIONAL)),
+)
+
+_SHELLS = (
+    Row(kinds.ROOT_SHELL, (r"\b(?:returned root|root shell|uid=0|shell (?:from|opened on) local system)\b",)),
+    Row(kinds.REVERSE_SHELL, (_any("reverse (?:tcp |https? )?shell|meterpreter"),)),
+    Row(kinds.SHELL, (r"\bid check returned|\boutput of [a-z]+ command|\b(?:dos|command|powershell) prompt\b",)),
+    Row(kinds.WEB_SHELL, (_WEB_SHELL, f"{_REPLY}|" + _any("response|output|outbound|title|accessed on internal"))),
+    Row(kinds.EXPLOIT, (_WEB_SHELL, f"{_ON_SERVER}|{_MALWARE}|" + _any("attempt|web client"))),
+    Row(kinds.WEB_SHELL_FILE, (_WEB_SHELL,)),
+    Row(kinds.CONTROL, (_REPLY, _CONTROL)),
+    Row(kinds.PAYLOAD, (_REPLY, _any("inbound|download(?:ed)?|stager|obfuscated|encoded|payload"))),
+    Row(kinds.LEAKED_PASSWORDS, (_REPLY, _any("passwd|shadow|passwords?"))),
+    Row(kinds.SHELL, (_REPLY, _any("shell|cmd(?:.exe)?|net user|whoami|ipconfig|netstat|uname|successful"))),
+    Row(kinds.COMMAND_OUTPUT, (_REPLY, _any("command|directory listing|file copied|output|banner"))),
+    Row(kinds.WORKING_EXPLOIT, (_any("(?:attack|exploit|exec) success(?:ful)?|successful (?:exploit|attack)"),)),
+    Row(kinds.SURVEY, (_any("(?:windows commands?|process list) .*(?:post|outbound)|post .*process (?:names|list)"),)),
+)
+
+_NAMED_MALWARE = (
+    Row(kinds.MALWARE_FILE, (r"\b(?:virus|malware|trojan|infection) (?:detected|found)|malwarehash|malicious file\b",)),
+    Row(kinds.MALWARE_FILE, labels=_any("virustotal|virus")),
+    Row(kinds.MINING, (_MINING,), "currency mining"),
+    Row(kinds.ODD_TRAFFIC, (r"\bja3s?\b",)),
+    Row(kinds.LISTED_SERVER, (_family("cnc|botcc|threatview") + r"|\bthreatfox\b",)),
+    Row(kinds.ODD_TRAFFIC, (_MALWARE, _any("suspicious|fake"), _any("user.agent"))),
+    Row(kinds.SUSPECT_TRAFFIC, (_MALWARE, _any("spyware|install(?:er|ation)?|bundled?|optimizer|pop.?ups?|ads"))),
+    Row(kinds.THEFT, (f"{_MALWARE}|{_MALICIOUS}", _any("exfil[a-z]*|(?:sending|uploading) .*(?:data|passwords?)"))),
+    Row(kinds.IRC_CONTROL, (rf"{_MALWARE}|{_MALICIOUS}|\bbot\b", r"\birc\b")),
     Row(kinds.PAYLOAD, (_MALWARE, _PROGRAM, _any("download(?:ed)?|sent|inbound|from server|delivery"))),
+    Row(kinds.PAYLOAD, (_MALICIOUS, _any("download attempt|file download"))),
     Row(kinds.RANSOMWARE, (_any("ransomware|ransom note"),)),
-    Row(
-        kinds.THEFT,
-        (
-            rf"{_MALWARE}|\b(?:malware|stealer)\b",
-            _any("exfil[a-z]*|(?:sending|uploading|submitting) .*(?:data|info|passwords?)"),
-        ),
-    ),
-    Row(kinds.IRC_CONTROL, (rf"{_MALWARE}|\b(?:trojan|bot|botnet)\b", r"\birc\b")),
-    Row(kinds.CONTROL, (_MALWARE, f"{_CONTROL}|" + _any("(?:ssl|tls) cert[a-z]*"))),
-    Row(kinds.CONTROL, (_any("malware|trojan|rat|botnet|backdoor|stealer|implant"), _CONTROL)),
+    Row(kinds.CONTROL, (f"{_MALWARE}|{_MALICIOUS}", _CONTROL)),
+    Row(kinds.CONTROL, (_MALWARE, _any("(?:ssl|tls) cert[a-z]*"), _any("malicious|blacklist|sslbl|server"))),
     Row(kinds.CONTROL, (_any("cobalt ?strike"),), "malware command and control"),
     Row(kinds.WORM, (_any("worm"), _any("propagat[a-z]+|spreading"))),
     Row(kinds.SUSPECT_TRAFFIC, (_MALWARE, _any("user.agent|ua"))),
     Row(kinds.MALWARE, (_MALWARE,)),
-    Row(kinds.SUSPECT_TRAFFIC, (_any("cnc|c2|c&c|command.and.control|botnet|dns tunnel[a-z]*"),), "used for c2"),
+    Row(kinds.SUSPECT_TRAFFIC, (_any("cnc|c2|c&c|command.(?:and|&).control|botnet|malware-other"),), "used for c2"),
+    Row(kinds.SUSPECT_TRAFFIC, (r"^intel::|\bdns tunnel",)),
+    Row(kinds.REMOTE_CONTROL, (_any("remote (?:admin|access)"), _CONTROL)),
     Row(kinds.IRC, (r"\birc\b",)),
-    # What host agents and scanners of files report.
+)
+
+_TOOLS = (
     Row(kinds.CREDENTIAL_THEFT, (_any("mimikatz|dcsync|credential dump[a-z]*|lsass .*dump[a-z]*"),)),
     Row(kinds.TAMPERING, (_any("rootkit|logs? (?:file )?(?:was )?cleared|shadow cop[a-z]+ delet[a-z]+"),)),
-    Row(
-        kinds.MALWARE_FILE,
-        (r"\b(?:virus|malware|trojan|infection) (?:detected|found)|malwarehash|\bmalicious file\b|engines detected",),
-    ),
     Row(kinds.REMOTE_EXECUTION, (_any("lateral movement|psexec|smb2? .*(?:executable|scheduled job|powershell)"),)),
     Row(kinds.PAYLOAD, (_any("second.stage|2nd.stage|stager"),)),
     Row(kinds.PAYLOAD, (_PROGRAM, _FETCHED, _any("dotted.quad|terse|minimal|suspicious|malicious|claims|disguised"))),
-    Row(kinds.DOWNLOAD, (_PROGRAM, _any("download(?:ed)?|served"))),
+    Row(kinds.DOWNLOAD, (_PROGRAM, _any("download(?:ed)?|served|file request"))),
     Row(kinds.TOOL, (_any("curl|wget|powershell|python-[a-z]+|libwww-perl|certutil|tftp|ldap|rmi"), "outbound|agent")),
     Row(kinds.ODD_TRAFFIC, (_INFORMATIONAL, _any("suspicious|fake|hostile|tor"), _any("post|agent|ssl|tls|domain"))),
     Row(kinds.ROUTINE, (_INFORMATIONAL + r"|\bsuricata (?:stream|tls|http|applayer|smb|smtp|dns|quic|tcp|udp|icmp)",)),
-    # Attempts.
+    Row(kinds.ROUTINE, labels="not suspicious|protocol command decode"),
+)
+
+_ATTEMPTS = (
     Row(kinds.FLOOD, (_any("d?dos|denial.of.service|flood(?:ing)?"),), "denial of service"),
-    Row(
-        kinds.EXPLOIT,
-        (
-            _any(
-                "exploit|shellcode|overflow|injection|sqli|xss|traversal|shellshock|cve-[0-9-]+|rce|web attack",
-                "(?:code|command) execution|file inclusion|server-webapp|web server .*(?:uri|post|headers?)",
-            ),
-        ),
-        "web application attack|attempted (?:administrator|user) privilege|executable code",
-    ),
+    Row(kinds.EXPLOIT, (_any("exploit|shellcode|overflow|injection|sqli|xss|traversal|shellshock|cve-[0-9-]+|rce"),)),
+    Row(kinds.EXPLOIT, (_any("web attack|(?:code|command) execution|file inclusion|web server .*(?:post|headers?)"),)),
+    Row(kinds.EXPLOIT, labels="web application attack|attempted (?:administrator|user) privilege|executable code"),
+    Row(kinds.COMMAND_OUTPUT, labels="successful (?:administrator|user) privilege"),
     Row(kinds.SUSPECT_TRAFFIC, labels="network trojan"),
     Row(
         kinds.ODD_REQUEST,
@@ -171,5 +174,7 @@ TABLE = (
         (_any("scan(?:s|ner|ning)?|portscan|sweep|probe|nmap|ping|traceroute|40[0-9] error|forbidden") + "|^scan::",),
         "network scan|information leak|vulnerable web application|^firewall|" + _any("recon|web scan"),
     ),
-    Row(kinds.ROUTINE, labels="not suspicious|privacy violation|protocol command decode"),
+    Row(kinds.ROUTINE, labels="privacy violation"),
 )
+
+TABLE = (*_NO_ATTACK, *_LOGINS_AND_ACCOUNTS, *_PROBES, *_LOOKUPS, *_SHELLS, *_NAMED_MALWARE, *_TOOLS, *_ATTEMPTS)

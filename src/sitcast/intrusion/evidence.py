@@ -101,14 +101,21 @@ def _support(newest: Sign, recent: Iterable[Sign]) -> list[Sign]:
             gap = next((each.time - sign.time for each in telling if each.time >= sign.time), None)
             group, points = "way in", 0 if gap is None else 2 if gap <= RIGHT_AFTER else 1
         elif sign.outcome == "weak sign":
-            group, points = sign.kind, 2
+            # A list can be wrong about one server, but hardly about two.
+            group, points = f"{sign.kind} {sign.peer if sign.kind == kinds.LISTED_SERVER.name else ''}", 2
         else:  # all hints of one sort count as one
-            group, points = "privilege" if sign.kind in _PRIVILEGES else f"{sign.direction == 'local'}", 1
+            group, points = _sort_of_hint(sign), 1
         if points and points >= best.get(group, (0,))[0]:
             best[group] = points, sign
     if sum(points for points, _ in best.values()) < ENOUGH:
         return []
     return sorted((sign for _, sign in best.values()), key=lambda sign: sign.time)
+
+
+def _sort_of_hint(sign: Sign) -> str:
+    if sign.kind in _PRIVILEGES:
+        return "privilege"
+    return "on the host" if sign.direction == "local" else "on the network"
 
 
 def _same_packet(one: Sign, other: Sign) -> bool:

@@ -9,7 +9,7 @@ import polars as pl
 from sitcast.classify import kinds
 from sitcast.core.grid import MICROSECOND, MINUTE
 from sitcast.intrusion.evidence import weigh_evidence
-from sitcast.intrusion.rarity import with_rarity, without_probes
+from sitcast.intrusion.rarity import with_rarity, without_roles
 from sitcast.intrusion.signs import SIGN_SCHEMA, SLOT, Sign, is_kind, signs_since
 from sitcast.intrusion.story import Intrusion
 from sitcast.risk.addresses import among
@@ -70,7 +70,7 @@ class IntrusionFinder:
             self._found |= self._judge(hosts)
 
     def _judge(self, hosts: pl.Series) -> dict[str, Intrusion]:
-        own = with_rarity(without_probes(self._signs.filter(among(_HOST, hosts)), self._signs), self._signs)
+        own = with_rarity(without_roles(self._signs.filter(among(_HOST, hosts)), self._signs), self._signs)
         own = own.filter(among(_HOST, own.filter(_TELLING)["host"])).sort(_HOST.to_physical(), maintain_order=True)
         signs = map(Sign._make, own.iter_rows())
         weighed = ((host, weigh_evidence(rows)) for host, rows in groupby(signs, lambda sign: sign.host))

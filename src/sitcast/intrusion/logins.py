@@ -67,9 +67,10 @@ class LoginHistory:
         if sign.user is not None and sign.kind != kinds.ACCOUNT_CHANGE.name:
             own_session = sign.user == "root" or sign.time - self._last.get(sign.user, 0) <= _SESSION
             return [] if own_session else [sign]
-        if is_su and idle > _WORKING_DAY:
-            return [sign._replace(kind="a change of user with no login", outcome="weak sign")]
-        return [sign] if idle > (_HOUR if is_su else _WORKING_DAY) else []
+        # The log does not say who acted, so only the time since anyone logged in is left to judge by.
+        if is_su and idle > _HOUR:
+            return [sign._replace(kind="a change of user with no recent login", outcome="weak sign")]
+        return [sign] if idle > (SLOT if is_su else _WORKING_DAY) else []
 
     def _guessed(self, sign: Sign) -> list[Sign]:
         reported = sign.kind == kinds.GUESSED_LOGIN.name and sign.outcome == "success"

@@ -20,11 +20,18 @@ def with_rarity(own: pl.DataFrame, everyone: pl.DataFrame) -> pl.DataFrame:
     return own.with_columns(usual=usual.otherwise(_on_host(own) | _at_site(own, everyone))).drop("hour")
 
 
-def without_probes(own: pl.DataFrame, everyone: pl.DataFrame) -> pl.DataFrame:
-    """A vulnerability scanner imitates malware, so what a host sends to one that it is attacking says nothing of it."""
-    attacks = everyone.filter(is_kind(kinds.EXPLOIT), direction="internal").group_by(host="peer", peer="host")
-    since = _looked_up(own, attacks.agg(value=_TIME.min()), "host", "peer")
-    return own.filter(~(is_kind(kinds.MALWARE, kinds.CONTROL, kinds.WORM) & (since <= _TIME)).fill_null(False))
+def without_roles(own: pl.DataFrame, everyone: pl.DataFrame) -> pl.DataFrame:
+    """Leaves out what a host does as a scanner or a resolver.
+
+    A vulnerability scanner imitates malware towards the hosts that it attacks, and a resolver repeats its clients'
+    look-ups.
+    """
+    internal = everyone.filter(direction="internal")
+    attacks = internal.filter(is_kind(kinds.EXPLOIT)).group_by(host="peer", peer="host").agg(value=_TIME.min())
+    asked = internal.filter(is_kind(kinds.MALWARE_LOOKUP)).group_by(host="peer").agg(value=_TIME.min())
+    probing = is_kind(kinds.MALWARE, kinds.CONTROL, kinds.WORM) & _TIME.ge(_looked_up(own, attacks, "host", "peer"))
+    resolving = is_kind(kinds.MALWARE_LOOKUP) & _TIME.ge(_looked_up(own, asked, "host"))
+    return own.filter(~(probing | resolving).fill_null(False))
 
 
 def _on_host(own: pl.DataFrame) -> pl.Series:

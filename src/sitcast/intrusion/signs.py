@@ -105,6 +105,9 @@ def _evidence(site: Assessment, records: pl.LazyFrame, meanings: pl.DataFrame) -
     # Ports alone say who the client is, and a scanner can choose its own.
     only_received = success & pl.col("is_packet") & ~sent & (about == "client")
     unsure = only_received & (is_kind(kinds.MALWARE) | pl.col("protocol").ne_missing("tcp"))
+    # A service may only be echoing a probe, and a resolver asks for others.
+    is_reply = success & sent & (about == "client") & (pl.col("source_port") < 1024) & ~client
+    unsure |= is_reply | (is_kind(kinds.MALWARE) & success & (pl.col("target_port") == 53))
     time = _TIME.dt.epoch("us")
     return (
         prepare(records, site.site, site.home)[0]
@@ -114,7 +117,7 @@ def _evidence(site: Assessment, records: pl.LazyFrame, meanings: pl.DataFrame) -
             "kind",
             "stage",
             "direction",
-            outcome=pl.when(unsure).then(pl.lit("weak sign", MEANING["outcome"])).otherwise(_OUTCOME),
+            outcome=pl.when(unsure.fill_null(False)).then(pl.lit("weak sign", MEANING["outcome"])).otherwise(_OUTCOME),
             time=time,
             last=time,
             alerts=pl.col("count").cast(pl.Int64).clip(1),
