@@ -95,6 +95,12 @@ def test_the_report_answers_first_whether_anyone_got_in(tmp_path):
     assert html.index("Has anyone got in?") < html.index("How bad is it now?")
 
 
+def test_the_block_list_has_who_came_in_and_not_whom_the_victim_called(tmp_path):
+    log = tmp_path / "eve.json"
+    log.write_text(as_eve([attacked(1, source="20.0.0.9"), called(3, CONTROL, target="20.0.0.7")]))
+    assert sitcast.replay(log, block_list=tmp_path / "list")["block_list"] == ["20.0.0.9"]
+
+
 def test_logs_that_could_show_nothing_give_no_all_clear(tmp_path):
     log = tmp_path / "auth.log"
     failure = "2026-03-02T10:00:00+00:00 web sshd[1]: Failed password for ann from 203.0.113.9 port 4000 ssh2\n"

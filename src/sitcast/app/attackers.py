@@ -19,7 +19,7 @@ from sitcast.core.phrases import count, lasting
 from sitcast.readers.fields import canonical_address
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.charge import UNASSIGNED
-from sitcast.warn.evidence import sources_of_surges
+from sitcast.warn.evidence import inbound_sources
 from sitcast.warn.state import Episode
 
 _ISO_TIMES = pl.col("last_seen", "expires").dt.to_string("%Y-%m-%dT%H:%M:%S%:z")
@@ -72,7 +72,7 @@ def forecast_attackers(site: Assessment, protected: Protected, horizon: timedelt
 
 def block_list(site: Assessment, episodes: Sequence[Episode], protected: Protected) -> list[str]:
     """The sources behind these warnings that are safe to block."""
-    wanted = sources_of_surges(site, episodes)
+    wanted = inbound_sources(site, episodes)
     return safe_entries(_sources(site, protected), wanted, site.now) if len(wanted) else []
 
 

@@ -118,7 +118,7 @@ _SHELLS = (
 
 _NAMED_MALWARE = (
     Row(kinds.MALWARE_FILE, (r"\b(?:virus|malware|trojan|infection) (?:detected|found)|malwarehash|malicious file\b",)),
-    Row(kinds.MALWARE_FILE, labels=_any("virustotal|virus")),
+    Row(kinds.MALWARE_FILE, labels="virustotal"),
     Row(kinds.MINING, (_MINING,), "currency mining"),
     Row(kinds.ODD_TRAFFIC, (r"\bja3s?\b",)),
     Row(kinds.LISTED_SERVER, (_family("cnc|botcc|threatview") + r"|\bthreatfox\b",)),

@@ -75,7 +75,7 @@ class LoginHistory:
     def _guessed(self, sign: Sign) -> list[Sign]:
         reported = sign.kind == kinds.GUESSED_LOGIN.name and sign.outcome == "success"
         if sign.usual:
-            guessed = sign.last_failures >= FLOOD_OF_FAILURES
+            guessed = reported and sign.last_failures >= FLOOD_OF_FAILURES
         elif sign.failures >= FEW_FAILURES:
             quick = sign.time - sign.failing_since <= QUICK
             guessed = sign.failures >= MANY_FAILURES or sign.other_users >= MANY_NAMES or quick

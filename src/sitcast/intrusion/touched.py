@@ -13,6 +13,7 @@ from sitcast.risk.assessment import Assessment, prepare
 from sitcast.risk.assets import host_names
 from sitcast.risk.charge import UNASSIGNED
 
+MOST_TOUCHED = 25  # for each victim
 _ACTORS = pl.Schema({"compromised": pl.String(), "by": pl.String(), "since": pl.Int64()})
 
 
@@ -33,13 +34,21 @@ def touched_hosts(site: Assessment, intrusions: Sequence[Intrusion]) -> pl.DataF
     everyday = pl.col("outcome").is_in(["routine", "finding"]) & ~is_kind(*LOGINS)
     meanings = classify(records, site.site.evidence).filter(~everyday)
     records = records.join(meanings.lazy(), on=RULE, how="semi", nulls_equal=True)
+    charged = prepare(records, site.site, site.home)[0].filter(~pl.col("muted"), pl.col("host") != UNASSIGNED)
+    contacts = charged.join(peers.lazy(), on="peer", how="semi").select("peer", "host", time, "count")
+    seen = contacts.collect(engine="streaming")
+    # A control server can be shared by thousands of victims, each of which would meet all the others.
     host = pl.col("host").cast(pl.String)
+    latest = seen.group_by("peer", "host").agg(pl.col("time").max()).sort("time", host)
+    kept = seen.join(latest.group_by("peer").tail(MOST_TOUCHED + 1), on=["peer", "host"], how="semi")
     return (
-        prepare(records, site.site, site.home)[0]
+        kept.lazy()
         .join(peers.lazy(), on="peer")
-        .filter(time >= pl.col("since"), ~pl.col("muted"), host != pl.col("compromised"), host != UNASSIGNED)
+        .filter(pl.col("time") >= pl.col("since"), host != pl.col("compromised"))
         .group_by("compromised", host, "by")
-        .agg(time.min(), alerts=pl.col("count").cast(pl.Int64).clip(1).sum())
+        .agg(pl.col("time").min(), alerts=pl.col("count").cast(pl.Int64).clip(1).sum())
         .collect(engine="streaming")
         .sort("time", "host", "by")
+        .group_by("compromised")
+        .head(MOST_TOUCHED)
     )

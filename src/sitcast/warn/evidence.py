@@ -10,6 +10,7 @@ from sitcast.risk.assessment import Assessment
 from sitcast.risk.charge import OUTBOUND
 from sitcast.risk.tree import IS_SERIOUS, between, engine_for
 from sitcast.warn.episodes import FEW_HOSTS
+from sitcast.warn.intrusions import IntrusionEpisode
 from sitcast.warn.state import Episode, buckets_of
 
 CHANCE_ALERTS = 3  # so few more than usual say nothing, unless they are serious
@@ -57,7 +58,10 @@ def sources_behind(site: Assessment, cells: Sequence[pl.DataFrame]) -> pl.DataFr
     return found.sort("alerts", "source", descending=[True, False])
 
 
-def sources_of_surges(site: Assessment, episodes: Sequence[Episode]) -> pl.Series:
+def inbound_sources(site: Assessment, episodes: Sequence[Episode]) -> pl.Series:
     """The addresses and names that came to the hosts. `blocklist.safety` says which of them may be blocked."""
     cells = [cells_behind(site, episode) for episode in episodes if episode.kind == "surge"]
-    return sources_behind(site, cells).filter("inbound")["source"] if cells else pl.Series(dtype=pl.String)
+    signs = (sign for each in episodes if isinstance(each, IntrusionEpisode) for sign in each.intrusion.signs)
+    intruders = pl.Series([sign.peer for sign in signs if sign.direction == "inbound" and sign.outcome != "hint"])
+    surging = [sources_behind(site, cells).filter("inbound")["source"]] if cells else []
+    return pl.concat([intruders.cast(pl.String), *surging]).unique()

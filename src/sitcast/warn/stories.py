@@ -8,50 +8,66 @@ import polars as pl
 from sitcast.core.warning import HostShare, SignatureShare, SourceShare, Step, TouchedHost
 from sitcast.intrusion import story, words
 from sitcast.intrusion.touched import touched_hosts
-from sitcast.risk.addresses import among
 from sitcast.risk.assessment import Assessment
-from sitcast.risk.contributions import contributions
 from sitcast.risk.tree import between
 from sitcast.warn.intrusions import IntrusionEpisode
+from sitcast.warn.state import buckets_of
 
-LISTED, MOST_TOUCHED = 10, 25
+LISTED = 10
+_Rows = Sequence[dict[str, Any]]
 
 
 def stories(site: Assessment, episodes: Sequence[IntrusionEpisode]) -> dict[str, dict[str, Any]]:
     """By the episode's id."""
     if not episodes:
         return {}
-    intrusions = [each.intrusion for each in episodes]
-    touched = touched_hosts(site, intrusions).partition_by("compromised", as_dict=True)
-    start = max(site.grid.index(site.moment(min(each.since for each in intrusions))), 0)
-    victims = pl.Series([each.host for each in intrusions])
-    cells = between(site.cells, start).filter(among(pl.col("host"), victims), ~pl.col("muted"))
-    by_host, nothing = cells.partition_by("host", as_dict=True), cells.clear()
+    touched = touched_hosts(site, [each.intrusion for each in episodes]).rows_by_key("compromised", named=True)
+    signatures = _signatures(site, episodes).rows_by_key("host", named=True)
+    hosts = (episode.intrusion.host for episode in episodes)
     return {
-        episode.id: _fields(site, episode, by_host.get((each.host,), nothing), touched.get((each.host,), nothing))
-        for episode, each in zip(episodes, intrusions, strict=True)
+        episode.id: _fields(site, episode, signatures.get(host, []), touched.get(host, []))
+        for episode, host in zip(episodes, hosts, strict=True)
     }
 
 
-def _fields(site: Assessment, episode: IntrusionEpisode, cells: pl.DataFrame, touched: pl.DataFrame) -> dict[str, Any]:
+def _signatures(site: Assessment, episodes: Sequence[IntrusionEpisode]) -> pl.DataFrame:
+    """Each victim's `host` with the fields of a SignatureShare, for the signatures of its story. Riskiest first."""
+    rows = {
+        (step.first.host, step.first.signature, *buckets_of(site, episode))
+        for episode in episodes
+        for step in episode.intrusion.steps
+        if step.first.host == episode.intrusion.host
+    }
+    schema = {"host": pl.Categorical, "signature": pl.Categorical, "start": pl.Int32, "end": pl.Int32}
+    # An intrusion begins within a bucket, and not at its edge.
+    told = pl.DataFrame(list(rows), schema, orient="row").with_columns(pl.col("start") - 1)
+    cells = between(site.cells, told.select(pl.col("start").min()).item()).join(told, on=["host", "signature"])
+    cells = cells.filter(pl.col("bucket").is_between("start", "end"), ~pl.col("muted"))
+    sums = cells.group_by("host", "signature", "rule").agg(
+        pl.col("risk").sum(),
+        pl.col("category").cast(pl.String).min(),
+        pl.col("severity").max(),
+        alerts=pl.col("count").sum(),
+    )
+    share = (pl.col("risk") / pl.col("risk").sum().over("host")).fill_nan(0)
+    names = pl.col("signature", "rule").cast(pl.String)
+    return sums.with_columns(share=share, muted=0).sort(-pl.col("risk"), names)
+
+
+def _fields(site: Assessment, episode: IntrusionEpisode, signatures: _Rows, touched: _Rows) -> dict[str, Any]:
     intrusion = episode.intrusion
-    first, last = (site.grid.index(site.moment(time)) for time in (episode.since, episode.until))
-    told = pl.Series([step.first.signature for step in intrusion.steps])
-    signatures = contributions(between(cells, first, last + 1).filter(among(pl.col("signature"), told)), "signature")
+    risk, alerts = (sum(row[name] for row in signatures) for name in ("risk", "alerts"))
     return {
         "title": f"{intrusion.host} is probably compromised",
         "where": intrusion.host,
         "summary": words.summary(intrusion, site.moment),
         "reason": intrusion.reason,
         "story": [_step(site, step) for step in intrusion.steps],
-        "touched": [
-            TouchedHost(host=row["host"], by=row["by"], time=site.moment(row["time"]), alerts=row["alerts"])
-            for row in touched.head(MOST_TOUCHED).to_dicts()
-        ],
+        "touched": [TouchedHost(**row | {"time": site.moment(row["time"])}) for row in touched],
         "surges": episode.surges,
         "host_count": 1,
-        "hosts": [HostShare(host=intrusion.host, risk=signatures["risk"].sum(), alerts=signatures["alerts"].sum())],
-        "signatures": [SignatureShare(**row) for row in signatures.head(LISTED).to_dicts()],
+        "hosts": [HostShare(host=intrusion.host, risk=risk, alerts=alerts)],
+        "signatures": [SignatureShare(**row) for row in signatures[:LISTED]],
         "source_count": len(intrusion.attackers),
         "sources": [SourceShare(source=peer, alerts=count) for peer, count in intrusion.attackers.most_common(LISTED)],
         "measures": words.responses(intrusion),
