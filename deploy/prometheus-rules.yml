@@ -4,6 +4,11 @@
 groups:
   - name: sitcast-warnings
     rules:
+      - alert: SitcastIntrusion
+        expr: sum without (state) (sitcast_intrusions) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "A host at site {{ $labels.site }} is probably compromised"
       - alert: SitcastSurge
         # Without the level, so that an escalation does not end one alert and start another.
         expr: sum without (level) (sitcast_open_pages{kind="surge"}) > 0

@@ -12,7 +12,7 @@ from sitcast.intrusion.signs import Sign
 MOST_STEPS, MOST_ALIKE_HINTS = 30, 2
 _RANKS = {"success": 0, "weak sign": 1, "attempt": 2}
 _GRAVE = {kind.name for kind in (kinds.ROOT_SHELL, kinds.THEFT, kinds.RANSOMWARE, kinds.CREDENTIAL_THEFT)}
-_SPREADING = "an attack on another host"
+SPREADING = "an attack on another host"
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Intrusion:
     def of(cls, host: str, evidence: Evidence, attacks: Sequence[Sign], just_before: Sequence[Sign]) -> "Intrusion":
         """`attacks` are this host's on others. `just_before` are the site's exploit attempts before the opening."""
         spread = [
-            each._replace(kind=_SPREADING, stage="lateral movement", outcome="weak sign", host=host, peer=each.host)
+            each._replace(kind=SPREADING, stage="lateral movement", outcome="weak sign", host=host, peer=each.host)
             for each in attacks
             if each.time >= evidence.signs[0].time
         ]
@@ -81,7 +81,7 @@ class Intrusion:
         found: Counter[str] = Counter()
         for sign in self.signs:
             # The peer of a look-up is only a name server.
-            involved = sign.outcome != "hint" and sign.kind not in (_SPREADING, kinds.MALWARE_LOOKUP.name)
+            involved = sign.outcome != "hint" and sign.kind not in (SPREADING, kinds.MALWARE_LOOKUP.name)
             if sign.peer and involved:
                 found[sign.peer] += sign.alerts
         return found

@@ -8,6 +8,10 @@ from sitcast.store import actions, outbox, state
 from sitcast.store.actions import VERDICTS, Action, ActionKind
 from sitcast.store.state import Db, StoredWarning
 
+_MAY_BE_OPEN = """id IN (
+    SELECT id FROM warnings WHERE is_open UNION SELECT warning_id FROM actions WHERE action = 'reopen'
+)"""
+
 
 def warnings(
     db: Db,
@@ -15,18 +19,26 @@ def warnings(
     site: str | None = None,
     is_open: bool | None = None,
     warning_id: str | None = None,
+    kind: str | None = None,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[StoredWarning]:
     """Newest first. One that a person closed is `resolved` as of then, and one that a person reopened is open."""
-    if is_open is None:
+    if is_open is None and kind is None:
         page = state.warnings(db, site=site, warning_id=warning_id, limit=limit or -1, offset=offset)
         return [_as_left(each) for each in page]
-    stored = state.warnings(db, site=site, warning_id=warning_id, is_open=is_open or None)
-    if is_open and warning_id is None:
-        for (reopened,) in db.execute("SELECT DISTINCT warning_id FROM actions WHERE action = 'reopen'").fetchall():
-            stored += state.warnings(db, site=site, warning_id=reopened, is_open=False)
-    chosen = [each for each in map(_as_left, stored) if (each.resolved is None) == is_open]
+    tests = {
+        "site = :site": site,
+        "id = :id": warning_id,
+        "json_extract(body, '$.kind') = :kind": kind,
+        _MAY_BE_OPEN: is_open,
+    }
+    where = " AND ".join(["1", *(test for test, asked in tests.items() if asked)])
+    ids = db.execute(
+        f"SELECT id FROM warnings WHERE {where} ORDER BY id", {"site": site, "id": warning_id, "kind": kind}
+    ).fetchall()
+    found = [_as_left(each) for (key,) in ids for each in state.warnings(db, warning_id=key)]
+    chosen = [each for each in found if is_open in (None, each.resolved is None)]
     return sorted(chosen, key=lambda each: each.opened, reverse=True)[offset:][:limit]
 
 

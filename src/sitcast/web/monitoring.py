@@ -13,7 +13,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from sitcast.app.live.service import Service
 from sitcast.app.live.site import SiteView
 from sitcast.app.live.status import status
-from sitcast.app.views.drivers import drivers
+from sitcast.app.views.drivers import drivers, host_marks
 from sitcast.app.views.trust import silent_sensors
 from sitcast.core.grid import format_duration, micros
 from sitcast.core.text import printable
@@ -38,6 +38,7 @@ _HELP = {
     "sensor_last_record_timestamp_seconds": "The minute of a sensor's latest record.",
     "open_warnings": "Warnings that have not resolved.",
     "open_pages": "Those of them that have paged.",
+    "intrusions": "Open intrusions: suspected, or confirmed by a person.",
     "stored_alerts": "Alerts in the store.",
     "rejected_records": "Records that could not be read.",
     "part_up": "0 while a source or another part of the service is failing.",
@@ -112,6 +113,10 @@ def _of_service(service: Service) -> Iterator[Sample]:
         yield "notifications_delivered_total", labels, channel["delivered"]
         yield "notifications_failures_total", labels, channel["failures"]
     still_open = service.warnings(is_open=True)
+    for site in service.views:
+        marks = Counter(host_marks([each for each in still_open if each["site"] == site]).values())
+        for state in ("suspected", "confirmed"):
+            yield "intrusions", {"site": site, "state": state}, marks[state]
     for name, chosen in (("open_warnings", still_open), ("open_pages", [each for each in still_open if each["paged"]])):
         counts = Counter((each["site"], each["kind"], each["level"]) for each in chosen)
         for key in {*counts, *product(service.views, get_args(Kind), LEVELS)}:

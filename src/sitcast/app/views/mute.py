@@ -12,9 +12,9 @@ from sitcast.app.settings import Settings
 from sitcast.app.situation import Situation
 from sitcast.app.views.alerts import Selection
 from sitcast.app.views.scope import Scope, hosts_named
-from sitcast.app.views.warning_scope import SPREADING
 from sitcast.core.grid import DAY, MINUTE, micros
 from sitcast.core.reading import Reading
+from sitcast.intrusion.story import SPREADING
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.settings import Mute, Site
 from sitcast.risk.tree import IS_SERIOUS

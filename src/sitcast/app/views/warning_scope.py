@@ -5,10 +5,9 @@ from typing import Any
 
 from sitcast.app.situation import Situation
 from sitcast.app.views.scope import Scope, buckets_asked
+from sitcast.intrusion.story import SPREADING
 from sitcast.warn.evidence import cells_behind
 from sitcast.warn.state import Episode
-
-SPREADING = "an attack on another host"
 
 
 def pairs_behind(situation: Situation, warning: dict[str, Any]) -> tuple[tuple[str, str], ...]:

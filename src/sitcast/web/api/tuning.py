@@ -125,7 +125,7 @@ def apply_tuning(service: TheService, view: View, asked: Application) -> Any:
     rule = _rule(service, view, asked)
     if not asked.confirm and (hidden := _hidden(service, view, rule)):
         ids = ", ".join(each["id"] for each in hidden)
-        raise HTTPException(409, f"this would hide evidence of an intrusion ({ids}); send confirm: true to apply it")
+        raise HTTPException(409, f"this covers evidence of an intrusion ({ids}); send confirm: true to apply it")
     return _entry(service, view, service.apply(rule, asked.name))
 
 
@@ -145,7 +145,7 @@ def _rule(service: Service, view: SiteView, typed: Typed) -> Rule:
 
 
 def _hidden(service: Service, view: SiteView, rule: Rule) -> list[dict[str, Any]]:
-    return intrusions_hidden(view.situation.site, rule, service.warnings(site=rule.site))
+    return intrusions_hidden(view.situation.site, rule, service.warnings(site=rule.site, kind="intrusion"))
 
 
 def _listed(service: Service, view: SiteView) -> list[dict[str, Any]]:

@@ -8,6 +8,8 @@ from fastapi.responses import PlainTextResponse
 from sitcast.app import attackers
 from sitcast.app.live.service import Service
 from sitcast.app.sites import never_blocked
+from sitcast.app.views.break_ins import break_ins
+from sitcast.core.warning import Kind
 from sitcast.store import verdicts
 from sitcast.store.actions import ActionKind
 from sitcast.web.api import schemas
@@ -21,12 +23,13 @@ def warnings(
     service: TheService,
     site: str | None = None,
     is_open: Annotated[bool | None, Query(alias="open")] = None,
+    kind: Kind | None = None,
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Any:
     """Newest first."""
     _check_site(service, site)
-    return service.warnings(site=site, is_open=is_open, limit=limit, offset=offset)
+    return service.warnings(site=site, is_open=is_open, kind=kind, limit=limit, offset=offset)
 
 
 @router.get("/warnings/{warning_id}", response_model=schemas.HandledWarning)
@@ -74,6 +77,23 @@ def reopen(service: TheService, warning_id: str, said: schemas.Noted) -> Any:
 def _act(service: Service, warning_id: str, action: ActionKind, said: schemas.Noted) -> Any:
     service.act(warning_id, action, said.name, said.note, said.revision)
     return warning(service, warning_id)
+
+
+class BreakIns(schemas.Reply):
+    answer: Literal["yes", "earlier", "no sign", "cannot tell"]
+    """Yes: an intrusion is open. Earlier: all are closed. False alarms and expected events do not count."""
+    intrusions: list[schemas.HandledWarning]
+    """The open ones first."""
+    blind_spots: list[str]
+    """What these logs could not have shown."""
+
+
+@router.get("/break-ins", response_model=BreakIns)
+def has_anyone_got_in(service: TheService, view: View) -> Any:
+    site = view.situation.site
+    intrusions = {each["id"]: each for each in service.warnings(site=site.site.name, kind="intrusion")}
+    found = break_ins(site, intrusions.values())
+    return found | {"intrusions": [intrusions[each["id"]] for each in found["intrusions"]]}
 
 
 @router.get("/verdicts", response_model=dict[str, int])

@@ -20,6 +20,7 @@ from sitcast.render.answers import answers
 from sitcast.render.figures import history_figure
 from sitcast.render.report import render_report
 from sitcast.risk.levels import LEVELS
+from sitcast.web.dashboard.break_ins import first_answer
 from sitcast.web.dashboard.visit import NoData, Visited, pages
 
 ROWS = 5
@@ -66,6 +67,7 @@ def present(visit: Visited) -> Response:
     return visit.page(
         "now.html",
         **found,
+        first=first_answer(visit),
         answers=answers(found),
         weekly=weekly,
         figure=history_figure(history, "risk", ahead, found["now"]["levels"], warnings, height=290),
@@ -76,7 +78,7 @@ def present(visit: Visited) -> Response:
 
 
 def _urgency(warning: dict[str, Any]) -> tuple[int, ...]:
-    return warning["kind"] == "intrusion", warning["paged"], LEVELS.index(warning["level"])
+    return warning["paged"], LEVELS.index(warning["level"])
 
 
 def _table(history: dict[str, Any], outlook: dict[str, Any] | None) -> pl.DataFrame:

@@ -80,7 +80,7 @@ def _preview(visit: Visit, kind: tuning.RuleKind) -> Response:
         "rule.html",
         **values | {"job": job},
         arrived=found and {key: max(0, counted[key] - found["counted"][key]) for key in counted},
-        hidden=intrusions_hidden(site, rule, visit.warnings()),
+        hidden=intrusions_hidden(site, rule, visit.warnings(kind="intrusion")),
         figure=found and kind == "mute" and mute_figure(found["days"]),
         lines=tuning.as_toml(rule),
     )
@@ -90,8 +90,8 @@ def _preview(visit: Visit, kind: tuning.RuleKind) -> Response:
 def apply(visit: Visited, form: Form) -> Response:
     site, asked = visit.view.situation.site, checked(Application, form)
     rule = tuning.rule_from(asked.kind, asked.model_dump(), site, visit.service.clock())
-    if not asked.confirm and (hidden := intrusions_hidden(site, rule, visit.warnings())):
-        raise SitcastError(f"this would hide evidence of an intrusion: {hidden[0]['title']}. Tick the box to go on")
+    if not asked.confirm and (hidden := intrusions_hidden(site, rule, visit.warnings(kind="intrusion"))):
+        raise SitcastError(f"this covers evidence of an intrusion: {hidden[0]['title']}. Tick the box to go on")
     visit.service.apply(rule, asked.name)
     return RedirectResponse(visit.url("/tuning"), 303)
 
