@@ -44,7 +44,7 @@ def test_an_empty_store_says_so_and_fills_by_itself(page, expect, own_site):
     expect(page.get_by_role("status")).to_contain_text("reading the history")
     site.service.assess()
     expect(page.locator("#open-warnings")).to_contain_text("history is still too short")
-    expect(page.locator(".answer").nth(2)).to_have_text("No forecast")
+    expect(page.locator(".answers .answer").nth(2)).to_have_text("No forecast")
     expect(page.locator("#risk-chart .main-svg").first).to_be_visible()
 
 

@@ -6,6 +6,7 @@ import tomllib
 
 import pytest
 from dashboard.served import ATTACKER, END, MARKUP, VICTIM, attack, history
+from dashboard.test_intrusions import STORY
 from made_sites import as_eve, at, office
 
 
@@ -33,8 +34,8 @@ def exported(page, name):
 
 def test_now_answers_how_bad_how_unusual_and_what_next(page, expect, site):
     page.goto(site.url)
-    expect(page.locator(".answer").nth(0)).to_have_text(re.compile("high|severe"))
-    expect(page.locator(".answer").nth(1)).to_have_text("Yes, very")
+    expect(page.locator(".answers .answer").nth(0)).to_have_text(re.compile("high|severe"))
+    expect(page.locator(".answers .answer").nth(1)).to_have_text("Yes, very")
     expect(page.locator(".chances th")).to_have_text(["Level", "Next 24 hours", "Next 7 days"])
     expect(page.locator(".chances .percent")).to_have_text([re.compile(r"\d%")] * 8)
     expect(page.locator("#open-warnings")).to_contain_text(VICTIM)
@@ -137,6 +138,23 @@ def test_a_warning_is_explained_and_acknowledged(page, expect, own_site):
     page.goto(f"{site.url}/warnings?show=acknowledged")
     expect(page.locator("#list tbody tr")).to_have_count(1)
     assert traces(page, "#timeline-chart")
+
+
+def test_an_intrusion_is_read_followed_to_its_alerts_and_confirmed(page, expect, own_site):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(own_site({"eve.json": as_eve(STORY)}).url)
+    expect(page.locator("main .answer").first).to_have_text("Probably yes")
+    page.locator("#break-in").get_by_role("link", name=VICTIM).click()
+    expect(page.locator("#story h3")).to_have_text(["Initial access", "Command and control"])
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.get_by_role("link", name="4 records").click()
+    expect(page.locator("#alerts tbody tr")).to_have_text([re.compile("CnC Checkin.*rule 1:2.*outbound", re.S)] * 4)
+    page.go_back()
+    page.get_by_label("Your name").fill("Kim")
+    page.get_by_role("button", name="Confirmed").click()
+    expect(page.locator("#standing")).to_contain_text("Confirmed")
+    page.locator("#involved").get_by_role("link", name=VICTIM).click()
+    expect(page.locator("main")).to_contain_text("This host is compromised")
 
 
 def test_a_mute_is_previewed_and_its_lines_work_in_the_config(page, expect, own_site):

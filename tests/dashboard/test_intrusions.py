@@ -5,8 +5,10 @@ import re
 
 import pytest
 from dashboard.served import ATTACKER, END, VICTIM, served
-from dashboard.test_pages import client_of, no_slow_work  # noqa: F401
-from made_sites import alert, as_eve
+from dashboard.test_pages import client_of, no_slow_work, warning_link  # noqa: F401
+from made_sites import alert, as_eve, at
+from readers.samples import ATTACKER as GUESSER
+from readers.samples import failed, syslog
 
 CALL = {"source": VICTIM, "target": ATTACKER, "target_port": 4444, "severity": "high"}
 STORY = [
@@ -72,3 +74,16 @@ def test_a_mute_of_its_evidence_needs_confirming_and_changes_no_story(site):
     site.step()
     after = site.client.get(f"/api/v1{site.page}").json()
     assert (after["story"], after["resolved"]) == (site.intrusion["story"], None)
+
+
+def test_a_guessed_password_leads_to_the_failures_and_the_login(tmp_path):
+    guesses = [syslog(failed(port=5000 + number), at(END - 1 + number / 3600)) for number in range(60)]
+    login = syslog(f"Accepted password for root from {GUESSER} port 6000 ssh2", at(END - 0.9))
+    config = '[[source]]\npath = "logs"\ntz = "UTC"\nyear = 2026'
+    with served(tmp_path, {"auth.log": "\n".join([*guesses, login, ""])}, config) as site:
+        client = client_of(site)
+        page = client.get(warning_link(client)).text
+        steps = re.findall(r'step-alerts" href="([^"]+)">(\d+) ', page)
+        totals = [re.search(r'id="total">([^<]*)', client.get(html.unescape(link)).text)[1] for link, _ in steps]
+    assert [count for _, count in steps] == ["60", "1"]
+    assert totals == ["60 alerts", "1 alert"]

@@ -42,7 +42,7 @@ def lines_found(path, home=("10.0.0.0/8", "2001:db8:1::/48"), **scope):
     first = site.charged.sort("time").collect().row(0, named=True)
     scope = {key: first["peer" if key == "source" else key] if value is ... else value for key, value in scope.items()}
     selection = Selection(site, Scope(**scope), *site.edges[[0, -1]].tolist())
-    filters = raw_filters(selection, selection.alerts(), logs.reading.files)
+    filters = raw_filters(selection, selection.alerts(with_context=True), logs.reading.files)
     return {each.tool: len(run(each.text, "/")) for each in filters if each.tool in ("jq", "grep")}
 
 
@@ -84,6 +84,7 @@ def test_sshds_signatures_are_found_by_its_own_words(tmp_path):
     (path := tmp_path / "auth.log").write_text("".join(f"{syslog(each)}\n" for each in messages))
     for signature in ("SSH login failed", "SSH login as an invalid user"):
         assert lines_found(path, signature=signature, source=ATTACKER) == {"grep": 1}
+    assert lines_found(path, source=ATTACKER) == {"grep": 3}
 
 
 @needs_tools

@@ -68,15 +68,15 @@ def queries(wanted: Wanted, files: Sequence[LogFile], untested: Sequence[str] = 
         offer("Wazuh", _kibana(wanted, _WAZUH, "timestamp"), "For the Wazuh dashboard's search bar, on wazuh-alerts-*.")
     if wanted.format == EVE and is_json and (text_files or not files):
         offer("jq", f"{read} | {shell_filters.jq(wanted)}", f"For the alerts in Suricata's EVE records.{where}")
+    if text_files or not files:
+        pipeline, loose = shell_filters.grep(wanted)
+        lines = " One failed login can write several lines." if wanted.format == "sshd" else ""
+        offer("grep", f"{read} | {pipeline}", f"For the {wanted.format} records.{where}{lines}", *loose)
     if wanted.format in ("ecs", EVE):
         about = "For Kibana, Security Onion or OpenSearch Dashboards, if the alerts are there under ECS field names."
         offer("KQL", f"{_ECS_ALERT} and {_kibana(wanted, _ECS, '@timestamp')}", about)
     if wanted.format.startswith(("suricata", "snort")) and not (wanted.signature or "").startswith("Snort rule "):
         offer("Splunk", _splunk(wanted), "If the alerts are in Splunk, under the Common Information Model's names.")
-    if text_files or not files:
-        pipeline, loose = shell_filters.grep(wanted)
-        lines = " One failed login can write several lines." if wanted.format == "sshd" else ""
-        offer("grep", f"{read} | {pipeline}", f"For the {wanted.format} records.{where}{lines}", *loose)
     return found
 
 

@@ -130,7 +130,7 @@ def grep(wanted: Wanted) -> tuple[str, list[str]]:
     else:
         untested += ["the signature"] * (wanted.signature is not None)
         if wanted.format in _ALERT_LINES:
-            patterns.append(f"-E '{_ALERT_LINES[wanted.format]}'")
+            patterns.append(f"-E '{_ALERT_LINES[wanted.format]}{'|Accepted ' * wanted.logins}'")
         else:
             untested.append("whether a record is an alert")
     if wanted.signature == "SSH login failed":

@@ -18,6 +18,7 @@ class Wanted:
     rule: str | None = None
     source: str | None = None
     user: str | None = None
+    logins: bool = False  # successful ones too, which are no alerts
 
     @property
     def parties(self) -> list[list[str]]:

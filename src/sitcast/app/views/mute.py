@@ -11,10 +11,10 @@ import polars as pl
 from sitcast.app.settings import Settings
 from sitcast.app.situation import Situation
 from sitcast.app.views.alerts import Selection
-from sitcast.app.views.scope import Scope, hosts_named
-from sitcast.core.grid import DAY, MINUTE, micros
+from sitcast.app.views.scope import hosts_named
+from sitcast.app.views.warning_scope import step_scope
+from sitcast.core.grid import DAY, micros
 from sitcast.core.reading import Reading
-from sitcast.intrusion.story import SPREADING
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.settings import Mute, Site
 from sitcast.risk.tree import IS_SERIOUS
@@ -102,15 +102,12 @@ def _covers(site: Assessment, rule: Rule, intrusion: Described) -> bool:
     if not isinstance(rule, Mute):
         return rule.start < until and since < rule.end and (not rule.host or victim in hosts_named(site, rule.host))
     with_rule = replace(site, site=replace(site.site, mutes=(rule,)))
-    signatures = {step["signature"] for step in intrusion["story"]}
-    on_victim = Scope(victim, pairs=tuple((victim, signature) for signature in signatures))
-    from_victim = (
-        Scope(source=victim, signature=step["signature"]) for step in intrusion["story"] if step["what"] == SPREADING
-    )
-    start = min([since, *(datetime.fromisoformat(step["time"]) for step in intrusion["story"])])
-    end = max([until, *(datetime.fromisoformat(step["last"]) for step in intrusion["story"])])
-    evidence = (Selection(with_rule, scope, micros(start), micros(end + MINUTE)) for scope in (on_victim, *from_victim))
-    return any(each.alerts(with_context=True).select(pl.col("muted").any()).collect().item() for each in evidence)
+    for step in intrusion["story"]:
+        start, end = (micros(datetime.fromisoformat(step[key])) for key in ("time", "last"))
+        records = Selection(with_rule, step_scope(victim, step), start, end + 1, step["user"]).alerts(with_context=True)
+        if records.select(pl.col("muted").any()).collect().item():
+            return True
+    return False
 
 
 def _outcome(situation: Situation) -> dict[str, Any]:

@@ -27,6 +27,7 @@ def raw_filters(selection: Selection, alerts: pl.LazyFrame, files: Sequence[File
         hosts=pl.col("logged_host").unique(),
         far_ports=pl.when("at_source").then("target_port").otherwise("source_port").unique(),
         rules=pl.col("rule").unique(),
+        logins=(pl.col("count") == 0).any(),
         rows=pl.len(),
     )
     found = []
@@ -45,6 +46,7 @@ def raw_filters(selection: Selection, alerts: pl.LazyFrame, files: Sequence[File
             rule=each["rules"][0] if one_rule else None,
             source=scope.source,
             user=selection.user,
+            logins=each["logins"],
         )
         asked = {"the host": scope.host and not wanted.hosts, "the service": scope.service and not wanted.ports}
         asked["the warning's own signatures"] = scope.pairs is not None and scope.signature is None

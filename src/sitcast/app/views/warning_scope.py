@@ -9,6 +9,8 @@ from sitcast.intrusion.story import SPREADING
 from sitcast.warn.evidence import cells_behind
 from sitcast.warn.state import Episode
 
+_FAILED_LOGINS = "Failed logins"  # a step that stands for all of one source's failures, whatever their signature
+
 
 def pairs_behind(situation: Situation, warning: dict[str, Any]) -> tuple[tuple[str, str], ...]:
     """Its hosts, each with the signatures that count there."""
@@ -36,11 +38,32 @@ def evidence_address(situation: Situation, warning: dict[str, Any]) -> dict[str,
     return place | {"start": site.iso(site.edges[start]), "end": warning["since"]}
 
 
-def step_address(victim: str, step: dict[str, Any]) -> dict[str, Any]:
-    """The parameters of the list of a step's alerts. An attack on another host is charged to that host."""
-    party = {"source": victim} if step["what"] == SPREADING else {"host": victim}
-    span = {"start": step["time"], "end": _just_after(step["last"])}
-    return party | {"signature": step["signature"], "user": step["user"]} | span
+def step_scope(victim: str, step: dict[str, Any]) -> Scope:
+    """Where a step's alerts are. An attack on another host is charged to that host."""
+    if step["what"] == SPREADING:
+        return Scope(source=victim, signature=step["signature"])
+    if step["signature"] == _FAILED_LOGINS:
+        return Scope(source=step["peer"])
+    only_peer = step["peer"] if step["peer_count"] == 1 and step["direction"] != "local" else None
+    return Scope(step.get("host") or victim, signature=step["signature"], source=only_peer)
+
+
+def linked_steps(intrusion: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each step with the `address` of the list of its alerts, and how many records are `listed` there.
+
+    No address can tell apart two steps with the same signature and user at the same time, so they share one list.
+    """
+    victim = intrusion["hosts"][0]["host"]
+    steps = [step | {"scope": step_scope(victim, step)} for step in intrusion["story"]]
+    linked = []
+    for step in steps:
+        alike = [other for other in steps if (other["scope"], other["user"]) == (step["scope"], step["user"])]
+        times = sorted((each[end] for each in alike for end in ("time", "last")), key=datetime.fromisoformat)
+        # Failed logins end at the time of the login that they led to, which is not one of them.
+        end = times[-1] if step["signature"] == _FAILED_LOGINS and len(set(times)) > 1 else _just_after(times[-1])
+        address = step["scope"].given | {"user": step["user"], "start": times[0], "end": end}
+        linked.append(step | {"address": address, "listed": sum(each["count"] for each in alike)})
+    return linked
 
 
 def _just_after(time: str) -> str:

@@ -8,7 +8,7 @@ from fastapi import Response
 from fastapi.responses import RedirectResponse
 
 from sitcast.app.views.scope import Scope, buckets_asked
-from sitcast.app.views.warning_scope import evidence_address, step_address
+from sitcast.app.views.warning_scope import evidence_address, linked_steps
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY
 from sitcast.render.figures import warnings_figure
@@ -109,9 +109,8 @@ def _evidence(visit: Visit, warning: dict[str, Any], scope: Scope) -> dict[str, 
 def _stages(visit: Visit, warning: dict[str, Any]) -> list[tuple[str | None, list[dict[str, Any]]]]:
     """An intrusion's steps by stage, in the order in which the stages began. Each step has a `link` to its alerts."""
     stages: dict[str | None, list[dict[str, Any]]] = {}
-    for step in warning["story"]:
-        link = visit.url("/alerts", **step_address(warning["hosts"][0]["host"], step))
-        stages.setdefault(step["stage"], []).append(step | {"link": link})
+    for step in linked_steps(warning) if warning["story"] else ():
+        stages.setdefault(step["stage"], []).append(step | {"link": visit.url("/alerts", **step["address"])})
     return list(stages.items())
 
 
@@ -119,7 +118,8 @@ def _steps(warning: dict[str, Any]) -> list[dict[str, Any]]:
     """What the detector and people have done, in order of time."""
     steps = [{"time": warning["opened"], "text": "Opened"}, *warning["escalations"], *warning["updates"]]
     if warning["resolved"] and warning["resolved"] != (warning["closed"] or {}).get("time"):
-        steps.append({"time": warning["resolved"], "text": "Resolved: its cause had passed"})
+        why = "a week had passed with no new evidence" if warning["story"] else "its cause had passed"
+        steps.append({"time": warning["resolved"], "text": f"Resolved: {why}"})
     return sorted([*steps, *warning["history"]], key=lambda step: datetime.fromisoformat(step["time"]))
 
 
