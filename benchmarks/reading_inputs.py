@@ -98,12 +98,13 @@ _SECONDS = (pl.col("micros") / 1e6).cast(pl.String)
 _SYSLOG = stamp("%b %e %H:%M:%S")
 
 
-def _eve() -> pl.Expr:
+def _eve(one_alert_in: int) -> pl.Expr:
     flow = text(
         _EVE % "flow" + _FLOW + ',"end":"$iso$+0000","age":0,"state":"closed","reason":"timeout","alerted":false}}'
     )
     dns = text(_EVE % "dns" + '"dns":{"type":"query","id":$sport$,"rrname":"host$size$.example.org","rrtype":"A"}}')
-    return in_turn(text(_EVE_ALERT), flow, text(_EVE % "http" + '"tx_id":0,' + _HTTP + "}"), dns, flow)
+    routine = in_turn(flow, text(_EVE % "http" + '"tx_id":0,' + _HTTP + "}"), dns, flow)
+    return pl.when(pl.col("n") % one_alert_in == 0).then(text(_EVE_ALERT)).otherwise(routine)
 
 
 def _journald() -> pl.Expr:
@@ -130,7 +131,8 @@ def _wazuh() -> pl.Expr:
 
 
 LINES: dict[str, Callable[[], pl.Expr]] = {
-    "suricata-eve": _eve,
+    "suricata-eve-2%": lambda: _eve(49),
+    "suricata-eve": lambda: _eve(5),
     "suricata-fast": lambda: text(f"$at$  [**] [1:$sid$:3] $name$ [**] {_IDS} {_PACKET}", at=stamp("%m/%d/%Y-%T%.6f")),
     "snort-fast": lambda: text(f'$at$ [**] [1:$sid$:3] "$name$" [**] {_IDS} {_PACKET}', at=stamp("%m/%d-%T%.6f")),
     "snort-full": lambda: text(

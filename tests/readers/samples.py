@@ -101,6 +101,32 @@ _IDS = _NETWORK | {"rule": "1:9001", "signature": "Example probe", "protocol": "
 _SSH = {"source": ATTACKER, "host": "web1", "service": "ssh", "target_port": None, "severity": "low"}
 _CEF = f"CEF:0|Acme|Gate|1|9001|Example probe|8|src={ATTACKER} spt=40001 dst={SERVER} dpt=443 act=deny"
 
+_FILTERLOG = (
+    f"5,,,1000000103,igb0,match,block,in,4,0x0,,240,1,0,none,6,tcp,44,{ATTACKER},{SERVER},40001,443,0,S,1,,1024,,"
+)
+_WAZUH_TEXT = {"source": ATTACKER, "host": SERVER, "host_name": "web1", "severity": "high", "rule": "wazuh:31103"}
+_WEB = {"source": ATTACKER, "rule": "modsecurity:942100", "signature": "Example probe", "severity": "medium"}
+RULE_DETAILS = '[file "/rules.conf"] [line "4"] [id "942100"] [msg "Example probe"] [data "x"] [severity "CRITICAL"]'
+
+
+def wazuh_text(time=FIRST, log=None):
+    heading = (
+        f"** Alert {time.timestamp():.0f}.51: mail  - web,attack,\n{time:%Y %b %d %H:%M:%S} (web1) {SERVER}->/var/log/a"
+    )
+    return f"{heading}\nRule: 31103 (level 12) -> 'Example probe'\nSrc IP: {ATTACKER}\n{log or 'GET /?id=1'}\n"
+
+
+def apache(message, time=FIRST, client=f"[client {ATTACKER}:40001] [client {ATTACKER}]"):
+    return f"[{time:%a %b %d %H:%M:%S.%f %Y}] [security2:error] [pid 7:tid 8] {client} ModSecurity: {message}"
+
+
+def nginx(message, time=FIRST, request="GET / HTTP/1.1"):
+    return (
+        f"{time:%Y/%m/%d %H:%M:%S} [error] 7#7: *1 ModSecurity: {message}, "
+        f'client: {ATTACKER}, server: shop, request: "{request}", host: "shop"'
+    )
+
+
 # By the format that is reported: its module, the log, and what both alerts hold.
 SAMPLES = {
     "suricata-eve": ("eve", _each(eve, [eve(kind="dns")]), _IDS),
@@ -114,7 +140,7 @@ SAMPLES = {
         _IDS,
     ),
     "sshd": ("syslog", _each(lambda time: syslog(failed(), time), [syslog("session opened", tag="CRON[5]")]), _SSH),
-    "sshd in the journal": ("journald", _each(lambda time: journal(failed(), time)), _SSH),
+    "sshd in the journal": ("journal", _each(lambda time: journal(failed(), time)), _SSH),
     "iptables": (
         "syslog",
         _each(lambda time: firewall(time=time)),
@@ -140,8 +166,73 @@ SAMPLES = {
         _each(lambda time: "\t".join(map(str, zeek(time).values())), ["\t".join(["#fields", *zeek()])]),
         _NETWORK,
     ),
+    "filterlog": (
+        "syslog",
+        _each(lambda time: syslog(_FILTERLOG, time, "filterlog[3]", "fw1")),
+        _NETWORK | {"severity": "low", "action": "blocked", "signature": "Firewall: block in on igb0"},
+    ),
+    "dropbear": (
+        "syslog",
+        _each(lambda time: syslog(f"Bad password attempt for 'root' from {ATTACKER}:40001", time, "dropbear[4]")),
+        _SSH | {"user": "root", "source_port": 40001},
+    ),
+    "snort-csv of pfSense": (
+        "snort_csv",
+        _each(
+            lambda time: (
+                f'{time:%m/%d/%y-%H:%M:%S.%f} ,1,9001,1,"Example probe",TCP,{ATTACKER},40001,{SERVER},443,'
+                "7,Misc Attack,1,alert,Allow"
+            )
+        ),
+        _IDS | {"category": "Misc Attack", "action": "allowed"},
+    ),
+    "snort-csv of Snort 3": (
+        "snort_csv",
+        _each(
+            lambda t: f"{t:%m/%d-%H:%M:%S.%f}, 8, TCP, raw, 60, C2S, {ATTACKER}:40001, {SERVER}:443, 1:9001:1, block"
+        ),
+        _IDS | {"signature": "Snort rule 1:9001", "severity": "unrated", "action": "blocked"},
+    ),
+    "modsecurity in Apache": (
+        "modsecurity",
+        _each(lambda time: apache(f"Access denied with code 403 (phase 2). Pattern match. {RULE_DETAILS}", time)),
+        _WEB | {"action": "blocked", "service": "http"},
+    ),
+    "modsecurity in nginx": (
+        "modsecurity",
+        _each(lambda time: nginx(f"Warning. detected SQLi. {RULE_DETAILS}", time)),
+        _WEB | {"action": "allowed"},
+    ),
+    "fail2ban in its container": (
+        "fail2ban",
+        _each(lambda time: f" {time:%Y-%m-%d %H:%M:%S},000 7F00AA001B38 NOTIC [sshd] Ban {ATTACKER}"),
+        {"source": ATTACKER, "service": "ssh", "severity": "medium", "action": "blocked"},
+    ),
+    "wazuh alerts.log": ("wazuh_alerts_log", _each(wazuh_text), _WAZUH_TEXT | {"tags": "web attack"}),
+    "wazuh to syslog": (
+        "syslog",
+        _each(
+            lambda time: syslog(
+                f"Alert Level: 12; Rule: 31103 - Example probe; Location: (web1) {SERVER}->/var/log/a; "
+                f"srcip: {ATTACKER}; user: ana; GET /?id=1; srcip: 192.0.2.1;",
+                time,
+                "ossec",
+            )
+        ),
+        _WAZUH_TEXT | {"user": "ana"},
+    ),
+    "suricata-eve in Docker's log": (
+        "container",
+        _each(lambda time: compact({"log": eve(time) + "\n", "stream": "stdout", "time": time.isoformat()})),
+        _IDS,
+    ),
+    "sshd from Vector": (
+        "shipper",
+        _each(lambda time: compact({"message": syslog(failed(), time), "source_type": "file", "host": "relay"})),
+        _SSH,
+    ),
     "suricata-eve in search hits": (
-        "wrapped",
+        "search_hit",
         _each(lambda time: compact({"_index": "ids", "_id": "a", "_source": eve_record(time), "sort": [1]})),
         _IDS,
     ),

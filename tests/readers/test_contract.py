@@ -18,7 +18,9 @@ from sitcast.readers.formats import FORMATS
 
 each_format = pytest.mark.parametrize("name", SAMPLES)
 SOURCE = Source("-", zone="Europe/Berlin", year=2026)
-EVERYTHING = "".join(log for _, log, _ in SAMPLES.values())
+# Any line may follow an alert in Wazuh's alerts.log, as the log that raised it. So no other format can come after it.
+LAST = "wazuh alerts.log"
+EVERYTHING = "".join(SAMPLES[name][1] for name in SAMPLES if name != LAST)
 
 
 def in_blocks(blocks, source=SOURCE):
@@ -50,7 +52,7 @@ def test_sample_is_read(name, tmp_path):
     assert account.records == sum(map(bool, log.splitlines()))
 
 
-@each_format
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name != LAST])
 def test_windows_line_ends_and_stray_bytes_cost_only_their_line(name, tmp_path):
     log = SAMPLES[name][1]
     damaged = b"\xef\xbb\xbf" + log.replace("\n", " \r\n").encode() + b"\0" * 500 + b'{"cut \xff\xfe'
@@ -69,10 +71,10 @@ def test_line_by_line_is_the_same_as_whole(name):
     assert whole[1:] == single[1:]
 
 
-@each_format
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name != LAST])
 def test_formats_can_share_a_file_whichever_comes_first(name):
     found, _, rejected = in_blocks([(SAMPLES[name][1] + EVERYTHING).encode()])
-    assert (found.height, rejected) == (2 + 2 * len(SAMPLES), 0)
+    assert (found.height, rejected) == (2 * len(SAMPLES), 0)
 
 
 @st.composite

@@ -50,7 +50,9 @@ def destination(text):
 def eve(text):
     for record in records(text):
         if record["event_type"] == "alert":
-            yield iso(record["timestamp"]), record["dest_ip"], PRIORITY[str(record["alert"]["severity"])], 1
+            informational = record["alert"].get("metadata", {}).get("signature_severity") == ["Informational"]
+            severity = "low" if informational else PRIORITY[str(record["alert"]["severity"])]
+            yield iso(record["timestamp"]), record["dest_ip"], severity, 1
 
 
 def suricata_fast(text):
@@ -146,7 +148,12 @@ def ocsf(text):
     for record in records(text):
         if record["class_uid"] in (2001, 2004):
             severity = {1: "low", 2: "low", 3: "medium", None: "unrated"}[record.get("severity_id")]
-            yield epoch(record["time"] / 1000), record.get("resources", [{}])[0].get("uid"), severity, 1
+            yield (
+                epoch(record["time"] / 1000),
+                record.get("resources", [{}])[0].get("uid"),
+                severity,
+                record.get("count", 1),
+            )
 
 
 FILES = {

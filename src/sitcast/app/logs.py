@@ -18,6 +18,7 @@ from sitcast.core.errors import SitcastError
 from sitcast.core.grid import MICROSECOND
 from sitcast.core.reading import Reading, Source
 from sitcast.core.settings import localised
+from sitcast.readers.accounts import skipped_notes
 from sitcast.readers.logs import read_logs
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.settings import Site
@@ -83,8 +84,8 @@ class Logs:
         return found
 
     def reading_notes(self) -> list[str]:
-        files = self.own_reading.files
-        return [*self.own_reading.notes, *(f"Skipped {file.file}: {file.skipped}" for file in files if file.skipped)]
+        skipped = {file.file: file.skipped for file in self.own_reading.files if file.skipped}
+        return [*self.own_reading.notes, *skipped_notes(skipped)]
 
     def notes(self, assessments: Sequence[Assessment] = ()) -> list[str]:
         """What was assumed or left out."""

@@ -22,10 +22,11 @@ def ingest(
     Example: sitcast ingest /var/log/suricata --store sitcast-store
     """
     from sitcast.app.ingest import ingest
+    from sitcast.readers.accounts import skipped_notes
 
     logs |= {"store": store, "cluster": cluster}
     added = ingest(**logs)
-    note(*(f"Skipped {name}: {reason}" for name, reason in added["skipped"].items()))
+    note(*skipped_notes(added["skipped"]))
     note(*(f"Not read: {name}: {reason}" for name, reason in added["problems"].items()))
     note(*(f"{name}: {text}" for name, text in added["notes"].items()))
     if as_json:

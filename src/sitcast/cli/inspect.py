@@ -34,7 +34,7 @@ def inspect(logs: dict[str, Any], as_json: Json = False) -> None:
     counts = "records", "alert_records", "ignored", "rejected"
     files = [
         [file["file"], ", ".join(file["formats"]) or "skipped", *(f"{file[key]:,}" for key in counts)]
-        for file in found["files"]
+        for file in sorted(found["files"], key=lambda file: not file["formats"])
     ]
     _section(["File", "Format", "Records", "Alert records", "Ignored", "Rejected"], files, len(files), 2, 3 * SHOWN)
     hosts = [[host, f"{count:,}"] for host, count in islice(found["hosts"].items(), SHOWN)]

@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from typing import NamedTuple
 
 import polars as pl
 
 from sitcast.core.alerts import ALERT_SCHEMA, DEFAULT_SITE
 
 EMPTY = "it is empty"  # the one reason to skip a file that is no fault: a log is so just after its rotation
+BINARY = "it is a binary file"
+LIKE_EVENTS = "and its lines look like security events"
+UNKNOWN_TEXT = "it is text in no known log format"
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,14 @@ class Reject:
     reason: str
 
 
+class Unread(NamedTuple):
+    """One program's ignored lines that look like security events."""
+
+    program: str
+    lines: int
+    example: str
+
+
 @dataclass(frozen=True)
 class FileAccount:
     """Where a file's records went: records = alert_records + ignored + rejected."""
@@ -44,6 +56,8 @@ class FileAccount:
     rejected: int = 0
     skipped: str | None = None  # why the file was not read
     site: str = DEFAULT_SITE
+    # The programs of which many ignored lines look like security events, and how many.
+    unread: Mapping[str, int] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from typing import Any
 import polars as pl
 
 from sitcast.core.alerts import ACTIVITY_SCHEMA, ALERT_SCHEMA
-from sitcast.core.reading import Source
+from sitcast.core.reading import Source, Unread
+from sitcast.readers import unread
 from sitcast.readers.fingerprint import Fingerprint, Head
 from sitcast.readers.records import Context
 
@@ -72,6 +73,7 @@ class Counts:
     notes: tuple[str, ...] = ()  # what was assumed, without the file's name
     year: int | None = None  # of the first line, where it had to be inferred
     is_cut_short: bool = False  # the file is an archive that ends too early
+    unread: tuple[Unread, ...] = ()  # among the ignored
 
     @property
     def records(self) -> int:
@@ -87,6 +89,7 @@ class Counts:
             tuple(dict.fromkeys([*self.notes, *other.notes])),
             self.year or other.year,
             self.is_cut_short or other.is_cut_short,
+            unread.added([*self.unread, *other.unread]),
         )
 
 

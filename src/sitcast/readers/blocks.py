@@ -14,7 +14,7 @@ import polars as pl
 from sitcast.core.alerts import TIME
 from sitcast.core.grid import MICROSECOND
 from sitcast.core.reading import Source
-from sitcast.readers import fields, formats, lines, records, sessions, wall_clock, years
+from sitcast.readers import fields, formats, lines, records, sessions, unread, wall_clock, years
 from sitcast.readers.batch import REJECTS_SHOWN, ROW_SCHEMA, Batch, Checkpoint, Counts, ParserState, minutes_of
 from sitcast.readers.lines import LONGEST_LINE, Lines
 from sitcast.readers.records import Context, label
@@ -35,34 +35,30 @@ def read_block(block: bytes | Lines, source: Source, state: ParserState | None =
 
 
 def decode(block: bytes | Lines, context: Context) -> Decoded:
-    """Where the lines have a "time" column, it stands in for times that lack a zone."""
     block = lines.split(block, formats.skim(context)) if isinstance(block, bytes) else block
     context = dict(context)
     frame = block.frame.with_row_index("row")
-    long, offered = records.divide(
-        frame.drop("line", "time", strict=False), pl.col("text").str.len_bytes() > LONGEST_LINE
-    )
+    long, offered = records.divide(frame.drop("line"), pl.col("text").str.len_bytes() > LONGEST_LINE)
     parsed = formats.parse(offered, context)
-    parts = [records.restamp(part, frame) for part in parsed.parts] if "time" in frame.columns else parsed.parts
     too_long = long.select("row", problem=label(f"the line is longer than {LONGEST_LINE >> 20} MiB"))
-    united = records.unite([*parts, too_long, _unread(parsed.rest)])
+    united = records.unite([*parsed.parts, too_long, _unknown(parsed.rest)])
     needs_order = min(united["local"].null_count(), united["step"].null_count()) < united.height
     if needs_order and not united["row"].is_sorted():
         united = united.sort("row")
     return Decoded(united.with_columns(frame["line"].gather(united["row"])), block.breaks, context)
 
 
-def _unread(rest: pl.DataFrame) -> pl.DataFrame:
+def _unknown(rest: pl.DataFrame) -> pl.DataFrame:
     """Rejects for the lines of no known format. Only the first few get a reason; one more row counts the rest."""
     first = rest.head(REJECTS_SHOWN + 1)
     return first.select(
         "row",
-        problem=pl.Series([_why_unread(text) for text in first["text"]], dtype=pl.String),
+        problem=pl.Series([_why_unknown(text) for text in first["text"]], dtype=pl.String),
         records=pl.when(pl.int_range(pl.len()) == REJECTS_SHOWN).then(rest.height - REJECTS_SHOWN),
     )
 
 
-def _why_unread(text: str) -> str:
+def _why_unknown(text: str) -> str:
     if not text.startswith("{"):
         return "the line is damaged, or of no known format"
     try:
@@ -86,6 +82,7 @@ def settle(decoded: Decoded, source: Source, state: ParserState) -> Batch:
         rejected=_size(rejected),
         formats=tuple(sorted(frame["format"].unique().drop_nulls())),
         rejects=tuple(rejects.rows()),
+        unread=unread.tally(sound["unread"]),
         year=None if source.year else state.clock.get("first_year"),
     )
     return Batch(kept_rows(sound), minutes_of(sound), counts, Checkpoint(state))
@@ -106,7 +103,7 @@ def place(decoded: Decoded, source: Source, state: ParserState) -> tuple[pl.Data
         clock["sessions_at"] = times.to_physical()[-1]
     if source.sensor:
         # A log that does not name its machine leaves that to the sensor's name.
-        unnamed = pl.col("host") == "fail2ban"
+        unnamed = pl.col("host").is_in(["fail2ban", "modsecurity", "localhost"])
         frame = frame.with_columns(
             host=pl.when(unnamed).then(label(source.sensor)).otherwise("host"), sensor=label(source.sensor)
         )
@@ -159,6 +156,6 @@ def _with_times(frame: pl.DataFrame, source: Source, clock: dict[str, Any]) -> p
 
 def unfinished_record(state: ParserState) -> Counts:
     """At the end of a file, a record of several lines that is still open turns from ignored to rejected."""
-    if not any(state.context.get("snort_full", ())):
+    if not any(any(state.context.get(name, ())) for name in ("snort_full", "wazuh_alerts_log")):
         return Counts()
     return Counts(ignored=-1, rejected=1, rejects=((state.line, "the last alert is cut short"),))

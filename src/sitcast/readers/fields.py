@@ -115,6 +115,11 @@ def severity_from_priority(number: pl.Expr) -> pl.Expr:
     return severity_from_scale(number, high=1, medium=2, low=3)
 
 
+def severity_of_rule(priority: pl.Expr, rating: pl.Expr) -> pl.Expr:
+    """A priority comes from the rule's class. Where the rule's own rating is "Informational", that counts."""
+    return pl.when(rating == "Informational").then(pl.lit("low", SEVERITY)).otherwise(severity_from_priority(priority))
+
+
 def with_sound_ends(rows: pl.DataFrame) -> pl.DataFrame:
     """Addresses in canonical form and ports as numbers, in whichever of their columns there are."""
     names = set(rows.columns)

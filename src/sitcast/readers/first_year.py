@@ -18,9 +18,10 @@ from sitcast.readers.batch import ParserState
 from sitcast.readers.rotation import rotation
 from sitcast.readers.years import SLACK
 
-# Near the start of a line, where attackers cannot write.
+# At the start of a line, or of the line that a JSON record holds, where attackers cannot write. A year may follow.
 _YEARLESS = re.compile(
-    rb'\n(?:<\d{1,3}>|\{ ?"\w+" ?: ?")?([A-Za-z\x80-\xff.]{3,8} +\d\d? |\d\d/\d\d-)\d\d:\d\d:\d\d'
+    rb'\n(?:<\d{1,3}> ?| |\{(?:[^\n]{0,300}?")?(?:message|log|_raw|timestamp)" ?: ?")?'
+    rb"([A-Za-z0-9\x80-\xff.]{3,11} +\d\d? |\d\d/\d\d-)\d\d:\d\d:\d\d(?! 20\d\d )"
     rb'|"timestamp" ?: ?"(\d\d/\d\d-)\d\d:'
 )
 _DATED = re.compile(rb"\n(?:<\d{1,3}>(?:1 )?)?(20\d\d-[01]\d-[0-3]\d)[T ]\d\d:")
@@ -157,7 +158,8 @@ def _reaching(stretches: list[_Stretch], latest: date) -> _Stretch | None:
     after = 0
     for place, stretch in enumerate(reversed(stretches)):
         end = years.in_year(stretch.last, years.last_year_with(stretch.last, latest + SLACK))
-        if end and end >= latest - SLACK and (after < stretch.lines or (place == 1 and stretches[-1].days == 1)):
+        only_a_day_follows = place == 1 and stretches[-1].days == 1 and stretch.lines > 1
+        if end and end >= latest - SLACK and (after < stretch.lines or only_a_day_follows):
             return stretch
         after += stretch.lines
     return None

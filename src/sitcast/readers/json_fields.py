@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import polars as pl
@@ -11,7 +12,9 @@ import polars as pl
 from sitcast.readers.records import divide
 
 Route = tuple[str, ...]  # the keys that lead to a value
-_PIECE = 1024  # lines decoded together: few enough to stay in the processor's cache, which doubles the speed
+_PLAIN_KEY = re.compile(r"[A-Za-z0-9_.@]+")
+_SAMPLE = 50  # lines
+_PIECE = 512  # lines decoded together: few enough to stay in the processor's cache, which doubles the speed
 
 
 class JsonFields:
@@ -23,12 +26,9 @@ class JsonFields:
     """
 
     def __init__(self, paths: Mapping[str, str | Route], numbers: Iterable[str] = (), dotted: bool = False) -> None:
-        nested = {name: [path.split(".") if isinstance(path, str) else [*path]] for name, path in paths.items()}
-        whole = {name: path for name, path in paths.items() if dotted and isinstance(path, str) and "." in path}
-        both = nested | {name: [*nested[name], [key]] for name, key in whole.items()}
-        self._nested, self._both = (_Decoder(routes, frozenset(numbers)) for routes in (nested, both))
-        endings = {re.escape(_name(key[key.rindex(".") :])) + '"' for key in whole.values()}
-        self._dotted_keys = "|".join(sorted(endings))
+        self._routes = {name: _choices(path, dotted) for name, path in paths.items()}
+        self._numbers = frozenset(numbers)
+        self._decoder = lru_cache(maxsize=16)(self._decoder_without)
 
     def read(self, lines: pl.DataFrame) -> pl.DataFrame:
         """The lines that are JSON objects, with the fields in place of their "text"."""
@@ -36,16 +36,41 @@ class JsonFields:
         if lines.select(text.str.ends_with(",").any()).item():  # taken out of an array
             lines = lines.with_columns(text.str.strip_suffix(","))
         lines, _ = divide(lines, text.str.starts_with("{") & text.str.ends_with("}"))
-        # Every key that is looked for costs time on every line.
-        dotted = self._dotted_keys and lines["text"].str.contains(self._dotted_keys).any()
-        return (self._both if dotted else self._nested).read(lines).drop("text")
+        return self._decoder(self._absent_keys(lines["text"])).read(lines).drop("text")
+
+    def _absent_keys(self, lines: pl.Series) -> frozenset[str]:
+        """Each key that is decoded costs time on every line, so one search first shows which of them never occur."""
+        sample = "".join(lines.gather_every(len(lines) // _SAMPLE + 1))
+        routes = (map(_name, route) for choices in self._routes.values() for route in choices)
+        # A writer may escape other letters.
+        unseen = (
+            next((key for key in keys if f'"{key}"' not in sample and _PLAIN_KEY.fullmatch(key)), "") for keys in routes
+        )
+        absent = set(unseen) - {""}
+        while absent and (found := lines.str.extract(f'"(?:{"|".join(map(re.escape, sorted(absent)))})"', 0)).count():
+            absent -= set(found.drop_nulls().unique().str.strip_chars('"'))
+        return frozenset(absent)
+
+    def _decoder_without(self, absent: frozenset[str]) -> "_Decoder":
+        possible = {
+            name: [route for route in choices if absent.isdisjoint(map(_name, route))]
+            for name, choices in self._routes.items()
+        }
+        return _Decoder(possible, self._numbers)
+
+
+def _choices(path: str | Route, dotted: bool) -> list[list[str]]:
+    if not isinstance(path, str):
+        return [list(path)]
+    return [path.split("."), *([[path]] if dotted and "." in path else [])]
 
 
 class _Decoder:
     def __init__(self, routes: dict[str, list[list[str]]], numbers: frozenset[str]) -> None:
         self._exact = _schema(routes, numbers)
         self._lenient = _schema(routes, frozenset()).to_schema()
-        values = {name: pl.coalesce(map(_follow, choices)) for name, choices in routes.items()}
+        nothing = pl.repeat(None, pl.len(), dtype=pl.String)
+        values = {name: pl.coalesce(map(_follow, choices)) if choices else nothing for name, choices in routes.items()}
         self._columns = values | {name: values[name].cast(pl.Int64, strict=False) for name in numbers}
 
     def read(self, lines: pl.DataFrame) -> pl.DataFrame:
@@ -88,7 +113,7 @@ def first_item(text: pl.Expr) -> pl.Expr:
 
 
 def _schema(routes: dict[str, list[list[str]]], numbers: frozenset[str]) -> pl.Struct:
-    tree: dict[str, Any] = {}
+    tree: dict[str, Any] = {} if any(routes.values()) else {"": pl.String}  # a struct needs a field
     for name, choices in routes.items():
         for *branches, leaf in choices:
             node = tree

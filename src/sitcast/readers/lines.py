@@ -2,12 +2,14 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import IO, NamedTuple
 
+import numpy as np
 import polars as pl
 import stringzilla
+from numpy.typing import NDArray
 
 from sitcast.readers.records import divide
 
@@ -31,6 +33,18 @@ _LONE_NO_BREAKS = re.compile(rb"\xa0(?<![\x80-\xff]\xa0)\xa0*")  # as Windows co
 class Lines(NamedTuple):
     frame: pl.DataFrame  # "text", and its "line" in the block, from 0; two records may share a line
     breaks: int  # how many lines on the next block starts
+
+
+class Skimmed(NamedTuple):
+    """What a format needs to see of a block."""
+
+    text: bytes  # some of its lines
+    lines: NDArray[np.intp]  # their places in the block
+    records: NDArray[np.uint32]  # how many of the block's lines each stands for
+    breaks: int
+
+
+Skim = Callable[[bytes], Skimmed | None]
 
 
 def blocks(stream: IO[bytes], size: int = BLOCK_SIZE) -> Iterator[bytes]:
@@ -81,14 +95,19 @@ def _one_nul_a_run(data: bytes) -> bytes:
     return _NULS.sub(b"\0", data) if b"\0" in data else data
 
 
-def split(block: bytes, skim: Sequence[pl.Expr] = ()) -> Lines:
+def split(block: bytes, skim: Skim | None = None) -> Lines:
     """NULs separate records, invalid bytes become U+FFFD, and blank lines are no records.
 
-    The `skim` columns are added as each line is first seen, which costs next to nothing: it is still in the cache.
+    Where `skim` leaves lines out, the column "records" says how many each of the others stands for.
     """
+    if skim and (kept := skim(block)):
+        frame = split(kept.text).frame
+        places = frame["line"].to_numpy()
+        frame = frame.with_columns(line=pl.Series(kept.lines[places], dtype=pl.UInt32), records=kept.records[places])
+        return Lines(frame, kept.breaks)
     frames, breaks = [], 0
     for piece, count in by_line_count(block):
-        frames.append(_split(piece, skim).with_columns(pl.col("line") + breaks))
+        frames.append(_split(piece).with_columns(pl.col("line") + breaks))
         breaks += count
     return Lines(pl.concat(frames), breaks)
 
@@ -105,17 +124,17 @@ def by_line_count(block: bytes) -> Iterator[tuple[bytes, int]]:
         start = end
 
 
-def _split(block: bytes, skim: Sequence[pl.Expr]) -> pl.DataFrame:
+def _split(block: bytes) -> pl.DataFrame:
     damaged = False
     if _has_odd_bytes(block):
         block, damaged = as_written(block), b"\0" in block
-    frame = _read(_NULS.sub(b"\0", block) if damaged else block, [_PADDED, *skim]).with_row_index("line")
+    frame = _read(_NULS.sub(b"\0", block) if damaged else block).with_row_index("line")
     if damaged:
         whole = pl.when(_TEXT.str.len_bytes() > LONGEST_LINE).then(_TEXT.str.replace_all("\0", "?", literal=True))
         frame = frame.with_columns(whole.otherwise(_TEXT).str.split("\0")).explode("text")
     # Stripping copies the text, so it is done only where a line's ends call for it.
     if damaged or frame["padded"].any():
-        frame = frame.with_columns(_TEXT.str.strip_chars(_PADDING)).with_columns(skim)
+        frame = frame.with_columns(_TEXT.str.strip_chars(_PADDING))
     return divide(frame.drop("padded"), _TEXT.str.len_bytes() > 0)[0]
 
 
@@ -133,15 +152,15 @@ def as_written(text: bytes) -> bytes:
     return text
 
 
-def _read(block: bytes, columns: list[pl.Expr]) -> pl.DataFrame:
+def _read(block: bytes) -> pl.DataFrame:
     # Polars would take these first bytes for the start of a compressed stream.
     if not block or block.startswith((b"x", b"(", b"\x1f")):
-        return _read(b"\n" + block, columns).slice(1)
+        return _read(b"\n" + block).slice(1)
     try:
-        return _scan(block, columns)
+        return _scan(block)
     except pl.exceptions.ComputeError:
-        return _scan(block.decode(errors="replace").encode(), columns)
+        return _scan(block.decode(errors="replace").encode())
 
 
-def _scan(block: bytes, columns: list[pl.Expr]) -> pl.DataFrame:
-    return pl.scan_lines(block, name="text").with_columns(columns).collect(engine="streaming")
+def _scan(block: bytes) -> pl.DataFrame:
+    return pl.scan_lines(block, name="text").with_columns(_PADDED).collect(engine="streaming")

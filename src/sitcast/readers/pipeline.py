@@ -3,6 +3,7 @@
 open the file -> cut it into pieces -> decode them side by side -> settle them in order -> batches
 """
 
+import csv
 import io
 import os
 from collections import deque
@@ -24,6 +25,11 @@ from sitcast.readers.lines import Lines
 from sitcast.readers.records import Context
 
 _MOST_THREADS = 6
+# What a reader may raise on content that it did not foresee. That costs the file, and not the run.
+FAULTS = (
+    *(pl.exceptions.PolarsError, pl.exceptions.PanicException),
+    *(ValueError, TypeError, LookupError, ArithmeticError, RecursionError, csv.Error),
+)
 Batches = Generator[Batch, None, None]
 
 
@@ -63,10 +69,15 @@ def read_opened(opened: Opened, job: Job, limit: int | None = None) -> Batches:
     if not job.checkpoint.offset and (reason := streams.unreadable(opened)):
         raise Unreadable(reason)
     # The file may have grown since the caller judged it by its head, and both must come to the same view.
-    if job.checkpoint.offset or streams.holds_log_lines(opened.head[: job.head.length if job.head else None]):
-        yield from read_pieces(cut(opened, job, limit), job)
-    else:
-        yield from read_whole(opened, job)
+    try:
+        if job.checkpoint.offset or streams.holds_log_lines(opened.head[: job.head.length if job.head else None]):
+            yield from read_pieces(cut(opened, job, limit), job)
+        else:
+            yield from read_whole(opened, job)
+    except FAULTS as fault:
+        raise Unreadable(
+            f"sitcast failed on it ({type(fault).__name__}: {str(fault).partition(chr(10))[0]})"
+        ) from fault
 
 
 def read_pieces(pieces: Iterable[Piece], job: Job) -> Iterator[Batch]:
@@ -76,9 +87,10 @@ def read_pieces(pieces: Iterable[Piece], job: Job) -> Iterator[Batch]:
 
 def read_whole(opened: Opened, job: Job) -> Iterator[Batch]:
     """Tables and JSON documents can only be read from their start, so all their batches are provisional."""
-    content = streams.log_or_table(streams.as_plain_text(opened))
+    text = streams.as_plain_text(opened)
+    content = streams.log_or_table(text)
     if isinstance(content, io.IOBase):
-        batches = _read_table(cast(IO[bytes], content), job)
+        batches = _read_table(cast(IO[bytes], content), text.head, job)
     else:
         batches = read_pieces(map(Piece, content), job)
     state = job.checkpoint.state
@@ -89,14 +101,15 @@ def read_whole(opened: Opened, job: Job) -> Iterator[Batch]:
     yield Batch(counts=_counts_at_end(state, opened.damage), checkpoint=Checkpoint(state), provisional=True)
 
 
-def _read_table(stream: IO[bytes], job: Job) -> Iterator[Batch]:
+def _read_table(stream: IO[bytes], head: bytes, job: Job) -> Iterator[Batch]:
     from sitcast.readers.tables.events import NotAnEventTable, read_event_table
 
     name = files.shown(job.path)
     try:
         yield from read_event_table(name, stream, job.source)
     except NotAnEventTable as error:
-        raise Unreadable(f"it is no known log format, and no table of events: {error}") from None
+        as_table = f"it is no known log format, and no table of events: {error}"
+        raise Unreadable(streams.unknown_text(head) or as_table) from None
     except SitcastError as error:
         raise Unreadable(str(error).removeprefix(name).lstrip(":, "), error) from None
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from sitcast.core.alerts import ALERT_SCHEMA, TIME
+from sitcast.core.alerts import ALERT_SCHEMA
 from sitcast.readers.fields import with_sound_ends
 
 Context = dict[str, Any]  # what a format must remember of earlier lines, under its module's name, as JSON values
@@ -23,6 +23,7 @@ RECORD_SCHEMA = pl.Schema(
         "yearless": pl.Boolean(),  # the year in "local" only stands in
         "output": pl.Categorical(),  # tells apart two ways of writing one format
         "finding": pl.Categorical(),  # an id that every version of one finding has
+        "unread": pl.String(),  # an ignored line that looks like a security event, after its program's name
         "session": pl.String(),
         "step": pl.Categorical(),  # what happened in the session
     }
@@ -65,10 +66,3 @@ def _conform(part: pl.DataFrame) -> pl.DataFrame:
     return with_sound_ends(part).select(
         pl.col(name).cast(kind) for name, kind in RECORD_SCHEMA.items() if name in names
     )
-
-
-def restamp(part: pl.DataFrame, times: pl.DataFrame) -> pl.DataFrame:
-    """The records, with the time that `times` has for their row wherever their own lacks a zone."""
-    own = pl.col("time") if "time" in part.columns else pl.lit(None, TIME)
-    given = times.select("row", given="time")
-    return part.join(given, on="row", how="left", maintain_order="left").with_columns(time=pl.coalesce(own, "given"))

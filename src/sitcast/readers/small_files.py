@@ -7,6 +7,7 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -15,7 +16,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sitcast.readers import blocks, files, formats, lines, pipeline, streams
+from sitcast.readers import blocks, files, lines, pipeline, streams
 from sitcast.readers.batch import Batch, Checkpoint, Counts, Job, ParserState, minutes_of
 from sitcast.readers.blocks import Decoded
 from sitcast.readers.fingerprint import HashingReader
@@ -24,8 +25,6 @@ from sitcast.readers.records import Context
 
 MOST_FILES, FEWEST_FILES = 512, 3
 LARGEST_FILE, MOST_BYTES = 1 << 19, 1 << 24  # unpacked
-# Routine records of one minute are decoded as one. Between two files, this record ends such a run.
-_SEPARATORS = {"eve": b'{"timestamp":"2004-02-29T03:17:00.000000+0000","event_type":"stats"}\n'}
 _ZEEK_HEADER = re.compile(rb"(?:#.*\n)*?(#fields\t.*\n)")
 
 
@@ -119,7 +118,8 @@ def _decode_together(first: Job, later: Iterator[Job]) -> dict[tuple[str, str], 
                 break
     for kind, alike in kinds.items():
         if len(alike) >= FEWEST_FILES:
-            found |= {log.job.key: log for log in _decode_alike(alike, kind.module)}
+            with suppress(*pipeline.FAULTS):  # each file is then read alone, so that only the bad one is lost
+                found |= {log.job.key: log for log in _decode_alike(alike, kind.module)}
     return found
 
 
@@ -160,9 +160,9 @@ def _decode_alike(alike: list[_SmallLog], module: str) -> Iterator[_SmallLog]:
 
 def _decode(alike: list[_SmallLog], module: str) -> tuple[pl.DataFrame, Context]:
     """The records of the files in which none is rejected, each with its "file" and its "line" there."""
-    pieces = [piece for log in alike for piece in (log.content, _SEPARATORS.get(module, b""))]
+    pieces = [log.content for log in alike]
     context = {"usual": module}
-    split = lines.split(b"".join(pieces), formats.skim(context))
+    split = lines.split(b"".join(pieces))
     decoded = blocks.decode(split, context)
     starts = np.cumsum([0, *(piece.count(b"\n") for piece in pieces)])
 
@@ -174,9 +174,9 @@ def _decode(alike: list[_SmallLog], module: str) -> tuple[pl.DataFrame, Context]
     stood_for = np.bincount(piece, records["records"].fill_null(1).to_numpy(), len(pieces))
     ends_well = np.cumsum(stood_for - np.bincount(piece_of(split.frame), minlength=len(pieces))) == 0
     sound = ends_well & np.r_[True, ends_well[:-1]]
-    sound[piece[records["problem"].is_not_null().to_numpy()]] = sound[1::2] = False
+    sound[piece[records["problem"].is_not_null().to_numpy()]] = False
     numbered = records.with_columns(
-        pl.col("line") - pl.Series(starts[piece], dtype=pl.UInt32), file=pl.Series(piece // 2, dtype=pl.UInt32)
+        pl.col("line") - pl.Series(starts[piece], dtype=pl.UInt32), file=pl.Series(piece, dtype=pl.UInt32)
     )
     return numbered.filter(sound[piece]), decoded.context
 

@@ -6,23 +6,24 @@ import json
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import IO
 
 import polars as pl
 
-from sitcast.core.reading import EMPTY
-from sitcast.readers import documents, formats, lines
+from sitcast.core.reading import BINARY, EMPTY, LIKE_EVENTS, UNKNOWN_TEXT
+from sitcast.readers import documents, formats, lines, unread
 from sitcast.readers.files import HEAD_SIZE, Opened, joined
 from sitcast.readers.lines import Lines
 
-_LINES_JUDGED = 200
-_MARKED_SHARE = 0.1
+_JUDGED, _SHOWN = 8192, 120  # bytes of a file, and characters of a line
+_EVENT_SHARE = 0.25
 _NO_LOGS = {
     rb"PK\x03\x04(?!.{26}(?:\[Content_Types|_rels/|docProps/|xl/|mimetype))|.{257}ustar": "an archive: unpack it first",
     rb"\xd4\xc3\xb2\xa1|\xa1\xb2\xc3\xd4|\x0a\x0d\x0d\x0a": "a packet capture: run an IDS over it first",
     rb"<\?xml.{0,500}nmaprun": "an nmap scan: pass it with --inventory",
-    rb"LPKSHHRH": "a binary journal: export it with journalctl -o json",
+    rb"LPKSHHRH": "a binary journal: export it with journalctl -o json --all",
+    rb"__CURSOR=|.{0,160} \[s=[0-9a-f]{32};": "a journal with a field a line: export it with journalctl -o json --all",
     rb"\0\0\0[\x07\x48\x68\x69]\0\0\0": "Snort's unified2: use a text or JSON output",
 }
 
@@ -32,6 +33,23 @@ def unreadable(opened: Opened) -> str | None:
     if not opened.head:
         return next(iter(opened.damage), EMPTY)
     return next((f"it is {kind}" for magic, kind in _NO_LOGS.items() if re.match(magic, opened.head, re.DOTALL)), None)
+
+
+def unknown_text(head: bytes) -> str | None:
+    """Why a file that is no table of events is not read, unless it does look like a table or like JSON."""
+    if b"\0" in head[:_JUDGED] and not head.startswith(b"PAR1"):
+        return BINARY
+    text = [line.strip() for line in head[:_JUDGED].decode("utf-8-sig", errors="replace").splitlines() if line.strip()]
+    if not text or head.startswith(b"PAR1") or re.match(r"\{|\[\s*(?:\{|$)", text[0]):
+        return None
+    # A header has no time of day, and as many separators as the row below it.
+    for header, row in pairwise([*text[:10], text[min(9, len(text) - 1)]]):
+        is_split = any(0 < header.count(mark) == row.count(mark) for mark in ",;\t|")
+        if is_split and not re.search(r"[0-9]:[0-9]{2}|[0-9]{5}", header):
+            return None
+    events = pl.DataFrame({"text": text}).select(unread.suspicious(pl.col("text"), pl.lit(None)).count()).item()
+    what = f"{UNKNOWN_TEXT}, {LIKE_EVENTS}" if events >= max(3, _EVENT_SHARE * len(text)) else UNKNOWN_TEXT
+    return f"{what}. Its first line is {text[0][:_SHOWN]!r}. sitcast reads {formats.KNOWN_FORMATS}"
 
 
 def _is_plain_text(head: bytes) -> bool:
@@ -48,24 +66,12 @@ def as_plain_text(opened: Opened) -> Opened:
     return Opened(joined(piece.encode() for piece in iter(partial(text.read, 1 << 16), "")), opened.damage)
 
 
-def is_log(first: Lines) -> bool:
-    sample = first.frame.head(_LINES_JUDGED)
-    if formats.by_module("wrapped").is_marked(sample["text"][0]):
-        from sitcast.readers.formats import wrapped
-
-        sample = wrapped.originals(sample.with_row_index("row"))
-    if any(known.is_marked(sample["text"][0]) for known in formats.FORMATS):
-        return True
-    marked = sample.select(pl.any_horizontal(known.marked() for known in formats.FORMATS).sum()).item()
-    return bool(marked >= _MARKED_SHARE * sample.height)
-
-
 def plain_format(head: bytes) -> formats.Format | None:
     """The format of a log that has one bare record a line, if its first line leaves no doubt."""
     first = head[: max(head.find(b"\n", 0, HEAD_SIZE), 0)].removesuffix(b"\r").decode(errors="replace")
-    if not first.replace("\t", "").isprintable() or documents.is_document(head) or _is_wrapped(head):
+    if not first.replace("\t", "").isprintable() or documents.is_document(head) or _is_search_result(head):
         return None
-    return next((known for known in formats.FORMATS if known.is_marked(first)), None)
+    return formats.shown_by(first)
 
 
 def holds_log_lines(head: bytes) -> bool:
@@ -76,11 +82,11 @@ def holds_log_lines(head: bytes) -> bool:
         return False
     sample = lines.split(head)
     # After a truncation, a log can start with any number of NULs, which leaves nothing to judge by.
-    return sample.frame.height < (2 if len(head) == HEAD_SIZE else 1) or is_log(sample)
+    return sample.frame.height < (2 if len(head) == HEAD_SIZE else 1) or formats.is_log(sample.frame)
 
 
-def _is_wrapped(head: bytes) -> bool:
-    return formats.by_module("wrapped").is_marked(head.partition(b"\n")[0].decode("utf-8-sig", errors="replace"))
+def _is_search_result(head: bytes) -> bool:
+    return formats.by_module("search_hit").is_marked(head.partition(b"\n")[0].decode("utf-8-sig", errors="replace"))
 
 
 def log_or_table(opened: Opened) -> Iterator[bytes | Lines] | IO[bytes]:
@@ -88,7 +94,7 @@ def log_or_table(opened: Opened) -> Iterator[bytes | Lines] | IO[bytes]:
     in_lines = lines.sized_blocks(opened.stream, opened.head)
     if documents.is_document(opened.head):
         return _unwrapped(documents.records(opened.stream))
-    if _is_wrapped(opened.head):
+    if _is_search_result(opened.head):
         return _unwrapped(map(lines.split, in_lines))
     return in_lines if holds_log_lines(opened.head) else opened.stream
 
@@ -98,15 +104,16 @@ def _unwrapped(pieces: Iterator[Lines]) -> Iterator[Lines] | IO[bytes]:
     for piece in pieces:
         seen.append(piece)
         if piece.frame.height:
-            return chain(seen, pieces) if is_log(piece) else joined(map(_json_lines, chain(seen, pieces)))
+            whole = chain(seen, pieces)
+            return whole if formats.is_log(piece.frame) else joined(map(_json_lines, whole))
     return iter(())
 
 
 def _json_lines(piece: Lines) -> bytes:
     """The bare records, each on the line where it started if that is free, so that messages name the right one."""
-    from sitcast.readers.formats import wrapped
+    from sitcast.readers.envelopes import search_hit
 
-    frame = wrapped.unwrap(piece.frame)
+    frame = search_hit.documents(piece.frame)
     gaps = frame["line"].cast(pl.Int64).diff().fill_null(frame["line"] + 1).clip(1) - 1
     text = "".join("\n" * gap + record + "\n" for gap, record in zip(gaps, frame["text"], strict=True))
     return (text + "\n" * (piece.breaks - text.count("\n"))).encode()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
+from sitcast.core.reading import Unread
 from sitcast.readers.accounts import FileSummary
 from sitcast.readers.batch import Checkpoint, Counts, ParserState
 from sitcast.readers.fingerprint import Fingerprint
@@ -119,7 +120,7 @@ def stored(file: SourceFile) -> dict[str, object]:
 
 
 _FINGERPRINT = ("length", "head", "edge", "lines", "slack")
-_COUNTS = ("alert_records", "ignored", "rejected", "formats", "rejects", "notes", "year", "is_cut_short")
+_COUNTS = ("alert_records", "ignored", "rejected", "formats", "rejects", "notes", "year", "is_cut_short", "unread")
 
 
 def _stored_counts(counts: Counts) -> str:
@@ -130,6 +131,7 @@ def _loaded_counts(text: str) -> Counts:
     values: dict[str, Any] = json.loads(text)
     values["formats"], values["notes"] = tuple(values["formats"]), tuple(values["notes"])
     values["rejects"] = tuple(map(tuple, values["rejects"]))
+    values["unread"] = tuple(Unread(*each) for each in values.get("unread", ()))
     return Counts(**values)
 
 

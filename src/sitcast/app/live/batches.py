@@ -10,9 +10,9 @@ import polars as pl
 from isal import igzip
 
 from sitcast.core.errors import SitcastError
-from sitcast.readers import documents, formats, lines, streams
+from sitcast.readers import documents, lines, streams
+from sitcast.readers.envelopes import shipper
 from sitcast.readers.files import HEAD_SIZE, Opened
-from sitcast.readers.json_fields import JsonFields
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -20,10 +20,7 @@ else:
     from backports import zstd
 
 ENCODINGS = ("identity", "gzip", "zstd", "deflate")
-_WRAPPED = JsonFields({"message": "message", "log": "log"})  # where Vector and Fluent Bit put a line
-_WRAPPER_KEY = r'"(?:message|log)"\s*:\s*"'
 _RUN_TOGETHER = re.compile(rb'\s*\{[^\n]*?\}\{"')  # Fluent Bit's json_stream
-_TEXT = pl.col("text")
 
 
 def unpacked(body: bytes, encoding: str, limit: int) -> bytes:
@@ -53,13 +50,6 @@ def log_lines(content: bytes) -> bytes:
     if not (is_document or b'"message"' in content or b'"log"' in content):
         return content
     pieces = documents.records(io.BytesIO(content)) if is_document else [lines.split(content)]
-    records = pl.concat(piece.frame.select("text") for piece in pieces).with_row_index("row")
-    suspects = records.filter(_TEXT.str.contains(_WRAPPER_KEY))
-    if suspects.height:
-        # Some logs' own records have a message.
-        own = pl.any_horizontal(known.marked() for known in formats.FORMATS)
-        inner = _WRAPPED.read(suspects.filter(~own)).select("row", inner=pl.coalesce("message", "log"))
-        # One record stays one line, or its text could forge others.
-        text = pl.col("inner").str.strip_chars_end("\r\n").str.replace_all("[\r\n\0]", " ")
-        records = records.join(inner, on="row", how="left", maintain_order="left").select(text=pl.coalesce(text, _TEXT))
-    return "".join([records["text"].str.join("\n").item(), "\n"]).encode()
+    # A shipper stamps a line anew when it sends it again, and only the bare line shows that it is the same.
+    own = shipper.own_lines(pl.concat(piece.frame.select("text") for piece in pieces))
+    return "".join([own.str.join("\n").item(), "\n"]).encode()

@@ -1,19 +1,26 @@
-"""ArcSight's Common Event Format, bare or after a syslog header."""
+"""ArcSight's Common Event Format."""
+
+from contextlib import suppress
 
 import polars as pl
 
 from sitcast.readers import fields, stamps
 from sitcast.readers.distinct import per_value
-from sitcast.readers.formats import CEF_START, SYSLOG_STAMP
-from sitcast.readers.records import Context, Parsed, claim, label
+from sitcast.readers.formats import marks
+from sitcast.readers.records import Context, Parsed, claim, divide, label
 
 _TEXT = pl.col("text")
 _CELL = r"(?:[^|\\]|\\.)*"
-_HEADER = rf"^(?:{_CELL}\|){{6}}"
-_CELLS = rf"^(?<vendor>{_CELL})\|(?<product>{_CELL})\|{_CELL}\|(?<id>{_CELL})\|(?<name>{_CELL})\|(?<level>{_CELL})\|"
-_WORDY_DATE = r"[A-Z][a-z]{2} [0-9, ]+:[0-9:.]+ ?(?:UTC|GMT)?(?:[+-][0-9:]{4,5})?"
+_HEADER = rf"^(?:{_CELL}\|){{7}}"
+_CELLS = (
+    rf"^[^|]*\|(?<vendor>{_CELL})\|(?<product>{_CELL})\|{_CELL}\|(?<id>{_CELL})\|(?<name>{_CELL})\|(?<level>{_CELL})\|"
+)
+_WORDY_DATE = r"[A-Z][a-z]{2} [0-9, ]+:[0-9:.]+ ?(?:[A-Z]{1,5})?(?:[+-][0-9:]{4,5})?(?: |$)"
 _DATE = rf"(?:[0-9]{{9,19}}(?:\.[0-9]+)?|{_WORDY_DATE}|[0-9-]{{10}}T[^ ]+)"
 _TIME_KEYS = ("rt", "end", "start", "UNIFIutcTime", "FTNTFGTeventtime", "FortinetFortiGateeventtime", "art")
+_MOST_ZONES = 600  # about as many as there are
+_BLOCKED_NAME = r"(?i)(?:not |(?:file|executable|binary|payload|malware) )?\b(?:blocked|denied|dropped)\b"
+_WORDS = r"(?:[^ =]+ )*[^ =]+(?: |$)"  # up to the next key
 _EXTENSION = pl.col("extension")
 
 
@@ -22,12 +29,10 @@ def _value(key: str, pattern: str = "[^ ]+") -> pl.Expr:
 
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
-    frame = lines.with_columns(start=_TEXT.str.extract(CEF_START, 0)).drop_nulls("start")
-    frame = frame.with_columns(_TEXT.str.slice(pl.col("start").str.len_chars()))
+    frame, _ = divide(lines, _TEXT.str.contains(f"^{marks.CEF}"))
     frame = frame.with_columns(header=_TEXT.str.extract(_HEADER, 0))
     frame = frame.select(
         "row",
-        "start",
         *per_value(frame["header"], _headers),
         extension=" " + _TEXT.str.slice(pl.col("header").str.len_chars()),
     )
@@ -37,19 +42,19 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         target=_value("dst"),
         target_port=_value("dpt", "[0-9]+"),
         protocol=_value("proto"),
-        action=_value("act"),
-        category=_value("cat", r"(?:[^ =]+ )*[^ =]+(?: |$)").str.strip_chars_end(),
+        action=_value("act", _WORDS),
+        category=_value("cat", _WORDS).str.strip_chars_end(),
         count=_value("cnt", "[0-9]+").cast(pl.UInt32, strict=False),
     )
     frame = frame.with_columns(fields.canonical_hosts(frame[end], names=False) for end in ("source", "target"))
     frame = _or_else(frame, "source", _value("c6a2"), _value("shost"))
     frame = _or_else(frame, "target", _value("c6a3"), _value("dhost"), _value("dvchost"))
-    frame = frame.with_columns(protocol=fields.protocols(frame["protocol"]), action=fields.actions(frame["action"]))
-    records = stamps.with_clock(frame, pl.lit(_stamps(frame))).with_columns(
+    frame = frame.with_columns(protocol=fields.protocols(frame["protocol"]), done=fields.actions(frame["action"]))
+    records = _in_device_zone(stamps.with_clock(frame, pl.lit(_stamps(frame)))).with_columns(
         alert=True,
         # Some devices put flags in "cnt".
         count=pl.when(pl.col("count").is_between(1, fields.MOST_REPEATS)).then("count"),
-        action=pl.when(pl.col("action") == "blocked").then("action").otherwise("named_action"),
+        action=pl.when(pl.col("action").is_not_null()).then("done").otherwise("named_action"),
         format=label("cef"),
         problem=pl.when(_EXTENSION.is_null()).then(label("the CEF header is cut short")),
     )
@@ -61,20 +66,28 @@ def _or_else(frame: pl.DataFrame, name: str, *choices: pl.Expr) -> pl.DataFrame:
     for choice in choices:
         lacking = frame[name].is_null()
         if lacking.any():
-            found = frame.select("start", "extension").filter(lacking).select(choice).to_series()
+            found = frame.select("extension").filter(lacking).select(choice).to_series()
             frame = frame.with_columns(frame[name].cast(pl.String).scatter(lacking.arg_true(), found))
     return frame
 
 
 def _stamps(frame: pl.DataFrame) -> pl.Series:
     apart = pl.format("{} {}", _value("date", "[0-9-]{10}"), _value("time", "[0-9:]{8}"))
-    header = pl.col("start").str.extract(f"^{SYSLOG_STAMP}(?: UTC| GMT)?", 0)
-    choices = [*(_value(key, _DATE) for key in _TIME_KEYS), apart, header]
-    frame = _or_else(frame.with_columns(stamp=pl.lit(None, pl.String)), "stamp", *choices)
-    stamp = pl.col("stamp").str.replace(" ?(?:UTC|GMT)?([+-][0-9:]{4,5})$", "$1").str.replace(" ?(?:UTC|GMT)$", "Z")
-    # The first zone in a stamp is the one that is read, so the device's applies only where there is none.
-    in_utc = _EXTENSION.str.contains(" dtz=(?:UTC|GMT)(?: |$)") & pl.col("stamp").str.contains(":", literal=True)
-    return frame.select(pl.when(in_utc).then(stamp.str.strip_chars_end() + "Z").otherwise(stamp)).to_series()
+    choices = [*(_value(key, _DATE) for key in _TIME_KEYS), apart]
+    return _or_else(frame.with_columns(stamp=pl.lit(None, pl.String)), "stamp", *choices)["stamp"].str.strip_chars_end()
+
+
+def _in_device_zone(frame: pl.DataFrame) -> pl.DataFrame:
+    """ "dtz" names the zone of a time that is written without one."""
+    if not frame["local"].count():
+        return frame
+    frame = frame.with_columns(zone=pl.when(~pl.col("yearless")).then(_value("dtz")))
+    for zone in frame["zone"].drop_nulls().unique(maintain_order=True).head(_MOST_ZONES):
+        local = pl.when(pl.col("zone") == zone).then("local")
+        with suppress(pl.exceptions.PolarsError):  # no zone's name
+            placed = local.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+            frame = frame.with_columns(pl.col("time").fill_null(placed.dt.convert_time_zone("UTC")))
+    return frame
 
 
 def _headers(distinct: pl.DataFrame) -> pl.DataFrame:
@@ -84,7 +97,8 @@ def _headers(distinct: pl.DataFrame) -> pl.DataFrame:
     number = fields.severity_from_scale(level, low=0, medium=4, high=7, critical=9)
     return cells.select(
         sensor=pl.concat_str("vendor", "product", separator=" ", ignore_nulls=True).cast(pl.Categorical),
-        named_action=fields.action(pl.col("name").str.extract(r"(?i)(?:not )?\b(?:blocked|denied|dropped)\b", 0)),
+        # A file that was "dropped" was put on the machine.
+        named_action=fields.action(pl.col("name").str.extract(_BLOCKED_NAME, 0).str.replace("(?i).+ dropped", "")),
         # Some vendors put a word such as THREAT in the class id, which then tells no rule from another.
         signature=pl.coalesce("name", "id").cast(pl.Categorical),
         rule=pl.when(pl.col("id").str.contains("[0-9]")).then(pl.format("{}:{}", "product", "id")).cast(pl.Categorical),

@@ -2,10 +2,11 @@
 
 import polars as pl
 
-from sitcast.readers import fields, stamps
+from sitcast.readers import envelopes, fields, stamps
 from sitcast.readers.distinct import per_value
+from sitcast.readers.formats import payloads
 from sitcast.readers.json_fields import JsonFields, first_item
-from sitcast.readers.records import Context, Parsed, claim, label
+from sitcast.readers.records import Context, Parsed, claim, divide, label
 
 _PATHS = {
     "stamp": "@timestamp",
@@ -38,6 +39,7 @@ _PATHS = {
     "kibana_level": "kibana.alert.severity",
     "signal_name": "signal.rule.name",
     "signal_level": "signal.rule.severity",
+    "rating": "rule.metadata.signature_severity",
     "gid": "suricata.eve.alert.gid",
     "sekoia_id": "action.properties.signature_id",
     "sekoia_name": "action.properties.signature",
@@ -46,7 +48,7 @@ _PATHS = {
 }
 _FIELDS = JsonFields(_PATHS, dotted=True)
 # Where an export has lists.
-_LISTS = ("kind", "level", "source", "source_port", "target", "target_port", "category", "user", "tactic")
+_LISTS = ("kind", "level", "source", "source_port", "target", "target_port", "category", "user", "tactic", "rating")
 
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
@@ -64,7 +66,9 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     # "event.severity" keeps its source's scale, so it is used only where that scale is known.
     scaled = (
         pl.when(ids.is_not_null())
-        .then(fields.severity_from_priority(level))
+        .then(fields.severity_of_rule(level, pl.col("rating")))
+        .when("endpoint_scale")
+        .then(fields.severity_from_scale(level, low=1, medium=2, high=3, critical=4))
         .when("syslog_scale")
         .then(fields.severity_from_scale(level, critical=0, high=3, medium=4, low=5))
         .when("percent_scale")
@@ -72,7 +76,8 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     )
     worded = fields.severity_from_word(pl.coalesce("kibana_level", "signal_level", "label", "level"))
     records = stamps.with_clock(frame, pl.col("stamp")).with_columns(
-        alert=kind.is_in(["alert", "signal"]),
+        # Security Onion gives no kind, but only its alerts have a rule.
+        alert=kind.is_in(["alert", "signal"]).fill_null(pl.coalesce("name", "description").is_not_null()),
         format=label("ecs"),
         sensor=pl.coalesce("observer", "observer_host", "ids", "module", pl.lit("ecs")),
         rule=pl.when(kind == "signal")
@@ -90,13 +95,24 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         # Where an alert has both ends of a packet, "host" is only the sensor.
         host=pl.when(pl.col("target").is_null(), ids.is_null()).then("machine"),
     )
-    return claim(lines, records)
+    with_text, records = divide(records, ~pl.col("alert") & pl.col("message").is_not_null())
+    return claim(lines, records, *_held_logs(with_text)) if with_text.height else claim(lines, records)
+
+
+def _held_logs(events: pl.DataFrame) -> list[pl.DataFrame]:
+    """A document that is no alert may hold a log's line. One with no kind is stamped when Filebeat read it."""
+    messages = envelopes.messages(
+        events, "ecs", message=envelopes.one_line(pl.col("message")), tailed=pl.col("kind").is_null()
+    )
+    parts = [part for part in payloads.parse(messages, {}).parts if "alert" in part.columns or "step" in part.columns]
+    return [*parts, claim(events, *parts).rest]
 
 
 def _writers(distinct: pl.DataFrame) -> pl.DataFrame:
     writer = pl.col("value").str.to_lowercase()
     return distinct.select(
         ids=writer.str.extract("suricata|snort", 0),
+        endpoint_scale=writer.str.contains(r"cisco.*(?:secure.endpoint|\bamp\b)"),
         syslog_scale=writer.str.contains(r"cisco|\basa\b|\bftd\b"),
         percent_scale=writer.str.contains("endpoint|elastic|crowdstrike|sentinel_?one|m365_defender"),
     )

@@ -1,6 +1,7 @@
-"""fail2ban's own log, and its messages in a system log.
+"""fail2ban's own log, that of its usual container, and its messages in a system log.
 
 2026-03-02 10:00:02,000 fail2ban.filter [7]: INFO [sshd] Found 192.0.2.1 - 2026-03-02 10:00:01
+2026-03-02 10:00:02,000 7F00AA001B38 NOTIC [sshd] Ban 192.0.2.1
 """
 
 import polars as pl
@@ -8,8 +9,11 @@ import polars as pl
 from sitcast.core.alerts import ACTION, SEVERITY, TIME
 from sitcast.readers import fields, stamps
 from sitcast.readers.distinct import per_value
+from sitcast.readers.formats import by_module
 from sitcast.readers.records import Context, Parsed, Read, claim, divide, label
 
+_LOGGER = r"(?:(?:fail2ban\.[a-z]+ *)?\[[0-9]+\]: )?"
+MARK = rf"^{_LOGGER}(?:INFO|NOTICE?|WARNING) +\[[^\] ]+\] (?:Found|Ban) [^ ]+(?: - |$)"
 _MESSAGE = pl.col("message")
 _STAMP = len("2026-03-02 10:00:02,000")
 _EVENT_TIME = len(" - 2026-03-02 10:00:01")
@@ -17,16 +21,22 @@ _EVENT_TIME = len(" - 2026-03-02 10:00:01")
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     text = pl.col("text").str
-    own, _ = divide(lines.with_columns(message=text.slice(_STAMP)), _MESSAGE.str.starts_with(" fail2ban."))
+    own, _ = divide(lines.with_columns(message=text.slice(_STAMP)), by_module("fail2ban").marked())
     local = text.head(_STAMP).str.to_datetime("%Y-%m-%d %H:%M:%S,%3f", time_unit="us", strict=False, cache=False)
     name = label("fail2ban")
-    parts, others = read(
+    parts, others = _read(
         own.with_columns(time=pl.lit(None, TIME), local=local, yearless=False, sensor=name, format=name)
     )
     return claim(lines, *parts, others)
 
 
-def read(messages: pl.DataFrame) -> Read:
+def read_messages(messages: pl.DataFrame) -> Read:
+    """It reports sshd's failures again, and only alerts of different outputs are merged."""
+    output = pl.col("output").cast(pl.String) + "-fail2ban"
+    return _read(messages.with_columns(output=output.cast(pl.Categorical)))
+
+
+def _read(messages: pl.DataFrame) -> Read:
     # Searches count bytes, so the cuts do too.
     written, cut = _MESSAGE.cast(pl.Binary).bin, pl.col("cut")
     verbs = (_MESSAGE.str.find(verb, literal=True) + len(verb) for verb in ("] Found ", "] Ban "))

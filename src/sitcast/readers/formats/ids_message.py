@@ -7,8 +7,9 @@ import polars as pl
 
 from sitcast.readers import fields
 from sitcast.readers.distinct import per_value
-from sitcast.readers.records import label
+from sitcast.readers.records import Read, divide, label
 
+MARK = r"^(?:\[[A-Za-z_ ]+\] +)?(?:\[\*\*\] )?\[[0-9]+:[0-9]+:[0-9]+\] "
 _RULE = (
     r"^ *(?:\[(?<action>[A-Za-z_ ]+)\] +)?(?:\[\*\*\] +)?"
     r"(?:\[(?<rule>[0-9]+:[0-9]+):[0-9]+\] +)?(?:<[^ <>]+> +)?"
@@ -18,6 +19,21 @@ _RULE = (
 )
 _ENDS = r"\} [^ {}]* -> ?[^ {}]*$"
 _UNDECODED = r" *\[Raw pkt: .*$"
+
+
+def read(messages: pl.DataFrame) -> Read:
+    """As they are sent to syslog. Under another tag, only Suricata gives ICMP a port."""
+    own, others = divide(messages, pl.col("message").str.contains(MARK))
+    if own.is_empty():
+        return [], others
+    tags = per_value(own["program"], lambda names: names.select(pl.col("value").str.extract("(?i)snort|suricata", 0)))
+    tag = pl.lit(tags["value"].str.to_lowercase())
+    icmp_port = (
+        pl.col("message").str.contains(r"\{(?:ICMP\} [0-9.]+:|IPv6-ICMP\})") if tags["value"].has_nulls() else False
+    )
+    records = alerts(own.drop("session"), (tag == "suricata").fill_null(icmp_port))
+    name = pl.when("suricata").then(label("suricata-syslog")).otherwise(label("snort-syslog"))
+    return [records.with_columns(format=name)], others
 
 
 def alerts(messages: pl.DataFrame, suricata: pl.Expr) -> pl.DataFrame:

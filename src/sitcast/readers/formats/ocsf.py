@@ -19,6 +19,9 @@ _PATHS = {
     "class": "class_uid",
     "activity": "activity_id",
     "level": "severity_id",
+    "status": "status_id",
+    "is_alert": "is_alert",
+    "repeats": "count",
     "word": "severity",
     "stamp": "time",
     "stamp_text": "time_dt",
@@ -38,9 +41,9 @@ _PATHS = {
     **{name: f"finding_info.{path}" for name, path in _FINDING.items()},
     **{f"other_{name}": f"finding.{path}" for name, path in _FINDING.items()},
 }
-_FIELDS = JsonFields(_PATHS, numbers=("class", "activity", "level", "action_id", "disposition"))
+_FIELDS = JsonFields(_PATHS, numbers=("class", "activity", "level", "action_id", "disposition", "status", "repeats"))
 _DETECTIONS = [2001, 2004]
-_CLOSE, _DENIED = 3, 2
+_CLOSE, _DENIED, _SUPPRESSED = 3, 2, 3
 _STOPPED = [2, 3, 4, 6, 21, 25]  # blocked, quarantined, isolated, dropped, reset, rejected
 _LEVELS = {1: "low", 2: "low", 3: "medium", 4: "high", 5: "critical", 6: "critical"}
 
@@ -50,8 +53,12 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     frame = frame.with_columns(pl.coalesce(name, f"other_{name}") for name in (*_PACKET, *_FINDING))
     level = pl.col("level").replace_strict(_LEVELS, default=None, return_dtype=SEVERITY)
     stopped = (pl.col("action_id") == _DENIED) | pl.col("disposition").is_in(_STOPPED)
+    detection = pl.col("class").is_in(_DETECTIONS)
+    # Other classes give these numbers other meanings.
+    dismissed = (pl.col("class") // 1000 == 2) & ((pl.col("activity") == _CLOSE) | (pl.col("status") == _SUPPRESSED))
     records = stamps.with_clock(frame, pl.coalesce("stamp", "stamp_text")).with_columns(
-        alert=pl.col("class").is_in(_DETECTIONS) & pl.col("activity").ne_missing(_CLOSE),
+        alert=(pl.col("is_alert") == "true").fill_null(detection) & ~dismissed.fill_null(False),
+        count=pl.when(pl.col("repeats").is_between(1, fields.MOST_REPEATS)).then("repeats"),
         format=label("ocsf"),
         sensor=pl.col("product").fill_null("ocsf"),
         signature=pl.coalesce("signature", "message").str.strip_chars(),

@@ -3,11 +3,15 @@
 import polars as pl
 
 from sitcast.readers import stamps
-from sitcast.readers.formats import IDS_STAMP, SYSLOG_STAMP, ids_fast, ids_message
+from sitcast.readers.formats import ids_fast, ids_message
+from sitcast.readers.formats.marks import APACHE_TIME, IDS_TIME, NGINX_TIME, SYSLOG_TIME
 from sitcast.readers.records import Context, Parsed, divide, label
 
 _TEXT = pl.col("text")
-_FOREIGN = rf"^(?:[{{#]|CEF:|[0-9.]+\t|{SYSLOG_STAMP}|{IDS_STAMP} .*\[\*\*\])"
+_FOREIGN = (
+    rf"^(?:[{{#]|CEF:|\*\* Alert|[0-9.]+\t|{SYSLOG_TIME}|{APACHE_TIME}|{NGINX_TIME}|[0-9]{{4}}-[0-9]{{2}}-"
+    rf"|{IDS_TIME}(?: .*\[\*\*\]| ?,))"
+)
 _MOST_LINES = 8  # of an alert, up to its last
 _HARDWARE = r"^(?:[0-9A-F]{1,2}:){5}[0-9A-F]{1,2} -> "
 
@@ -21,7 +25,7 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     frame = pl.concat([earlier, own], how="diagonal", rechunk=True)
     heading, place = pl.col("heading"), pl.int_range(pl.len(), dtype=pl.UInt32)
     frame = frame.with_columns(heading=_TEXT.str.starts_with("[**] "), place=place)
-    frame = frame.with_columns(last=_TEXT.str.contains(f"^{IDS_STAMP} ").shift(fill_value=False) & ~heading)
+    frame = frame.with_columns(last=_TEXT.str.contains(f"^{IDS_TIME} ").shift(fill_value=False) & ~heading)
     # Of the headings and last lines, an alert is a last line whose neighbour before it is a heading.
     edges = frame.filter(heading | pl.col("last")).with_columns(start=pl.when(heading).then("place").shift())
     unfinished = edges.height and edges["heading"][-1]

@@ -7,18 +7,21 @@ from sitcast.readers.formats import ids_fast, ids_message
 from sitcast.readers.json_fields import JsonFields
 from sitcast.readers.records import Context, Parsed, claim, label
 
-_NAMES = "timestamp seconds proto dir src_ap dst_ap src_addr dst_addr src_port dst_port rule gid sid msg class"
-_FIELDS = JsonFields(
-    {name: name for name in [*_NAMES.split(), "priority", "action", "target"]},
-    numbers=("seconds", "src_port", "dst_port", "priority"),
-)
+_KEYS = "timestamp seconds proto dir src_ap dst_ap src_addr dst_addr src_port dst_port rule gid sid msg class"
+NAMES = (*_KEYS.split(), "priority", "action", "target")
+_FIELDS = JsonFields({name: name for name in NAMES}, numbers=("seconds", "src_port", "dst_port", "priority"))
 
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
+    return claim(lines, records(_FIELDS.read(lines)).with_columns(format=label("snort-json")))
+
+
+def records(frame: pl.DataFrame) -> pl.DataFrame:
+    """From the columns in NAMES."""
     rule = pl.coalesce(
         pl.col("rule").str.extract("^[0-9]+:[0-9]+", 0), pl.format("{}:{}", pl.col("gid").fill_null("1"), "sid")
     )
-    frame = _FIELDS.read(lines).with_columns(rule=rule)
+    frame = frame.with_columns(rule=rule)
     frame = frame.filter(pl.col("rule").is_not_null() | pl.col("msg").is_not_null())
     frame = frame.with_columns(
         protocol=fields.protocols(frame["proto"]), attacked="target", source="src_ap", target="dst_ap"
@@ -29,9 +32,8 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     )
     fraction = pl.duration(microseconds=pl.col("local").dt.microsecond().fill_null(0))
     attacked = pl.col("attacked")
-    alerts = frame.with_columns(
+    return frame.with_columns(
         alert=True,
-        format=label("snort-json"),
         sensor=label("snort"),
         time=pl.lit(stamps.from_epoch(frame["seconds"])) + fraction,
         signature=pl.coalesce("msg", "Snort rule " + pl.col("rule")),
@@ -43,4 +45,3 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         server=fields.end(source=pl.col("dir") == "S2C", target=pl.col("dir") == "C2S"),
         victim=fields.end(source=attacked == pl.col("source"), target=attacked == pl.col("target")),
     )
-    return claim(lines, alerts)

@@ -2,9 +2,8 @@
 
 import polars as pl
 
-from sitcast.core.alerts import TIME
-from sitcast.readers import fields, stamps
-from sitcast.readers.formats import eve, ids_fast
+from sitcast.readers import envelopes, fields, stamps
+from sitcast.readers.formats import eve, ids_fast, marks
 from sitcast.readers.json_fields import JsonFields
 from sitcast.readers.records import Context, Parsed, claim, divide, label
 
@@ -23,6 +22,7 @@ _OWN = {
     "program": "predecoder.program_name",
     "decoder": "decoder.name",
     "log": "full_log",
+    "location": "location",
     "from": "data.srcip",
     "from_port": "data.srcport",
     "from_windows": "data.win.eventdata.ipAddress",
@@ -56,7 +56,9 @@ _EVE_FIELDS = JsonFields(
     {name: f"data.{path}" for name, path in eve.PATHS.items()} | {"logged": "timestamp", "level": "rule.level"},
     dotted=True,
 )
-_QUARTER_HOUR = 900_000_000
+_PLACE = r"^(?:\((?<agent>[^)]*)\) (?<agent_ip>[^ ]+?)|(?<manager>[^ ]+?))->(?<location>.*)"
+_LOG_HEADER = rf"^(?:{marks.SYSLOG_TIME})(?<machine>[^ :]+) (?<program>[^ :\[]+)"
+_ADDRESS = r"^[0-9.]+$|^[0-9a-f]*:[0-9a-f:]+$"
 _TEXT = pl.col("text")
 
 
@@ -66,8 +68,7 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     ossec, wazuh = divide(claim(lines, events).rest, _TEXT.str.contains('"sidid"', literal=True))
     frame = pl.concat([_WAZUH_FIELDS.read(wazuh), _OSSEC_FIELDS.read(ossec)]).drop_nulls("level")
     frame = stamps.with_clock(frame, pl.coalesce("logged", "indexed"))
-    fast = _fast_alerts(frame.filter(pl.col("log").str.contains(" [**] ", literal=True), pl.col("program").is_null()))
-    parts = [*fast, _own_alerts(claim(frame, *fast).rest), _eve_alerts(events)]
+    parts = [*_alerts(frame), _eve_alerts(events)]
     return claim(lines, *(part.with_columns(format=label("wazuh")) for part in parts))
 
 
@@ -78,26 +79,47 @@ def _eve_alerts(events: pl.DataFrame) -> pl.DataFrame:
     return eve.records(events).with_columns(output=label("wazuh-eve"))
 
 
-def _fast_alerts(frame: pl.DataFrame) -> list[pl.DataFrame]:
-    # The line has the exact time but no zone. Zones differ by quarters of an hour, and Wazuh's time is close by.
-    logged, wall = pl.col("logged").cast(pl.Int64), pl.col("local").cast(pl.Int64)
-    delay = (logged - wall + _QUARTER_HOUR // 2) % _QUARTER_HOUR - _QUARTER_HOUR // 2
-    times = frame.select("row", logged="time")
-    return [
-        part.filter(pl.col("problem").is_null())
-        .join(times, on="row")
-        .with_columns(time=(logged - delay).cast(TIME), output=label("wazuh-fast"))
-        for part in ids_fast.parse(frame.select("row", text="log"), {}).parts
-    ]
-
-
-def _own_alerts(frame: pl.DataFrame) -> pl.DataFrame:
-    # Agent 000 is the manager, which also receives other machines' syslog.
-    name = (
-        pl.when(pl.col("agent_id") == "000")
-        .then(pl.coalesce("machine", "agent"))
-        .otherwise(pl.coalesce("agent", "machine"))
+def text_alerts(frame: pl.DataFrame) -> list[pl.DataFrame]:
+    """For the text outputs, which give some of the fields, the "place" as `(agent) address->file`, and the "log"."""
+    frame = frame.with_columns(
+        pl.col("place").str.extract_groups(_PLACE).struct.unnest(),
+        pl.col("log").str.extract_groups(_LOG_HEADER).struct.unnest(),
+        *(fields.present(pl.col(name).replace("(none)", None)).alias(name) for name in ("from", "account")),
+        groups=pl.col("groups").str.replace_all(" *, *", " ").str.strip_chars(),
     )
+    frame = frame.with_columns(
+        *(pl.lit(None, pl.String).alias(name) for name in _OWN if name not in {*frame.columns, "agent_id"}),
+        agent=pl.coalesce("agent", "manager"),
+        agent_id=pl.when(pl.col("agent").is_null()).then(pl.lit("000")),
+    )
+    relayed = frame.filter(pl.col("log").str.starts_with('{"timestamp"'))
+    events = [part.filter("alert") for part in eve.parse(relayed.select("row", text="log"), {}).parts[:1]]
+    own = _alerts(claim(frame, *events).rest, pl.col("output"))
+    return [*own, *(part.with_columns(output=label("wazuh-eve")) for part in events)]
+
+
+def _alerts(frame: pl.DataFrame, *extra: pl.Expr) -> list[pl.DataFrame]:
+    relayed = frame.filter(pl.col("log").str.contains(" [**] ", literal=True), pl.col("program").is_null())
+    if relayed.is_empty():
+        return [_own_alerts(frame, *extra)]
+    outer = envelopes.messages(relayed, "wazuh", machine=pl.lit(None))
+    fast = [
+        envelopes.enclose(part.filter(pl.col("problem").is_null()), outer, envelopes.QUARTER_HOUR).with_columns(
+            output=label("wazuh-fast")
+        )
+        for part in ids_fast.parse(relayed.select("row", text="log"), {}).parts
+    ]
+    return [*fast, _own_alerts(claim(frame, *fast).rest, *extra)]
+
+
+def _own_alerts(frame: pl.DataFrame, *extra: pl.Expr) -> pl.DataFrame:
+    # Agent 000 is the manager, which also receives other machines' syslog.
+    sender = pl.when(pl.col("location").str.contains(_ADDRESS)).then("location")
+    manager = pl.col("agent_id") == "000"
+    name = pl.when(manager).then(pl.coalesce("machine", sender, "agent")).otherwise(pl.coalesce("agent", "machine"))
+    # A firewall's alert is about the packet's ends, and not about the machine that passed it on.
+    from_firewall = manager & (pl.col("machine").is_null() | pl.col("groups").str.contains("firewall"))
+    about_packet = (~pl.col("to").str.starts_with("127.") & (from_firewall | sender.is_not_null())).fill_null(False)
     address = pl.when(~pl.col("agent_ip").is_in(["any", "127.0.0.1"])).then("agent_ip")
     ssh = pl.col("program").str.starts_with("sshd") | (pl.col("decoder") == "sshd")
     # Rules of the standard set that each report one line of a failed login.
@@ -106,6 +128,7 @@ def _own_alerts(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.select(
         "row",
         *stamps.CLOCK,
+        *extra,
         alert=True,
         sensor=label("wazuh"),
         rule="wazuh:" + pl.col("id"),
@@ -117,8 +140,8 @@ def _own_alerts(frame: pl.DataFrame) -> pl.DataFrame:
         source_port="from_port",
         target=pl.coalesce(pl.col("to").str.replace(r"^([0-9.]+):[0-9]+$", "$1"), "machine", name),
         target_port="to_port",
-        host=pl.coalesce(address, name),
-        host_name=pl.when(address.is_not_null(), pl.col("agent_id").ne_missing("000")).then(name),
+        host=pl.when(~about_packet).then(pl.coalesce(address, name)),
+        host_name=pl.when(address.is_not_null(), pl.col("agent_id").ne_missing("000"), ~about_packet).then(name),
         service=pl.when(ssh).then(label("ssh")),
         user=pl.coalesce("actor", "account", "windows_account").str.head(fields.LONGEST_USER),
         tags=fields.tags(pl.col("groups"), pl.col("tactics")),

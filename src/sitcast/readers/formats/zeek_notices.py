@@ -7,7 +7,20 @@ from sitcast.readers import fields, stamps
 from sitcast.readers.distinct import per_value
 from sitcast.readers.records import label
 
-COLUMNS = ("ts", "note", "proto", "src", "dst", "p", "id.orig_h", "id.orig_p", "id.resp_h", "id.resp_p", "actions")
+COLUMNS = (
+    "ts",
+    "note",
+    "sub",
+    "proto",
+    "src",
+    "dst",
+    "p",
+    "id.orig_h",
+    "id.orig_p",
+    "id.resp_h",
+    "id.resp_p",
+    "actions",
+)
 _HOUSEKEEPING = r"^(?:CaptureLoss|PacketFilter|Software|Conn|Cluster|Notice|ProtocolDetector)::"
 _SEVERITIES = {
     "high": r"(?i)^Intel::|Malware|SQL_Injection|Heartbleed::|Exploit|CVE|Login_By_Password_Guesser|Site_Exec",
@@ -22,8 +35,10 @@ def records(frame: pl.DataFrame, format: str) -> pl.DataFrame:
     connected = pl.col("id.resp_h").is_not_null()
     # Older versions name the victim in "src" and give no "dst".
     reversed_ = pl.col("names_victim") & pl.col("dst").is_null() & ~connected
+    # A notice of guessing has no connection, but lists some of the servers.
+    sampled = pl.col("sub").str.extract(r"^Sampled servers: +([0-9a-f:.]+)")
     source = pl.coalesce("src", "id.orig_h")
-    target = pl.when(reversed_).then("src").otherwise(pl.coalesce("dst", "id.resp_h"))
+    target = pl.when(reversed_).then("src").otherwise(pl.coalesce("dst", "id.resp_h", sampled))
     return frame.with_columns(
         format=label(format),
         sensor=label("zeek"),

@@ -9,6 +9,8 @@ _TEXT = pl.col("text")
 
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
+    if lines["text"].str.contains("#011", literal=True).any():  # rsyslog's way to write a tab
+        lines = lines.with_columns(_TEXT.str.replace_all("#011", "\t", literal=True))
     comments, rows = divide(lines, _TEXT.str.starts_with("#"))
     parts = [comments.select("row", format=label("zeek-tsv"))]
     headers = comments.filter(_TEXT.str.starts_with("#fields\t")).rename({"text": "header"})

@@ -13,19 +13,19 @@ RUN = 5  # failures from one source, after which its login is an alert
 
 def count_logins(records: pl.DataFrame, memory: Memory) -> pl.DataFrame:
     """Each failed try counts once, and so does a connection that names a user and logs no try."""
-    wanted = (pl.col("format") == "sshd") & STEP.is_not_null() & pl.col("problem").is_null()
+    wanted = pl.col("format").is_in(["sshd", "dropbear"]) & STEP.is_not_null() & pl.col("problem").is_null()
     columns = ("sensor", "session", "source", "source_port", "step", "count", "signature", "category", "severity")
     steps = records.with_row_index("place").filter(wanted).select("place", *columns, pl.col("time").cast(pl.Int64))
     if steps.is_empty():
         return records
     steps = _with_elapsed(steps, memory)
-    counts = _attempts(steps, memory)
-    steps = _with_break_ins(steps.with_columns(count=counts), memory)
+    steps = _with_break_ins(steps.with_columns(_attempts(steps, memory)), memory)
     broke_in = pl.col("broke_in")
     return update(
         records,
         steps.select(
             "place",
+            "source",
             alert=(pl.col("count") > 0) | broke_in,
             count=pl.col("count").clip(1),
             signature=pl.when(broke_in).then(label("SSH login succeeded after failures")).otherwise("signature"),
@@ -52,22 +52,25 @@ def _lasts(rows: pl.DataFrame, first: str, lifetime: int) -> pl.DataFrame:
     return rows.filter(pl.col(first).shift(-1, fill_value=True), alive)
 
 
-def _attempts(steps: pl.DataFrame, memory: Memory) -> pl.Series:
+def _attempts(steps: pl.DataFrame, memory: Memory) -> pl.DataFrame:
+    """Each step's "count" of attempts, and its "source", which an earlier step of its connection may have to give."""
     kept = ("sensor", "session", "source", "source_port", "step", "elapsed")
     rows = recall(memory, "connections", steps.select("place", "count", "now", *kept))
     process = pl.coalesce(
         pl.col("session").cast(pl.Int64, strict=False), -pl.col("source").to_physical().cast(pl.Int64)
     )
     rows = rows.with_columns(key=process * (1 << 24) + pl.col("sensor").to_physical()).sort("key", maintain_order=True)
-    before, port, count = STEP.shift(), pl.col("source_port"), pl.col("count")
+    before, source, port, count = STEP.shift(), pl.col("source"), pl.col("source_port"), pl.col("count")
     # PAM's line may give the client's name where the others give its address.
-    same_client = (same("source") | (STEP == "pam") | (before == "pam")) & (port == port.shift()).fill_null(True)
+    same_client = ((source == source.shift()).fill_null(True) | (STEP == "pam") | (before == "pam")) & (
+        port == port.shift()
+    ).fill_null(True)
     recent = pl.col("elapsed").diff() <= _CONNECTION
     going_on = (same("key") & same_client & recent & ~before.is_in(["close", "accepted"])).fill_null(False)
     attempts = (
-        pl.when(STEP == "accepted")
+        pl.when(STEP.is_in(["accepted", "connect"]))
         .then(0)
-        .when((STEP == "start") | ~going_on)
+        .when((STEP == "start") | ~going_on | (before == "connect"))
         .then(count)
         .when(STEP.is_in(["probe", "limit", "close"]))
         .then(0)
@@ -76,18 +79,21 @@ def _attempts(steps: pl.DataFrame, memory: Memory) -> pl.Series:
         .then(count - 1)
         .otherwise(count)
     )
-    rows = rows.with_columns(count=attempts, first=~same("key"))
+    rows = rows.with_columns(count=attempts, first=~same("key"), going_on=going_on)
+    if rows["source"].has_nulls():
+        rows = rows.with_columns(source.forward_fill().over((~pl.col("going_on")).cum_sum()))
     keep(
         memory,
         "connections",
         _lasts(rows, "first", _CONNECTION).filter(~STEP.is_in(["close", "accepted"])).select(kept),
     )
-    return rows.select("place", "count").drop_nulls("place").sort("place")["count"]
+    return rows.select("place", "count", "source").drop_nulls("place").sort("place").drop("place")
 
 
 def _with_break_ins(steps: pl.DataFrame, memory: Memory) -> pl.DataFrame:
-    # A client offers its keys one by one, so refused keys before an accepted one are no guessing.
-    failures = pl.when(STEP != "key").then("count").otherwise(0).cast(pl.Int64)
+    # A client offers its keys one by one, so refused keys before an accepted one are no guessing. At sshd's usual
+    # log level they show only as a close.
+    failures = pl.when(~STEP.is_in(["key", "close"])).then("count").otherwise(0).cast(pl.Int64)
     rows = steps.select("place", "sensor", "source", "elapsed", "now", failures=failures, accepted=STEP == "accepted")
     rows = recall(memory, "runs", rows)
     key = pl.col("sensor").to_physical().cast(pl.Int64) * (1 << 32) + pl.col("source").to_physical()

@@ -8,7 +8,7 @@ import polars as pl
 
 from sitcast.core.errors import SitcastError
 from sitcast.readers.tables.addresses import share_of_addresses
-from sitcast.readers.tables.event_names import ALERT_WORDS, AMBIGUOUS, BY_WORDS, KNOWN, RAW, SOURCE_WORDS, USUAL
+from sitcast.readers.tables.event_names import ALERT_WORDS, AMBIGUOUS, BY_WORDS, KNOWN, SOURCE_WORDS, USUAL
 from sitcast.readers.tables.event_severity import Scale, severity_columns, split_scale
 from sitcast.readers.tables.names import chosen_column, key, keys, listed, named, worded
 from sitcast.readers.tables.numbers import share_of_numbers
@@ -26,7 +26,6 @@ class ColumnMap:
     time: TimeColumns
     fields: dict[str, list[str]]
     severities: list[tuple[str, Scale | None]]
-    raw: str | None  # a column that may hold the original log lines
     describes_alerts: bool
     notes: tuple[str, ...]
 
@@ -71,9 +70,7 @@ def map_columns(table: Table, typed: Mapping[str, str], file: str) -> tuple[Colu
         notes += _unused_addresses(table, _without(names, found)[:MOST_SEARCHED], file)
     time = _time_columns(found["time"], sample)
     fields = {field: columns for field, columns in found.items() if columns and field not in ("time", "severity")}
-    return ColumnMap(
-        kind, time, fields, severities, next(iter(named(names, RAW)), None), describes_alerts, notes
-    ), sample
+    return ColumnMap(kind, time, fields, severities, describes_alerts, notes), sample
 
 
 def _find_columns(table: Table, chosen: Mapping[str, str]) -> tuple[dict[str, list[str]], pl.DataFrame]:

@@ -1,5 +1,6 @@
 """What the columns of event tables are called."""
 
+from sitcast.readers.tables.exported_logs import MESSAGE
 from sitcast.readers.tables.names import keys
 from sitcast.readers.tables.time_columns import ZONE_COLUMNS
 
@@ -84,10 +85,9 @@ AMBIGUOUS = {
     "action": keys("blocked is_blocked"),
     "source": keys("source from client ip ip_address address"),
 }
-RAW = keys("_raw event.original full_log raw message")
 WRITERS = keys("event.module event.dataset observer.product sourcetype")
 KNOWN = {
-    *RAW,
+    *MESSAGE,
     *WRITERS,
     *ZONE_COLUMNS,
     *(name for table in (USUAL, AMBIGUOUS) for names in table.values() for name in names),

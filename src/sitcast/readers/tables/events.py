@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import IO
 
 import polars as pl
 
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
-from sitcast.readers import blocks, fields, streams
+from sitcast.readers import blocks, fields
 from sitcast.readers.batch import REJECTS_SHOWN, ROW_SCHEMA, Batch, Counts, ParserState, minutes_of
 from sitcast.readers.blocks import EARLIEST, LATEST
 from sitcast.readers.lines import Lines
@@ -16,6 +17,7 @@ from sitcast.readers.tables.dates import DateStyle, in_stated_zones, instants
 from sitcast.readers.tables.event_columns import ColumnMap, known_names, map_columns
 from sitcast.readers.tables.event_names import USUAL
 from sitcast.readers.tables.event_values import MAX_COUNT, read_values
+from sitcast.readers.tables.exported_logs import LogColumns, log_columns
 from sitcast.readers.tables.load import is_total
 from sitcast.readers.tables.names import listed, named
 from sitcast.readers.tables.opening import open_table
@@ -37,15 +39,15 @@ def read_event_table(path: str, stream: IO[bytes], source: Source) -> Iterator[B
         mapping, sample = map_columns(table, source.columns, path)
     except NotATable as error:
         raise NotAnEventTable(str(error)) from None
-    holds_logs = _holds_logs(table, sample, mapping, source)
-    if not (mapping.describes_alerts or holds_logs or mapping.format != "table"):
+    logs = _exported_logs(table, mapping, source)
+    if not (mapping.describes_alerts or logs or mapping.format != "table"):
         raise NotAnEventTable(_no_alert_columns(table))
     reader = _Reader(path, source, mapping, _date_style(sample, mapping, path, source))
     ignored = f"{_no_alert_columns(table)}, so its rows are ignored."
     assumed = [note.removeprefix(f"{path}: ") for note in mapping.notes] if mapping.describes_alerts else [ignored]
-    if holds_logs and mapping.raw:
-        columns = dict.fromkeys([*mapping.time.names, mapping.raw])
-        yield from table.map(reader.log_lines, sample.select(*columns, LINE, PROBLEM))
+    if logs:
+        first = table.first(list(dict.fromkeys([*mapping.time.names, *logs.names])))
+        yield from table.map(partial(reader.log_lines, logs), first)
     else:
         yield Batch(counts=Counts(formats=(mapping.format,), notes=tuple(assumed)))
         yield from table.map(reader.rows, sample.select(*mapping.columns, LINE, PROBLEM))
@@ -55,16 +57,13 @@ def _no_alert_columns(table: Table) -> str:
     return f"no column names a signature or an address (--column signature=NAME does), among {listed(table.names)}"
 
 
-def _holds_logs(table: Table, sample: pl.DataFrame, mapping: ColumnMap, source: Source) -> bool:
+def _exported_logs(table: Table, mapping: ColumnMap, source: Source) -> LogColumns | None:
     """An export whose columns leave the signature in the original lines is read from those."""
-    if not mapping.raw or source.columns or named(table.names, USUAL["signature"]):
-        return False
-    texts = sample[mapping.raw].cast(pl.String).drop_nulls().head(2000).str.strip_chars()
-    lines = Lines(texts.to_frame("text").with_row_index("line"), 0)
-    if texts.is_empty() or not streams.is_log(lines):
-        return False
-    has_addresses = "source" in mapping.fields or "target" in mapping.fields
-    return not has_addresses or 2 * blocks.decode(lines, {}).records["alert"].sum() > len(texts)
+    columns = log_columns(table.names)
+    if not columns or source.columns or named(table.names, USUAL["signature"]):
+        return None
+    has_addresses = bool(named(table.names, USUAL["source"] + USUAL["target"]))
+    return columns if columns.hold_logs(table.first(columns.names), has_addresses=has_addresses) else None
 
 
 def _has_lost_letters(alerts: pl.DataFrame) -> bool:
@@ -126,20 +125,14 @@ class _Reader:
         )
         return Batch(alerts, minutes_of(valid), counts)
 
-    def log_lines(self, rows: pl.DataFrame) -> Batch:
-        text = (
-            rows[str(self.mapping.raw)].cast(pl.String).str.strip_chars().str.replace_all("[\r\n]", " ").fill_null("")
-        )
+    def log_lines(self, columns: LogColumns, rows: pl.DataFrame) -> Batch:
+        times = self._times(self.mapping.time.written(rows), rows)
         frame = pl.DataFrame(
-            {
-                "line": rows[LINE].cast(pl.UInt32),
-                "text": text,
-                "time": self._times(self.mapping.time.written(rows), rows),
-            }
+            {"line": rows[LINE].cast(pl.UInt32), "text": columns.as_syslog(rows, times), "time": times}
         )
         # Exports come newest first, and a login is only understood after the failures before it.
-        frame = frame.filter(rows[PROBLEM].is_null()).reverse().sort("time", maintain_order=True)
-        batch = blocks.read_block(Lines(frame, 0), self.source, ParserState(line=0))
+        frame = frame.filter(rows[PROBLEM].is_null()).reverse().sort("time", maintain_order=True).drop("time")
+        batch = blocks.read_block(Lines(frame, 0), self.source, ParserState(line=0, context={"usual": "syslog"}))
         damaged = rows.select(LINE, PROBLEM).drop_nulls()
         counts = replace(
             batch.counts,

@@ -6,6 +6,8 @@ from datetime import date, datetime
 from functools import lru_cache
 from typing import NamedTuple
 
+from sitcast.readers.date_words import ZONE_HOURS, month_number
+
 CLOCK = "\x01"  # stands for the minutes and seconds
 
 # Other ways to write a time of day, each with the usual one.
@@ -18,28 +20,10 @@ CLOCK_REWRITES = {
     r"(?:오전|上午|午前) ?([\d:]+)$": "${1} am",
     r"(?:오후|下午|午後) ?([\d:]+)$": "${1} pm",
 }
-_MONTHS = (
-    "january januar janvier enero gennaio janeiro januari",
-    "february februar février febrero febbraio fevereiro februari",
-    "march märz mrz mars marzo março maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei maj",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august août agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember décembre diciembre dicembre dezembro",
-)
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?|(?:mo|di|mi|do|fr|sa|so)[a-z]*\.?,|[a-z]+di|dimanche"
 _WEEKDAY += "|(?:lunes|martes|miércoles|jueves|viernes|sábado|domingo),?"
 # A weekday before the date, and a zone's name behind its offset, add nothing.
 _NEEDLESS = re.compile(rf"^(?:{_WEEKDAY}) |(?<=[+-]\d{{4}}) \(.*|(?<=[+-]\d\d:\d\d)\[.*")
-# Abbreviations with one meaning. CST, IST and the like have several.
-_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2}
-_ZONE_HOURS |= {"eest": 3, "msk": 3, "sgt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13}
-_ZONE_HOURS |= {"est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _TIMED = re.compile(
     rf"""(?P<date>.+?) (?:t|[ _:,@-]+(?:at\ )?) (?P<hour>\d\d?) (?:{CLOCK}|(?=\ ?[ap]\.?m))
     \ ?(?:(?P<half>[ap])(?:\.\ ?)?m\.?|uhr)?
@@ -84,7 +68,7 @@ def read_spelling(stem: str) -> Spelling | None:
     hour, zone = int(timed["hour"]), timed["zone"]
     if timed["half"] and hour <= 12:
         hour = hour % 12 + 12 * (timed["half"] == "p")
-    offset = 3600 * _ZONE_HOURS[zone] if zone in _ZONE_HOURS else None
+    offset = 3600 * ZONE_HOURS[zone] if zone in ZONE_HOURS else None
     if timed["sign"]:
         offset = int(timed["sign"] + "1") * (3600 * int(timed["hours"]) + 60 * int(timed["minutes"] or 0))
     if abs(offset or 0) > 18 * 3600:
@@ -119,17 +103,14 @@ def _date(text: str) -> Spelling | None:
 
 def _worded(text: str) -> Spelling | None:
     words, numbers = re.findall(r"[^\W\d]+", text), re.findall("[0-9]+", text)
-    if len(words) != 1 or len(words[0]) < 3 or not 1 <= len(numbers) <= 2:
-        return None
-    months = [number for number, names in enumerate(_MONTHS, 1) if f" {words[0]}" in f" {names}"]
-    if len(months) != 1:
+    if len(words) != 1 or not 1 <= len(numbers) <= 2 or not (month := month_number(words[0])):
         return None
     if len(numbers[0]) == 4:
         numbers = [*numbers, "1"][1::-1]
     day, *year = numbers
     if len(day) > 2 or (year and len(year[0]) not in (2, 4)):
         return None
-    return Spelling(_full_year(int(year[0])) if year else None, months[0], int(day))
+    return Spelling(_full_year(int(year[0])) if year else None, month, int(day))
 
 
 def _full_year(year: int) -> int:

@@ -1,0 +1,91 @@
+"""Syslog headers: RFC 3164 and 5424, the variants of BusyBox, BSD, OpenWrt, UniFi and relays, and journalctl's text."""
+
+import re
+from functools import lru_cache
+
+import polars as pl
+
+from sitcast.readers import envelopes, stamps
+from sitcast.readers.distinct import per_distinct
+from sitcast.readers.fields import canonical_address
+from sitcast.readers.formats import marks
+from sitcast.readers.records import Context, divide, label
+
+_TEXT = pl.col("text")
+_STAMP = _TEXT.str.extract(f"^(?:{marks.SYSLOG_TIME})", 0)
+_RFC_5424 = r"^(<[0-9]+>)1 (?:-|([^ ]+)) ([^ ]+) ([^ ]+) ([^ ]+) [^ ]+ (?:-|(?:\[(?:[^\]\\]|\\.)*\])+) ?\x{FEFF}?"
+# Other headers, each with the same in the usual layout.
+_REWRITES = {
+    r"^[0-9]{2,5} <": "<",  # the length that frames a message over TCP
+    _RFC_5424: "${1}${2} ${3} ${4}[${5}]: ",
+    rf"^{marks.PROXMOX}": "${2} ${3} - kernel: ${1} ",
+    rf"^{marks.DROPBEAR_CONSOLE}": "${2} - dropbear[${1}]: ",
+    rf"^{marks.JOURNAL_NOTICE}": "<6>- -- ",
+}
+_WORD = r"[A-Za-z0-9_<-](?:[A-Za-z0-9_.:<>@/-]*[A-Za-z0-9_>])?"
+_TAG = r"[A-Za-z0-9_/(-][A-Za-z0-9_.,+@/()-]*"
+# The words after the time, up to the tag if there is one. They seldom change, so each spelling is examined once.
+_NAMES = rf"^[ \t]*(?:(?:{_WORD}[ \t]+){{0,4}}?{_TAG}(?:\[|: |:$|\t\[)|(?:{_WORD}[ \t]+){{1,4}})"
+_PROCESS = r"^[^ \]]*\](?: <[A-Z][a-z]+>)?:? ?"
+_FACILITY = re.compile(marks.FACILITY)
+# Words that start a message in a line that names no host.
+_NO_HOST = re.compile(r"(?i)last|debug|info|notice|warn(?:ing)?|error|[0-9]{4}-[0-9]{2}-[0-9]{2}.*|[0-9]+")
+_NAMES_SCHEMA = pl.Schema({"machine": pl.Categorical(), "program": pl.Categorical(), "length": pl.UInt32()})
+
+
+def unwrap(lines: pl.DataFrame, context: Context) -> pl.DataFrame:
+    """Inside another envelope, the time may be missing too."""
+    frame, unusual = divide(lines.select("row", _TEXT, stamp=_STAMP), pl.col("stamp").str.len_bytes() > len("<191> "))
+    if unusual.height:
+        for written, usual in _REWRITES.items():
+            unusual = unusual.with_columns(_TEXT.str.replace(written, usual))
+        unusual = unusual.with_columns(stamp=_STAMP)
+        unusual = unusual.filter(pl.col("stamp").is_not_null() | _TEXT.str.contains(marks.TAG_ONLY))
+        frame = pl.concat([frame, unusual]).sort("row")
+    frame = frame.with_columns(_TEXT.str.slice(pl.col("stamp").str.len_chars().fill_null(0)))
+    names = frame["text"].str.extract(_NAMES, 0)
+    frame = frame.with_columns(per_distinct(names, _read_names)).with_columns(_TEXT.str.slice("length"))
+    process = pl.when(_TEXT.str.starts_with("["), names.str.ends_with("["))
+    frame = frame.with_columns(process=process.then(_TEXT.str.extract(_PROCESS, 0)))
+    return envelopes.messages(
+        frame.with_columns(stamps.from_text(frame["stamp"].str.strip_chars_end(": \t"))),
+        "syslog",
+        message=_TEXT.str.slice(pl.col("process").str.len_bytes().fill_null(0)),
+        session=pl.col("process").str.strip_chars("[]: -").replace("", None),
+        output=pl.when("yearless").then(label("syslog")).otherwise(label("syslog-rfc3339")),
+    )
+
+
+def _read_names(distinct: pl.Series) -> pl.DataFrame:
+    return pl.DataFrame([_names(text or "") for text in distinct], _NAMES_SCHEMA, orient="row")
+
+
+@lru_cache(maxsize=1 << 14)
+def _names(text: str) -> tuple[str | None, str | None, int]:
+    """The host, the program, and how many characters of the text belong to the header."""
+    words = list(re.finditer(r"(<[^ >]*>|[^ \t\[]+)[ \t]*", text))
+    tag = words.pop() if text.endswith(("[", ":", ": ")) else None
+    host, length = None, 0
+    for word in words:
+        name = word[1]
+        if not _FACILITY.fullmatch(name):
+            before_process = word is words[-1] and text.endswith("[")
+            # A relay puts its own name for the sender in front: the same name, or an address.
+            again = host is not None and (before_process or _is_same_host(host, name))
+            if _NO_HOST.fullmatch(name) or not (length == 0 or host is None or again):
+                return _present(host), None, length
+            host = name
+        length = word.end()
+    if tag is None or tag[1] == "CEF:":
+        return _present(host), None, length
+    return _present(host), _present(tag[1].removesuffix(":")), tag.end()
+
+
+def _is_same_host(first: str, second: str) -> bool:
+    if canonical_address(first):
+        return bool(re.fullmatch(r"[a-z][a-z0-9.-]*[0-9.-][a-z0-9]*|[0-9.]+", second))
+    return first.partition(".")[0].lower() == second.partition(".")[0].lower()
+
+
+def _present(name: str | None) -> str | None:
+    return None if name == "-" else name
