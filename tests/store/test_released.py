@@ -59,7 +59,7 @@ def assert_as_released(store):
     said, found = json.loads((store.parent / "inspect.json").read_text()), sitcast.inspect(store=store, tz="UTC")
     for key in ("alerts", "records", "ignored", "rejected", "merged", "first", "last", "severity", "hosts", "sensors"):
         assert found[key] == said[key], key
-    assert sorted(found["files"], key=str) == sorted(said["files"], key=str)
+    assert sorted(found["files"], key=str) == sorted((file | {"unread": {}} for file in said["files"]), key=str)
     assert found["rejects"] == said["rejects"]
 
 

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from pathlib import PurePath
 from typing import Any
 
 from sitcast.core.grid import DAY
 from sitcast.core.phrases import count, lasting, number, percent, when
-from sitcast.core.reading import EMPTY
+from sitcast.core.reading import EMPTY, LIKE_EVENTS
 
 TOLD_INTRUSIONS = 3
 _UNUSUAL = {"usual": ("No", "calm"), "above": ("Somewhat", "elevated"), "far above": ("Yes, very", "severe")}
@@ -84,8 +85,9 @@ def _next(outlook: dict[str, Any] | None) -> Answer:
 def _trust(data: dict[str, Any]) -> Answer:
     silent = sum(sensor["silent"] for sensor in data["sensors"])
     skipped = sum(file["skipped"] not in (None, EMPTY) for file in data["files"])
-    lapses = data["missing_alerts"]
+    lapses, unread = data["missing_alerts"], _unread_in_words(data["files"])
     faults = [
+        (unread, unread),
         (silent, f"{count(silent, 'sensor')} silent now"),
         (lapses, _lapses_in_words(lapses)),
         (data["outages"], f"{count(len(data['outages']), 'gap')} in the record"),
@@ -96,12 +98,21 @@ def _trust(data: dict[str, Any]) -> Answer:
     ]
     caveats = "; ".join(text for present, text in faults if present)
     headline, tone = ("Mostly", "normal") if caveats else ("Yes", "calm")
-    if silent or lapses or data["watched"] < 0.9 or data["rejected"] > 0.05 * data["records"]:
+    if unread or silent or lapses or data["watched"] < 0.9 or data["rejected"] > 0.05 * data["records"]:
         headline, tone = "Only in part", "high"
     details = [f"{count(data['alerts'], 'alert')}; {percent(data['watched'])} of the time watched."]
     return Answer(
         "Can the data be trusted?", headline, tone, details + [f"{caveats[:1].upper()}{caveats[1:]}."] * bool(caveats)
     )
+
+
+def _unread_in_words(files: list[dict[str, Any]]) -> str:
+    programs = [program for file in files for program in file["unread"]]
+    whole_files = [PurePath(file["file"]).name for file in files if LIKE_EVENTS in (file["skipped"] or "")]
+    if not (names := list(dict.fromkeys(programs + whole_files))):
+        return ""
+    more = f" and {len(names) - 3} more" * (len(names) > 3)
+    return f"what look like security events from {', '.join(names[:3])}{more} could not be read"
 
 
 def _lapses_in_words(lapses: list[dict[str, Any]]) -> str:

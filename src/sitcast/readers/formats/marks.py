@@ -62,6 +62,7 @@ _CONTAINER_TIME = rf"{ISO_TIME} std(?:out|err) [FP](?: |$)|{_DAY}[T ][0-9:]{{8}}
 CONTAINER_PREFIX = rf"^(?:{_CONTAINER_NAME}?(?:{_CONTAINER_TIME})|{_CONTAINER_NAME})"
 # A table may start with a name and a bar as well, but it has further bars.
 CONTAINER_TEXT = (
-    rf"^(?:{ISO_TIME} std(?:out|err) [FP]|{_DAY}T[0-9:]{{8}}\.[0-9]{{7,9}}{_ZONE} |{_DAY} [0-9:]{{8}}\.[0-9]{{9}}  [A-Z]"
+    rf"^(?:{ISO_TIME} std(?:out|err) [FP]|{_DAY}T[0-9:]{{8}}\.[0-9]{{7,9}}{_ZONE} "
+    rf"|{_DAY} [0-9:]{{8}}\.[0-9]{{9}}  [A-Z]"
     rf"|{_CONTAINER_NAME}[^|]*[0-9]:[0-9]{{2}}:[0-9]{{2}}(?:[^|]|[^ ]\|)*$)"
 )
