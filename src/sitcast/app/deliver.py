@@ -12,10 +12,11 @@ from sitcast.app.settings import Settings
 from sitcast.app.sites import on_site_clock
 from sitcast.core.connections import RemoteError
 from sitcast.core.errors import SitcastError
+from sitcast.core.mailed_report import MailedReport
 from sitcast.core.warning import SiteWarning
-from sitcast.notify import channels
+from sitcast.notify import channels, mail
 from sitcast.notify.message import Message
-from sitcast.notify.settings import Channel
+from sitcast.notify.settings import Channel, Email
 from sitcast.risk.levels import LEVELS
 from sitcast.store import outbox
 
@@ -38,7 +39,8 @@ def channels_for(settings: Settings, warning: SiteWarning) -> list[str]:
         channel.name
         for channel in settings.notify
         if LEVELS.index(warning.level) >= LEVELS.index(channel.min_level)
-        and (not channel.sites or warning.site.casefold() in map(str.casefold, channel.sites))
+        and channel.serves(warning.site)
+        and not (isinstance(channel, Email) and not channel.warnings)
         and (not channel.kinds or warning.kind in channel.kinds)
     ]
 
@@ -127,7 +129,7 @@ class _Route(threading.Thread):
         entry = outbox.next_due(db, channel.name, time.time())
         if entry is None:
             return False
-        if error := self._attempt(db, channel, lambda: channels.send(channel, self._message(entry))):
+        if error := self._attempt(db, channel, lambda: self._send(channel, entry)):
             delay = min(FIRST_RETRY * 2 ** min(entry.attempts, 30), LONGEST_RETRY)
             self._record(db, outbox.postpone, entry.number, error, time.time() + delay)
         else:
@@ -135,7 +137,8 @@ class _Route(threading.Thread):
         return True
 
     def _remind(self, db: sqlite3.Connection, channel: Channel) -> None:
-        messages = list(map(self._message, outbox.standing(db, channel.name, time.time() - REMIND_RESOLVED_FOR)))
+        standing = outbox.standing(db, channel.name, time.time() - REMIND_RESOLVED_FOR)
+        messages = [self._message(each, each.content) for each in standing if isinstance(each.content, SiteWarning)]
         if not (messages and self._attempt(db, channel, lambda: channels.remind(channel, messages))):
             self._record(db, outbox.note_recovery, channel.name)
 
@@ -172,6 +175,13 @@ class _Route(threading.Thread):
                 if self._stopping.wait(FIRST_RETRY):
                     return None
 
-    def _message(self, entry: outbox.Entry) -> Message:
-        queued = on_site_clock(self._settings(), entry.warning.site, datetime.fromtimestamp(entry.queued, UTC))
-        return Message(entry.id, entry.event, queued, entry.warning, entry.earlier_levels)
+    def _send(self, channel: Channel, entry: outbox.Entry) -> None:
+        if not isinstance(entry.content, MailedReport):
+            channels.send(channel, self._message(entry, entry.content))
+        # The channel may have been given to another site's people while the report waited.
+        elif isinstance(channel, Email) and channel.weekly_report and channel.serves(entry.content.site):
+            mail.send_report(channel, entry.content)
+
+    def _message(self, entry: outbox.Entry, warning: SiteWarning) -> Message:
+        queued = on_site_clock(self._settings(), warning.site, datetime.fromtimestamp(entry.queued, UTC))
+        return Message(entry.id, entry.event, queued, warning, entry.earlier_levels)

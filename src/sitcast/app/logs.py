@@ -110,11 +110,14 @@ def open_logs(
     overrides: Mapping[str, Any] | None = None,
     earlier: Logs | None = None,
     output: str | PathLike[str] | None = None,
+    *,
+    one_site: bool = False,
     **options: Unpack[LogOptions],
 ) -> Logs:
     """`overrides` go over the config. If the sources are those of `earlier`, they are not read again.
 
     `output` is a file that the caller means to write, so it must be none of those that are read.
+    With `one_site`, only the chosen site's files are opened, so that another's faults cannot reach its results.
     """
     settings, site, folder = settings_for(overrides, **options), options.get("site"), options.get("store")
     if folder is not None and listed(paths):
@@ -125,6 +128,8 @@ def open_logs(
         settings = with_tuning(settings, entries_in(Path(folder)))
     sources = sources_in(paths, settings, options) if folder is None else []
     check_output(output, [options.get("config"), *settings.inventory, *(source.path for source in sources)])
+    if one_site:
+        sources = [source for source in sources if source.site == site] or sources
     if earlier and earlier.sources == sources:
         return Logs(settings, sources, earlier.reading, site)
     reading = read_logs(sources) if folder is None else _read_store(folder, site)

@@ -1,23 +1,28 @@
 """The main job: from logs to findings and a page."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from os import PathLike
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from sitcast.app.inspect import account
-from sitcast.app.logs import LogOptions, Paths, open_logs
+from sitcast.app.logs import LogOptions, Logs, Paths, open_logs
 from sitcast.app.outputs import check_page
 from sitcast.app.situation import Situation
-from sitcast.app.views import now, timeline, trust
+from sitcast.app.sources import unfound_sources
+from sitcast.app.views import now, period, timeline, trust
 from sitcast.app.views.attackers import leading_attackers
 from sitcast.app.views.break_ins import break_ins
 from sitcast.app.views.drivers import drivers, hosts_and_causes
-from sitcast.app.views.scope import recent
+from sitcast.app.views.outlook import outlook
+from sitcast.app.views.period import Since, Span
+from sitcast.app.views.scope import Scope, recent
+from sitcast.app.views.track_record import track_record
 from sitcast.app.views.unusual import unusual_hosts
 from sitcast.core.errors import SitcastError
-from sitcast.core.grid import DAY, HOUR, MINUTE, format_duration
+from sitcast.core.grid import DAY, HOUR, MINUTE, format_duration, micros
 from sitcast.core.phrases import count
 from sitcast.render.report import render_report
 from sitcast.risk.assessment import Assessment
@@ -26,8 +31,22 @@ from sitcast.simulate.rules import SENSOR
 from sitcast.warn.describe import describe
 from sitcast.warn.review import noisy_rules
 
+if TYPE_CHECKING:
+    from sitcast.app.views.response import ServiceRecord
+
 RECENT_ROWS, RECENT_SIGNATURES, HEAT_MAP_ROWS, MOST_WARNINGS = 5, 6, 20, 100
 FEW_BUCKETS = 12
+INTRUDERS = 2  # of each break-in, who lead the attackers however few their alerts
+
+
+@dataclass(frozen=True)
+class Background:
+    """What a report needs beside the site's alerts."""
+
+    logs: Logs  # with the account of this site alone
+    record: "ServiceRecord | None"  # None where no service has run
+    missing_sources: Sequence[str]  # each with the reason
+    today: datetime | None  # None if the report's end was asked for
 
 
 def report(
@@ -37,46 +56,71 @@ def report(
     every: str | timedelta | None = None,
     model: str | None = None,
     pages_per_week: float | None = None,
+    since: Since | None = None,
     until: str | datetime | None = None,
     **options: Unpack[LogOptions],
 ) -> dict[str, Any]:
-    """The findings on one site. With `output`, they are also written there as one self-contained page."""
+    """The findings on one site. With `output`, they are also written there as one self-contained page.
+
+    since: a time, or a length such as "7d", for the period to tell of. Earlier data still teaches what is normal.
+    """
     if output is not None:
         check_page(Path(output))
     overrides = {"every": every, "warnings": {"model": model, "pages_per_week": pages_per_week}}
-    logs = open_logs(paths, overrides, output=output, **options)
+    logs = open_logs(paths, overrides, output=output, one_site=True, **options)
     if len(logs.site_names) > 1 and not logs.only_site:
         raise SitcastError(f"a report covers one site; choose with --site from {', '.join(logs.site_names)}")
     (site,) = logs.assessments(until)
-    found = findings(
-        Situation.replayed(logs.settings, site), account(logs), [*logs.notes([site]), *_bucket_advice(site)]
-    )
+    period.period_of(site, since)  # fails before the replay
+    name, store, record, missing = site.site.name, options.get("store"), None, []
+    if store is not None:
+        from sitcast.app.views.response import record_in
+
+        record = record_in(Path(store), site.site, None if until is None else site.now)
+        missing = unfound_sources(logs.settings, name)
+    background = Background(replace(logs, only_site=name), record, missing, None if until else datetime.now(UTC))
+    found = findings(Situation.replayed(logs.settings, site), background, since)
     if output is not None:
         Path(output).write_text(render_report(found), "utf-8")
     return found
 
 
-def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]) -> dict[str, Any]:
-    site, episodes = situation.site, situation.episodes
-    lately = recent(site)
-    hosts = hosts_and_causes(site, 0, site.length, HEAT_MAP_ROWS)
-    shown = [
-        each
-        for number, each in enumerate(episodes[::-1])
-        if number < MOST_WARNINGS or each.resolved is None or each.kind == "intrusion"
-    ]
-    warnings = [warning.model_dump() for warning in describe(site, shown, situation.settings.warnings)]
+def findings(situation: Situation, background: Background, since: Since | None = None) -> dict[str, Any]:
+    site, logs, record = situation.site, background.logs, background.record
+    span = period.period_of(site, since)
+    start, end = span.buckets(site)
+    lately = max(recent(site)[0], start), end
+    simulated = SENSOR in site.coverage.spans
+    every_warning = _warnings(situation, span, record)
+    warnings = [each for each in every_warning if span.meets(each["opened"], each["resolved"])]
+    described = [each for each in warnings if "title" in each]
+    opened = [each for each in warnings if span.holds(each["opened"])]
+    hosts = hosts_and_causes(site, start, end, HEAT_MAP_ROWS)
+    got_in, meanings = _break_ins(site, span, every_warning), period.meanings(site, span)
+    ids = {each["id"] for each in got_in["intrusions"]}
+    intruders = [row["source"] for each in described if each["id"] in ids for row in each["sources"][:INTRUDERS]]
+    routine = meanings.filter(outcome="routine")["signature"].to_list()
+    attackers = leading_attackers(site, start, end, HEAT_MAP_ROWS // 2, intruders, routine)
+    causes = [row["signature"] for row in (*hosts["rows"], *attackers)]
+    data = trust.data_quality(site) | account(logs) | {"missing_sources": list(background.missing_sources)}
     return {
         "site": site.site.name,
-        "simulated": SENSOR in site.coverage.spans,
+        "simulated": simulated,
         "zone": site.site.zone,
         "every": format_duration(site.grid.step),
         "formula": site.site.risk.formula,
-        "start": site.iso(site.edges[0]),
+        "start": span.start.isoformat(),
         "end": site.last_minute,
-        "break_ins": break_ins(site, warnings),
+        "break_ins": got_in,
+        "response": record and record.response(span.start, warnings),
+        "period": {
+            **period.compared(site, span, every_warning, is_whole=since is None),
+            **period.completeness(site, span, data, None if simulated else background.today),
+            "bars": period.alert_bars(site, span),
+            "causes": period.plain_causes(meanings, causes),
+        },
         "now": now.now(situation),
-        "outlook": now.outlook(situation),
+        "outlook": outlook(situation),
         "recent": {
             "seconds": (max(site.length - 1 - lately[0], 1) * site.grid.step).total_seconds(),
             "hosts": hosts_and_causes(site, *lately, RECENT_ROWS),
@@ -84,20 +128,52 @@ def findings(situation: Situation, reading: dict[str, Any], notes: Sequence[str]
             "unusual_hosts": unusual_hosts(site, *lately, RECENT_ROWS),
         },
         "hosts": hosts,
-        "attackers": leading_attackers(site, 0, site.length, HEAT_MAP_ROWS // 2),
-        "signatures": drivers(site, "signature", 0, site.length, HEAT_MAP_ROWS // 2),
-        "pages": sum(episode.paged for episode in episodes),
-        "listed_only": sum(not episode.paged for episode in episodes),
+        "attackers": attackers,
+        "signatures": drivers(site, "signature", start, end, HEAT_MAP_ROWS // 2),
+        "pages": sum(each["paged"] for each in opened),
+        "listed_only": sum(not each["paged"] for each in opened),
         "budget": situation.settings.warnings.pages_per_week,
         "warming_up": situation.warming_up,
-        "warnings": warnings,
-        "noisy_rules": noisy_rules(site, episodes),
-        "track_record": trust.track_record(situation),
-        "data": trust.data_quality(site) | reading,
-        "notes": list(notes),
-        "history": timeline.history(situation),
-        "heat_map": timeline.heat_map(site, [row["host"] for row in hosts["rows"]], 0, site.length),
+        "warnings": _listed(described),
+        "noisy_rules": noisy_rules(site, situation.episodes),
+        "track_record": track_record(situation),
+        "data": data,
+        "notes": [*logs.notes([site]), *_bucket_advice(site)],
+        "history": timeline.scoped_history(situation, Scope(), start, end)["history"],
+        "heat_map": timeline.heat_map(site, [row["host"] for row in hosts["rows"]], start, end),
     }
+
+
+def _warnings(situation: Situation, span: Span, record: "ServiceRecord | None") -> list[dict[str, Any]]:
+    """Of all time, newest first. Describing is slow, so those that are only counted have no title or evidence."""
+    site, episodes = situation.site, situation.episodes[::-1]
+    within = [each.id for each in episodes if not each.ended_before(micros(span.start))][:MOST_WARNINGS]
+    told = [each for each in episodes if each.id in within or each.resolved is None or each.kind == "intrusion"]
+    described = describe(site, told, situation.settings.warnings)
+    found = record.joined(described) if record else [warning.model_dump() for warning in described]
+    ids = {each["id"] for each in found} | {each.id for each in told}
+    return found + [
+        {"kind": each.kind, "paged": each.paged, "opened": site.iso(each.opened), "resolved": site.iso(each.resolved)}
+        for each in episodes
+        if each.id not in ids and each.resolved
+    ]
+
+
+def _listed(warnings: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [
+        each
+        for number, each in enumerate(warnings)
+        if number < MOST_WARNINGS or each["resolved"] is None or each["kind"] == "intrusion"
+    ]
+
+
+def _break_ins(site: Assessment, span: Span, warnings: list[dict[str, Any]]) -> dict[str, Any]:
+    """Those that were active in the period or are still open, and apart from them the `earlier` ones."""
+    intrusions = [each for each in warnings if each["kind"] == "intrusion"]
+    current = [each for each in intrusions if not each["resolved"] or span.meets(each["since"], each["until"])]
+    earlier = [each for each in intrusions if each not in current and not period.is_dismissed(each)]
+    rows = [{key: each.get(key) for key in ("id", "where", "opened", "closed")} for each in earlier]
+    return break_ins(site, current, micros(span.start)) | {"earlier": rows}
 
 
 def _bucket_advice(site: Assessment) -> list[str]:

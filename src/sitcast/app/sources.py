@@ -9,6 +9,7 @@ from sitcast.app.settings import Settings, SiteSettings, SourceSettings
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
+from sitcast.readers import files
 
 
 def sources_for(
@@ -36,6 +37,18 @@ def sources_for(
         for path, entry in (entries if paths else [(entry.path, entry) for entry in settings.source])
         for name in [entry.site or site or DEFAULT_SITE]
     ]
+
+
+def unfound_sources(settings: Settings, site: str) -> list[str]:
+    """The site's configured sources that match no file now, each with the reason."""
+    reasons = []
+    for source in settings.source:
+        try:
+            if (source.site or DEFAULT_SITE) == site:
+                files.find(source.path)
+        except SitcastError as error:
+            reasons.append(str(error))
+    return reasons
 
 
 def _configured(path: str, sources: Sequence[SourceSettings]) -> list[tuple[str, SourceSettings]]:

@@ -1,6 +1,5 @@
 """`sitcast report`."""
 
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -28,18 +27,22 @@ def report(
     model: Model = None,
     pages_per_week: Pages = None,
     every: Every = None,
+    since: Annotated[
+        str | None, Option(metavar="TIME", help="Tell of the period from this time, or of a length such as 7d.")
+    ] = None,
     until: Until = None,
 ) -> None:
     """Assess, forecast and warn: a summary, and one offline page.
 
-    Example: sitcast report /var/log/suricata -o report.html
+    Example: sitcast report /var/log/suricata --since 7d -o report.html
     """
     from sitcast.app.report import reaches, report
 
-    found = report(output=output, every=every, model=model, pages_per_week=pages_per_week, until=until, **logs)
-    age = datetime.now(UTC) - datetime.fromisoformat(found["end"])
-    if until is None and not found["simulated"] and age > timedelta(days=1):
-        note(f"'Now' is the logs' last record, {phrases.lasting(age)} ago; `--until now` judges the present.")
+    found = report(
+        output=output, every=every, model=model, pages_per_week=pages_per_week, since=since, until=until, **logs
+    )
+    if days := found["period"]["days_old"]:
+        note(f"'Now' is the logs' last record, {phrases.count(days, 'day')} ago; `--until now` judges the present.")
     show_findings(found, output, as_json)
     if fail_on and reaches(found, fail_on):
         raise Exit(1)
@@ -55,15 +58,20 @@ def show_findings(found: dict[str, Any], output: Path | None, as_json: bool) -> 
 
 
 def _print_summary(found: dict[str, Any]) -> None:
-    from sitcast.render.answers import answers, break_in_answer, track_record_in_words, warnings_in_words
+    from sitcast.render.answers import track_record_in_words, warnings_in_words
+    from sitcast.render.report import present_answers
+    from sitcast.render.summary import summary_of
 
-    start, end = (phrases.when(datetime.fromisoformat(found[key])) for key in ("start", "end"))
-    print(f"{'Simulated data, ' * found['simulated']}{start} to {end} ({found['zone']})\n")
-    first = break_in_answer(found["break_ins"])
-    print(f"{first.question} {first.headline.upper()}")
-    for detail in first.details:
-        print_paragraph(detail, indent="  ")
-    for answer in answers(found):
+    summary = summary_of(found)
+    print(f"{'Simulated data, ' * found['simulated']}{summary.period}\n")
+    for answer in summary.answers:
+        print_paragraph(f"{answer.question}{':' * (not answer.question.endswith('?'))} {_loud(answer.headline)}")
+        for detail in answer.details:
+            print_paragraph(detail, indent="  ")
+    print()
+    print_table(summary.figures[0], summary.figures[1:], numbers=summary.figures[0][1:])
+    print()
+    for answer in present_answers(found):
         print(f"{answer.question} {answer.headline.upper()}")
         print_paragraph(" ".join(answer.details), indent="  ")
     print()
@@ -82,6 +90,12 @@ def _print_summary(found: dict[str, Any]) -> None:
         share = phrases.percent(rule["share_of_alerts"])
         print_paragraph(f"'{rule['signature']}' makes {share} of the alerts; `sitcast replay` shows how to mute it.")
     print_paragraph(track_record_in_words(found["track_record"]))
+
+
+def _loud(headline: str) -> str:
+    """A host's name after the colon keeps its letter case."""
+    verdict, colon, host = headline.partition(":")
+    return verdict.upper() + colon + host
 
 
 def _print_drivers(title: str, drivers: dict[str, Any]) -> None:

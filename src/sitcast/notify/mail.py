@@ -1,12 +1,14 @@
-"""Plain-text e-mail over SMTP. The messages about one warning form a thread."""
+"""E-mail over SMTP. The messages about one warning form a thread."""
 
 import smtplib
 from contextlib import closing, suppress
+from datetime import datetime
 from email import policy
 from email.message import EmailMessage
 from email.utils import parseaddr
 
 from sitcast.core.connections import TIMEOUT, RemoteError, reaching, tls
+from sitcast.core.mailed_report import MailedReport
 from sitcast.notify.message import Message, clip, defang
 from sitcast.notify.settings import Email
 
@@ -14,6 +16,25 @@ PORTS = {"starttls": 587, "tls": 465, "none": 25}
 
 
 def send(channel: Email, message: Message) -> None:
+    mail = _begun(channel, message.id, message.time, message.headline)
+    if message.event in ("escalated", "updated", "resolved"):
+        mail["In-Reply-To"] = mail["References"] = _message_id(channel, f"{message.warning.id}-opened")
+    parts = [defang(message.headline), defang(message.text), message.warning.url]
+    mail.set_content("\n\n".join(filter(None, parts)), cte="quoted-printable")
+    _deliver(channel, mail)
+
+
+def send_report(channel: Email, report: MailedReport) -> None:
+    mail = _begun(channel, report.id, report.time, clip(report.subject, 150))
+    mail.set_content(report.text, cte="quoted-printable")
+    mail.add_alternative(report.html, subtype="html", cte="quoted-printable")
+    if report.page:
+        name = f"sitcast-report-{report.time:%Y-%m-%d}.html"
+        mail.add_attachment(report.page, subtype="html", filename=name, cte="base64")
+    _deliver(channel, mail)
+
+
+def _deliver(channel: Email, mail: EmailMessage) -> None:
     security = channel.security or ("tls" if channel.port == PORTS["tls"] else "starttls")
     port = channel.port or PORTS[security]
     place, password = f"{channel.host}:{port}", channel.password and channel.password.reveal()
@@ -27,7 +48,7 @@ def send(channel: Email, message: Message) -> None:
             if channel.username and password:
                 _log_in(server, channel.username, password, place)
             recipients = [parseaddr(address)[1] for address in channel.to]
-            refused = server.send_message(_compose(channel, message), parseaddr(channel.sender)[1], recipients)
+            refused = server.send_message(mail, parseaddr(channel.sender)[1], recipients)
         except smtplib.SMTPRecipientsRefused as error:
             raise RemoteError(f"{place} refused {_listed(error.recipients)}") from None
         except smtplib.SMTPResponseException as error:
@@ -59,19 +80,18 @@ def _log_in(server: smtplib.SMTP, username: str, password: str, place: str) -> N
         raise RemoteError(f"{place} refused the login ({error.smtp_code})") from None
 
 
-def _compose(channel: Email, message: Message) -> EmailMessage:
-    domain = parseaddr(channel.sender)[1].rpartition("@")[2]
+def _begun(channel: Email, identity: str, time: datetime, subject: str) -> EmailMessage:
     mail = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
-    mail["From"], mail["To"], mail["Date"] = channel.sender, ", ".join(channel.to), message.time
+    mail["From"], mail["To"], mail["Date"] = channel.sender, ", ".join(channel.to), time
     # "=?" starts an encoded word, in which a line break could hide.
-    mail["Subject"] = "sitcast " + defang(message.headline).replace("=?", "= ?")
-    mail["Message-ID"] = f"<{message.id}.sitcast@{domain}>"
-    if message.event in ("escalated", "updated", "resolved"):
-        mail["In-Reply-To"] = mail["References"] = f"<{message.warning.id}-opened.sitcast@{domain}>"
+    mail["Subject"] = "sitcast " + defang(subject).replace("=?", "= ?")
+    mail["Message-ID"] = _message_id(channel, identity)
     mail["Auto-Submitted"] = "auto-generated"
-    parts = [defang(message.headline), defang(message.text), message.warning.url]
-    mail.set_content("\n\n".join(filter(None, parts)), cte="quoted-printable")
     return mail
+
+
+def _message_id(channel: Email, identity: str) -> str:
+    return f"<{identity}.sitcast@{parseaddr(channel.sender)[1].rpartition('@')[2]}>"
 
 
 def _reply(code: int, words: bytes | str) -> str:

@@ -1,12 +1,14 @@
 """What the user can set about notifications: `[[notify]]`."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from datetime import datetime, time, timedelta
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
     AfterValidator,
     Discriminator,
     Field,
+    PlainValidator,
     Tag,
     ValidationInfo,
     ValidatorFunctionWrapHandler,
@@ -18,6 +20,8 @@ from sitcast.core.endpoints import Endpoint, HttpLogin, Login, Name, Url, checke
 from sitcast.core.secrets import Secret
 from sitcast.core.settings import AnyCase, OneOrMany, Texts
 from sitcast.core.warning import Kind
+
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 def _mailbox(address: str) -> str:
@@ -31,6 +35,27 @@ def _host(host: str) -> str:
     if not re.fullmatch(r"[\w.-]+|[0-9A-Fa-f.]*:[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*", host):
         raise ValueError("write only a host's name or address here; the port has a setting of its own")
     return host
+
+
+class WeeklyTime(NamedTuple):
+    weekday: int  # Monday is 0
+    clock: time
+
+    def latest(self, now: datetime) -> datetime:
+        """The last time that it came round, on the clock of `now`."""
+        day = now.date() - timedelta(days=(now.weekday() - self.weekday) % 7)
+        moment = datetime.combine(day, self.clock, now.tzinfo)
+        return moment if moment.timestamp() <= now.timestamp() else moment - timedelta(weeks=1)
+
+
+def _weekly_time(written: object) -> WeeklyTime | None:
+    if isinstance(written, bool):
+        return WeeklyTime(0, time(8)) if written else None
+    match = re.fullmatch(r"([a-z]{3,})(?:[ ,]+(?:at )?([01]?\d|2[0-3]):([0-5]\d))?", str(written).strip().lower())
+    days = [number for number, name in enumerate(_WEEKDAYS) if match and f"{name}s".startswith(match[1])]
+    if not (match and days):
+        raise ValueError(f'{written!r} is not a day and time; write it like "Monday 08:00"')
+    return WeeklyTime(days[0], time(int(match[2] or 8), int(match[3] or 0)))
 
 
 Mailbox = Annotated[str, AfterValidator(_mailbox)]
@@ -49,6 +74,9 @@ class Channel(Endpoint):
     @classmethod
     def _named_by_type(cls, written: Any) -> Any:
         return {"name": _type_of(written)} | written if isinstance(written, dict) else written
+
+    def serves(self, site: str) -> bool:
+        return not self.sites or site.casefold() in map(str.casefold, self.sites)
 
 
 class Webhook(Channel, HttpLogin):
@@ -70,6 +98,14 @@ class Email(Channel, Login):
     security: Annotated[Literal["starttls", "tls", "none"], AnyCase] | None = None  # default: by the port
     sender: Mailbox = Field(alias="from")
     to: Annotated[tuple[Mailbox, ...], OneOrMany] = Field(min_length=1)
+    weekly_report: Annotated[WeeklyTime | None, PlainValidator(_weekly_time)] = None  # on each site's clock
+    warnings: bool = True
+
+    @model_validator(mode="after")
+    def _sends_something(self) -> Self:
+        if not (self.warnings or self.weekly_report):
+            raise ValueError("with warnings = false this channel would send nothing; give it a weekly_report")
+        return self
 
     @model_validator(mode="after")
     def _guards_the_password(self) -> Self:

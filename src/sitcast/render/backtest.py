@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 
 from sitcast.core.history import Floats
+from sitcast.core.phrases import percent
+from sitcast.evaluate.leaderboard import REFERENCE
 from sitcast.render.charts import SERIES_COLOURS, Figure, Trace, band, figure, label, line, numbers
 from sitcast.render.leaderboard import board_cells
 from sitcast.render.page import render_page
@@ -43,6 +45,7 @@ def backtest_page(
         rows=rows,
         failures=board.filter(status="failed").select("model", "error").rows(),
         best=ranked[0],
+        result=_result(board.filter(status="ok")),
         series=series,
         convergence={
             family: _convergence(rows, colours)
@@ -52,6 +55,20 @@ def backtest_page(
         method=method,
         notes=notes,
     )
+
+
+def _result(ranked: pl.DataFrame) -> str:
+    """The winner's lead over the runner-up, and over the baseline that losses are relative to."""
+    losses = dict(ranked.select("model", "relative_loss").drop_nulls().drop_nans().rows())
+    best, *others = losses or [""]
+    rivals = [name for name in dict.fromkeys([*others[:1], REFERENCE]) if name != best and losses.get(name)]
+    gains = {name: 1 - losses[best] / losses[name] for name in rivals}
+    leads = [
+        f"{percent(gain)} below that of {name}" if gain else f"the same as that of {name}"
+        for name, gain in gains.items()
+    ]
+    words = f"Its quantile loss is {' and '.join(leads)}." if leads else ""
+    return f"{words} No model beats this simple baseline here." if best == REFERENCE else words
 
 
 def _latest(points: pl.DataFrame) -> pl.DataFrame:

@@ -15,6 +15,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sitcast.core import phrases
 from sitcast.core.text import printable
 
+NO_SOURCE = "'none'"
+
 
 @cache
 def static(name: str) -> str:
@@ -36,13 +38,13 @@ def environment() -> Environment:
     return jinja
 
 
-def render_page(template: str, **values: Any) -> str:
+def render_page(template: str, *, scripted: bool = True, **values: Any) -> str:
     """One self-contained file, from a template that extends offline.html."""
-    scripts = [static("plotly.js"), static("charts.js")]
+    scripts = [static(name) for name in ("plotly.js", "charts.js", "print.js") if scripted]
     hashes = " ".join(f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" for script in scripts)
-    policy = f"default-src 'none'; script-src {hashes}; style-src 'unsafe-inline'; img-src data: blob:"
+    policy = f"default-src 'none'; script-src {hashes or NO_SOURCE}; style-src 'unsafe-inline'; img-src data: blob:"
     page = environment().get_template(template)
-    return page.render(scripts=scripts, style=static("page.css"), policy=policy, **values)
+    return page.render(scripts=scripts, style=static("page.css") + static("report.css"), policy=policy, **values)
 
 
 def _visible(value: object) -> object:

@@ -1,24 +1,51 @@
 """The report as one offline page."""
 
+from dataclasses import replace
 from typing import Any
 
-from sitcast.render.answers import answers, break_in_answer, track_record_in_words, warnings_in_words
+from sitcast.render.answers import Answer, answers, track_record_in_words, warnings_in_words
 from sitcast.render.figures import OPENING_POINTS, heat_map_figure, history_figure
 from sitcast.render.page import render_page
+from sitcast.render.summary import action_in_words, summary_of
 
 
-def render_report(found: dict[str, Any]) -> str:
-    history, outlook, heat = found["history"], found["outlook"], found["heat_map"]
+def render_report(found: dict[str, Any], *, charts: bool = True) -> str:
+    """Without its charts the page is small and has no script, so it passes mail filters."""
     return render_page(
         "report.html",
+        scripted=charts,
         found=found,
-        break_in=break_in_answer(found["break_ins"]),
-        answers=answers(found),
+        summary=summary_of(found),
+        answers=present_answers(found),
+        actions=[action_in_words(row) for row in found["response"]["actions"]] if found["response"] else [],
         warnings_summary=warnings_in_words(found),
         track_record=track_record_in_words(found["track_record"]),
-        risk_figure=history_figure(
-            history, "risk", outlook, found["now"]["levels"], found["warnings"], opening=OPENING_POINTS
-        ),
-        alerts_figure=history_figure(history, "alerts", outlook, height=250, opening=OPENING_POINTS),
-        heat_map_figure=heat_map_figure(heat) if heat["hosts"] and len(heat["times"]) > 1 else None,
+        figures=_figures(found) if charts else None,
     )
+
+
+def present_answers(found: dict[str, Any]) -> list[Answer]:
+    """The engineer's answers. A level tells how loud the alerts are, so a low one must not headline a break-in."""
+    intrusions = found["break_ins"]["intrusions"]
+    period = found["period"]
+    within = {key: (period["whole"] | period)[key] for key in ("alerts", "watched", "outages", "missing_alerts")}
+    found_answers = answers(found | {"data": found["data"] | within})
+    if not intrusions:
+        return found_answers
+    state = "Quiet, after a break-in" if intrusions[0]["resolved"] else "Quiet, but broken into"
+    return [
+        replace(each, headline="Little noise" if number else state, tone="plain" if number else "high", is_level=False)
+        if each.is_level and each.tone in ("calm", "normal")
+        else each
+        for number, each in enumerate(found_answers)
+    ]
+
+
+def _figures(found: dict[str, Any]) -> dict[str, Any]:
+    history, outlook, heat = found["history"], found["outlook"], found["heat_map"]
+    levels, warnings = found["now"]["levels"], found["warnings"]
+    return {
+        "risk": history_figure(history, "risk", outlook, levels, warnings, opening=OPENING_POINTS),
+        "alerts": history_figure(history, "alerts", outlook, height=250, opening=OPENING_POINTS),
+        "heat_map": heat_map_figure(heat) if heat["hosts"] and len(heat["times"]) > 1 else None,
+    }

@@ -6,8 +6,10 @@ from datetime import datetime
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from sitcast.core.mailed_report import MailedReport
 from sitcast.core.warning import Event, SiteWarning
 
+REPORT = "report"  # the event of a weekly report
 LONGEST_WAIT = 3600  # seconds; a longer one was set while the clock was ahead
 
 # Times are seconds since 1970. A sent message stays until its warning is long resolved.
@@ -47,8 +49,8 @@ _ENTRIES = f"""SELECT number, id, event, warning, queued, attempts,
 class Entry(NamedTuple):
     number: int
     id: str
-    event: Event
-    warning: SiteWarning
+    event: str
+    content: SiteWarning | MailedReport
     queued: float
     attempts: int
     earlier_levels: list[str]  # of the channel's earlier messages about this warning
@@ -76,12 +78,21 @@ def enqueue(
     told = [row[0] for row in db.execute("SELECT channel FROM outbox WHERE warning_id = ?", [warning.id])]
     message = (warning.id, event, identity, warning.level, json.dumps(warning.model_dump()), now.timestamp())
     for channel in dict.fromkeys([*channels, *told]):
-        db.execute("INSERT OR IGNORE INTO outbox_channels (channel) VALUES (?)", [channel])
-        db.execute(
-            "INSERT OR IGNORE INTO outbox (channel, warning_id, event, id, level, warning, queued) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (channel, *message),
-        )
+        _insert(db, channel, message)
+
+
+def enqueue_report(db: Connection, channel: str, report: MailedReport, now: datetime) -> None:
+    """It is retried like any message, and a site's reports leave in order."""
+    _insert(db, channel, (f"report {report.site}", REPORT, report.id, "", report.model_dump_json(), now.timestamp()))
+
+
+def _insert(db: Connection, channel: str, message: tuple[object, ...]) -> None:
+    db.execute("INSERT OR IGNORE INTO outbox_channels (channel) VALUES (?)", [channel])
+    db.execute(
+        "INSERT OR IGNORE INTO outbox (channel, warning_id, event, id, level, warning, queued) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (channel, *message),
+    )
 
 
 def backlog(db: Connection) -> dict[str, Backlog]:
@@ -111,8 +122,9 @@ def standing(db: Connection, channel: str, resolved_since: float) -> list[Entry]
 
 def _entries(db: Connection, query: str, *values: object) -> list[Entry]:
     return [
-        Entry(number, identity, event, SiteWarning(**json.loads(warning)), queued, attempts, json.loads(levels))
-        for number, identity, event, warning, queued, attempts, levels in db.execute(query, values)
+        Entry(number, identity, event, kind(**json.loads(content)), queued, attempts, json.loads(levels))
+        for number, identity, event, content, queued, attempts, levels in db.execute(query, values)
+        for kind in [MailedReport if event == REPORT else SiteWarning]
     ]
 
 
@@ -149,10 +161,11 @@ def retry_now(db: Connection, channel: str) -> None:
 
 
 def tidy(db: Connection, configured: Collection[str], before: float) -> int:
-    """Forgets the warnings resolved `before`, and the removed channels. Returns the unsent messages given up."""
+    """Forgets what was resolved or reported `before`, and removed channels. Returns the unsent messages given up."""
     resolved = f"{_SAME_WARNING.format(1)} AND other.event = 'resolved' AND other.sent < ?"
     resolved += " AND other.number >= outbox.number"  # a warning can be reopened
     db.execute(f"DELETE FROM outbox WHERE sent IS NOT NULL AND EXISTS ({resolved})", [before])
+    db.execute("DELETE FROM outbox WHERE event = ? AND sent < ?", (REPORT, before))
     removed, names = "channel NOT IN (SELECT value FROM json_each(?))", json.dumps(list(configured))
     unsent = db.execute(f"DELETE FROM outbox WHERE {removed} AND queued < ? AND sent IS NULL", (names, before)).rowcount
     db.execute(f"DELETE FROM outbox WHERE {removed} AND queued < ?", (names, before))

@@ -12,7 +12,7 @@ from typing import Any
 
 from sitcast.core.errors import SitcastError
 from sitcast.core.warning import SiteWarning
-from sitcast.store import actions, checkpoints, outbox, tuning
+from sitcast.store import actions, checkpoints, outbox, report_times, tuning
 from sitcast.store.migrations import Migration, migrate
 
 # Times are microseconds since 1970, but `opened` is in seconds. A warning's `body` is its SiteWarning as JSON.
@@ -36,6 +36,7 @@ MIGRATIONS: list[Migration] = [
     (*_FIRST_TABLES, *outbox.TABLES),
     (*actions.MIGRATION, *tuning.MIGRATION),
     (*checkpoints.MIGRATION, "ALTER TABLE warnings ADD COLUMN cleared INTEGER NOT NULL DEFAULT 0"),  # of addresses
+    report_times.MIGRATION,
 ]
 
 Db = sqlite3.Connection

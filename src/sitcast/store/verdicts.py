@@ -26,7 +26,7 @@ def warnings(
     """Newest first. One that a person closed is `resolved` as of then, and one that a person reopened is open."""
     if is_open is None and kind is None:
         page = state.warnings(db, site=site, warning_id=warning_id, limit=limit or -1, offset=offset)
-        return [_as_left(each) for each in page]
+        return [as_left(each) for each in page]
     tests = {
         "site = :site": site,
         "id = :id": warning_id,
@@ -37,12 +37,12 @@ def warnings(
     ids = db.execute(
         f"SELECT id FROM warnings WHERE {where} ORDER BY id", {"site": site, "id": warning_id, "kind": kind}
     ).fetchall()
-    found = [_as_left(each) for (key,) in ids for each in state.warnings(db, warning_id=key)]
+    found = [as_left(each) for (key,) in ids for each in state.warnings(db, warning_id=key)]
     chosen = [each for each in found if is_open in (None, each.resolved is None)]
     return sorted(chosen, key=lambda each: each.opened, reverse=True)[offset:][:limit]
 
 
-def _as_left(warning: StoredWarning) -> StoredWarning:
+def as_left(warning: StoredWarning) -> StoredWarning:
     if warning.reopened:
         return warning.model_copy(update={"resolved": None})
     if warning.closed and (warning.resolved is None or _was_reopened(warning)):

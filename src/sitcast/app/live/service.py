@@ -35,7 +35,7 @@ from sitcast.store.alerts import Ingested, Snapshot, Store
 
 log = logging.getLogger(__name__)
 
-POLL, PATIENCE, MAINTAIN_EVERY = 0.5, 0.5, 60.0  # seconds
+POLL, PATIENCE, REPORTS_EVERY, MAINTAIN_EVERY = 0.5, 0.5, 5.0, 60.0  # seconds
 FOLLOW_BYTES = 64 << 20  # at a time, so that a backlog does not hold up a warning
 LONGEST_REST = 1.0  # seconds between rounds of assessment under load
 
@@ -154,12 +154,15 @@ class Service:
         self._arrived.set()
 
     def start(self) -> None:
+        from sitcast.app.live.reports import WeeklyReports  # which imports this module
+
         self._tasks.report("files", behind=True)
         self._start_pulling()
         self._tasks.repeat("files", self.follow)
         self._tasks.repeat("assessment", self._assess_and_rest, self._arrived)
         self._tasks.repeat("config", self._reconfigure_and_pull)
         self._tasks.repeat("attackers", self._renew_attackers)
+        self._tasks.repeat("reports", partial(self._mail_reports, WeeklyReports(self).queue_due))
         self._tasks.repeat("maintenance", self._maintain)
         self._tasks.spawn("sender", lambda: self._sender.run(self._tasks.stopping))
 
@@ -263,6 +266,11 @@ class Service:
             self._attackers.renew(self.views, self.snapshot)
             self._tasks.succeeded("attackers")
         return POLL
+
+    def _mail_reports(self, queue_due: Callable[[], None]) -> float:
+        queue_due()
+        self._tasks.succeeded("reports")
+        return REPORTS_EVERY
 
     def _maintain(self) -> float:
         retention = self.config.settings.store.retention

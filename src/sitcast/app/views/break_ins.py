@@ -14,11 +14,14 @@ from sitcast.risk.charge import OUTBOUND, UNASSIGNED
 from sitcast.risk.tree import engine_for
 
 
-def break_ins(site: Assessment, warnings: Iterable[dict[str, Any]]) -> dict[str, Any]:
-    """From the site's described warnings. `answer` is "yes", "earlier", "no sign" or "cannot tell"."""
+def break_ins(site: Assessment, warnings: Iterable[dict[str, Any]], since: int = 0) -> dict[str, Any]:
+    """From the site's described warnings. `answer` is "yes", "earlier", "no sign" or "cannot tell".
+
+    Gaps before `since`, in microseconds since 1970, are no blind spots.
+    """
     real = (each for each in warnings if each["kind"] == "intrusion" and each.get("verdict") in (None, "confirmed"))
     intrusions = sorted(real, key=lambda each: (each["resolved"] is not None, each["opened"]))
-    can_see, blind_spots = _sight(site)
+    can_see, blind_spots = _sight(site, since)
     answer = "no sign" if can_see else "cannot tell"
     if intrusions:
         answer = "earlier" if intrusions[0]["resolved"] else "yes"
@@ -31,7 +34,7 @@ def break_ins(site: Assessment, warnings: Iterable[dict[str, Any]]) -> dict[str,
     }
 
 
-def _sight(site: Assessment) -> tuple[bool, list[str]]:
+def _sight(site: Assessment, since: int) -> tuple[bool, list[str]]:
     """Whether the logs could show a break-in at all, and the kinds that they could not."""
     cells = site.cells.lazy().filter(pl.col("host") != UNASSIGNED, ~pl.col("muted"))
     distinct = cells.select("rule", "signature", "category", "severity", "service").unique()
@@ -49,7 +52,7 @@ def _sight(site: Assessment) -> tuple[bool, list[str]]:
         spots.append("malware calling out, if the sensor sees only inbound traffic, as its alerts suggest")
     if not has_logins:
         spots.append("stolen passwords and what is done on a host, since no log has successful logins")
-    if outages := site.coverage.outages:
+    if outages := [gap for gap in site.coverage.outages if gap.end is None or gap.end > since]:
         spots.append(f"whatever happened during {count(len(outages), 'gap')} in the record")
     if site.site.mutes:
         spots.append("anything in muted alerts")

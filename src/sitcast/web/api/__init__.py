@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Depends
 from fastapi.security import HTTPBearer
 
-from sitcast.web.api import alerts, attackers, ingest, risk, tuning, warnings
+from sitcast.web.api import alerts, attackers, ingest, report, risk, tuning, warnings
 from sitcast.web.api.asked import refuse_unknown_parameters
 from sitcast.web.api.schemas import Problem
 
@@ -15,5 +15,5 @@ router = APIRouter(
     dependencies=[Depends(_token), Depends(refuse_unknown_parameters)],
     responses={status: {"model": Problem, "description": "See `detail`."} for status in ("4XX", "503")},
 )
-for part in (risk, alerts, warnings, tuning, attackers, ingest):
+for part in (risk, alerts, warnings, tuning, attackers, report, ingest):
     router.include_router(part.router)

@@ -1,13 +1,11 @@
-"""The first page: one site's present and outlook, or several sites ranked. Also the report."""
+"""The first page: one site's present and outlook, or several sites ranked."""
 
 from typing import Any
 
 import polars as pl
 from fastapi import Response
 
-from sitcast.app.inspect import account
 from sitcast.app.live.status import all_faults, status, why_unseen
-from sitcast.app.report import findings
 from sitcast.app.views import timeline
 from sitcast.app.views.drivers import hosts_and_causes
 from sitcast.app.views.outlook import LEAST_HORIZON
@@ -18,7 +16,6 @@ from sitcast.app.views.unusual import unusual_hosts
 from sitcast.core.grid import DAY, WEEK
 from sitcast.render.answers import answers
 from sitcast.render.figures import history_figure
-from sitcast.render.report import render_report
 from sitcast.risk.levels import LEVELS
 from sitcast.web.dashboard.break_ins import first_answer
 from sitcast.web.dashboard.visit import NoData, Visited, pages
@@ -89,10 +86,3 @@ def _table(history: dict[str, Any], outlook: dict[str, Any] | None) -> pl.DataFr
         return table
     ahead = pl.DataFrame({"time": outlook["times"]} | {f"forecast_{q}": line for q, line in outlook["risk"].items()})
     return table.join(ahead, on="time", how="full", coalesce=True, maintain_order="left_right")
-
-
-@router.get("/report")
-def offline_report(visit: Visited) -> Response:
-    situation, logs = visit.view.situation, visit.logs()
-    found = findings(situation, account(logs), logs.notes([situation.site]))
-    return visit.download("report.html", render_report(found), "text/html")
