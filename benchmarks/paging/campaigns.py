@@ -1,4 +1,4 @@
-"""Missed campaigns, against three common rules at the same number of pages."""
+"""Missed campaigns, against three common rules at the same number of warnings."""
 
 import numpy as np
 import polars as pl
@@ -33,7 +33,7 @@ def rival_spans(scores, pages):
 
 
 def outcomes(all_series, seeds, budget, model):
-    """A campaign is caught when a new page opens while it lasts, and covered when a warning is raised during it."""
+    """A campaign is caught when a new warning, paged or not, opens during it, and covered when any is raised."""
     rows = []
     for seed in seeds:
         for number, untouched in enumerate(all_series):
@@ -60,9 +60,9 @@ def table(found):
     kinds = "step", "ramp", "off-hours burst"
     delays = [pl.col("delay").filter(pl.col("kind") == kind) for kind in kinds]
     return found.group_by(pl.col("rule").alias("Rule"), maintain_order=True).agg(
-        pl.col("pages").mean().round(2).alias("Pages a week"),
+        pl.col("pages").mean().round(2).alias("Warnings a week"),
         pl.format("{}%", (100 * pl.col("raised").mean()).round(1)).alias("Time raised"),
-        pl.format("{} of {}", pl.col("delay").null_count(), pl.len()).alias("No new page"),
+        pl.format("{} of {}", pl.col("delay").null_count(), pl.len()).alias("No new warning"),
         pl.format("{} / {} / {}", *(delay.null_count() for delay in delays)).alias("Steps / ramps / bursts"),
         (~pl.col("covered")).sum().alias("No warning at all"),
         pl.format("{} / {} / {}", *(delay.mean().round(1) for delay in delays)).alias("Mean delay, hours"),

@@ -37,7 +37,7 @@ def ait_ads(logs: Path, every: str):
         name for name, start, end in phases.rows() if any(opened <= end and until > start for opened, until in spans)
     ]
     missed = [name for name in phases["time_label"] if name not in raised]
-    summary = f"{len(raised)} of {phases.height} phases raised with {len(warnings)} pages"
+    summary = f"{len(raised)} of {phases.height} phases raised with {len(warnings)} warnings"
     return f"AIT-ADS in {every} buckets: {summary}. Missed: {', '.join(missed) or 'none'}."
 
 

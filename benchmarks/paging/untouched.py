@@ -1,4 +1,4 @@
-"""Pages against the budget, and outlook chances against outcomes, on the series as they are."""
+"""Warnings against the budget, and outlook chances against outcomes, on the series as they are."""
 
 import numpy as np
 import polars as pl
@@ -38,7 +38,7 @@ def budget_table(pages):
     ratio = pl.col("pages") / pl.col("budget")
     return pages.group_by(pl.col("file").alias("File"), maintain_order=True).agg(
         pl.len().alias("Series"),
-        (pl.col("pages").sum() / pl.col("budget").sum()).round(2).alias("Pages / budget"),
+        (pl.col("pages").sum() / pl.col("budget").sum()).round(2).alias("Warnings / budget"),
         ratio.min().round(2).alias("Lowest series"),
         ratio.max().round(2).alias("Highest series"),
     )

@@ -109,7 +109,7 @@ class Assessment:
     def with_surges(self, surges: Sequence[Surge]) -> "Assessment":
         """A copy that leaves these surges out of what is normal. It shares all else that has been worked out."""
         marked = copy(self)
-        vars(marked).update(surges=surges, _daily_thresholds={})
+        vars(marked).update(surges=surges, _daily_thresholds={}, _exclusions={})
         return marked
 
     def reassessed_from(self, moment: datetime) -> "Assessment":
@@ -267,8 +267,15 @@ class Assessment:
         """The known events, and the surges that are not yet normal at `origin`."""
         if origin is None:
             return self.known_events
-        oldest = origin - self.buckets(NOT_YET_NORMAL)
-        return [*self.known_events, *recent_surges(self.surges, self.tree, self.edges, oldest, origin)]
+        if origin not in self._exclusions:
+            oldest = origin - self.buckets(NOT_YET_NORMAL)
+            surges = recent_surges(self.surges, self.tree, self.edges, oldest, origin)
+            self._exclusions[origin] = [*self.known_events, *surges]
+        return self._exclusions[origin]
+
+    @cached_property
+    def _exclusions(self) -> dict[int, list[Exclusion]]:
+        return {}
 
     def learnable(self, nodes: Ids, start: int, end: int, origin: int | None) -> Mask:
         """The history that may be learnt from, shaped (node, bucket). Baselines, levels and views all ask here.

@@ -26,6 +26,9 @@ LISTED = 10
 def describe(site: Assessment, episodes: Sequence[Episode], settings: WarningSettings) -> list[SiteWarning]:
     cells = {episode.id: cells_behind(site, episode) for episode in episodes if episode.kind == "surge"}
     sources = sources_behind(site, list(cells.values())).partition_by("id", as_dict=True) if cells else {}
+    if cells:
+        meant = with_meanings(site, pl.concat(cells.values())).with_columns(sign=IS_SIGN)
+        cells = {key: meant.filter(id=key) for key in cells}
     told = stories(site, [episode for episode in episodes if isinstance(episode, IntrusionEpisode)])
     described = []
     for episode in episodes:
@@ -86,14 +89,15 @@ def with_drivers(warning: SiteWarning, cells: pl.DataFrame, sources: pl.DataFram
 def _surge(
     site: Assessment, episode: Episode, cells: pl.DataFrame, sources: pl.DataFrame | None, settings: WarningSettings
 ) -> SiteWarning:
-    where, cells = surge_words.place_of(episode, cells), with_meanings(site, cells)
-    leading = surge_words.leading_cells(episode, cells)
-    title = f"{surge_words.subject_of(episode, leading)} on {where}"
-    warning = with_drivers(outline(site, episode, title=title, where=where, summary=""), cells, sources)
-    listed = cells.filter(pl.col("signature").is_in([row.signature for row in warning.signatures]))
+    warning = with_drivers(outline(site, episode, title="", where="", summary=""), cells, sources)
+    where = surge_words.place_of(episode, warning, cells)
+    leading = surge_words.leading_cells(episode, warning, cells)
+    listed = [f"{row.category} {row.signature}" for row in warning.signatures]
     found: dict[str, object] = {
-        "summary": surge_words.summary_of(site, episode, leading, warning.sources, warning.source_count),
-        "measures": responses_for(_labels(listed), settings.measures, _labels(leading), _labels(cells.filter(IS_SIGN))),
+        "title": f"{surge_words.subject_of(episode, leading)} on {where}",
+        "where": where,
+        "summary": surge_words.summary_of(site, episode, warning, leading),
+        "measures": responses_for(listed, settings.measures, _labels(leading), _labels(cells.filter("sign"))),
     }
     if peak := episode.peak:
         found |= {key: round(getattr(peak, key), 1) for key in ("observed", "expected", "expected_at_most")}

@@ -53,16 +53,19 @@ class Pager:
 
     def consider(self, episode: Episode, bucket: int, episodes: Sequence[Episode]) -> None:
         """Notes what a raised bucket adds to a surge. Its first news makes it page, and worse news is an update."""
-        if bucket not in self._candidates:
+        start, candidates = int(self._site.edges[bucket]), self._candidates.get(bucket)
+        if candidates is None:
+            return
+        rank, risk = (candidates[name].to_numpy().max() for name in ("rank", "risk"))
+        if not _is_worse(start, rank, risk, episode.news):
             return
         drives = among(pl.col("signature"), pl.Series(episode.signatures))
         hosts = set(episode.hosts)
         others = [each for each in episodes if each.resolved is None and each.kind == "surge" and each is not episode]
         # A host that several surges share is told of in the narrowest.
-        alone = hosts.difference(*(each.hosts for each in others if len(each.nodes) < len(episode.nodes)))
+        alone = hosts.difference(*(each.hosts for each in others if len(each.hosts) < len(hosts)))
         on_host, on_own = (among(pl.col("host"), pl.Series(list(each), dtype=pl.String)) for each in (hosts, alone))
-        rows = self._candidates[bucket].filter(on_own | (on_host & drives) if hosts else drives)
-        start = int(self._site.edges[bucket])
+        rows = candidates.filter(on_own | (on_host & drives) if hosts else drives)
         last_week = sum(each.paged and each.opened > start - WEEK // MICROSECOND for each in episodes)
         new = pl.col("new") & (last_week < self._pages_per_week)  # what is serious, or a flood, pages over budget too
         enough = ((_COUNT * new).sum() >= LEAST_NEW_ALERTS) | ((pl.col("risk") * new).sum() >= LEAST_NEW_RISK)
@@ -76,11 +79,11 @@ class Pager:
         )
         found = rows.with_columns(reason=reason).drop_nulls("reason").sort("risk", *_PAIR, descending=True)
         news = [News(bucket=start, **row) for row in found.unique("rank", keep="first").to_dicts()]
-        news = [each for each in news if _is_worse(each, episode.news)]
+        news = [each for each in news if _is_worse(start, each.rank, each.risk, episode.news)]
         for each in news:
             each.time = self._first_alert(bucket, each)
         for each in sorted(news, key=lambda each: (each.time, -each.rank)):
-            if _is_worse(each, episode.news):
+            if _is_worse(start, each.rank, each.risk, episode.news):
                 episode.paged = True
                 episode.news.append(each)
                 if each.time > max(when for when, _ in [(episode.opened, ""), *episode.updates]):
@@ -165,10 +168,10 @@ class Pager:
         )
 
 
-def _is_worse(news: News, told: Sequence[News]) -> bool:
-    if all(news.rank > each.rank for each in told):
+def _is_worse(bucket: int, rank: int, risk: float, told: Sequence[News]) -> bool:
+    if all(rank > each.rank for each in told):
         return True
-    return all(news.bucket > each.bucket and news.risk >= MUCH_WORSE * each.risk for each in told)
+    return all(bucket > each.bucket and risk >= MUCH_WORSE * each.risk for each in told)
 
 
 def is_worth_an_outlook(outlook: Episode, episodes: Sequence[Episode]) -> bool:

@@ -31,7 +31,7 @@ def level_crossings(site: Assessment, episodes: Sequence[Episode], level: str, s
     found = []
     for bucket in rises[rises >= start].tolist():
         since, until = site.edges[bucket : bucket + 2].tolist()
-        opened = (each for each in episodes if each.kind != "silence" and each.opened < until)
+        opened = (each for each in episodes if each.kind in ("surge", "outlook") and each.opened < until)
         standing = [each for each in opened if (each.resolved or until) > since]
         cells = between(site.cells, bucket, bucket + 1)
         host, signature = (contributions(cells, part)[part][0] for part in ("host", "signature"))

@@ -4,13 +4,11 @@ import polars as pl
 
 from sitcast.classify import kinds
 from sitcast.core import phrases
-from sitcast.core.warning import SourceShare
+from sitcast.core.warning import SiteWarning
 from sitcast.risk.assessment import Assessment
-from sitcast.risk.contributions import contributions
 from sitcast.risk.tree import node_name
-from sitcast.warn.meanings import IS_SIGN
 from sitcast.warn.signals import FIRST_SERIOUS
-from sitcast.warn.state import Episode
+from sitcast.warn.state import Episode, News
 
 _WHY = {
     "serious": "That is a serious signature.",
@@ -30,31 +28,32 @@ _SUBJECTS = {
 }
 
 
-def leading_cells(episode: Episode, cells: pl.DataFrame) -> pl.DataFrame:
+def leading_cells(episode: Episode, warning: SiteWarning, cells: pl.DataFrame) -> pl.DataFrame:
     """Those of the signature to tell of: the worst news, or else the riskiest."""
-    worst = max(episode.news, key=lambda each: (each.rank, each.risk), default=None)
-    chosen = cells.filter(signature=worst.signature) if worst else cells.clear()
-    if chosen.is_empty() and cells.height:
-        return cells.filter(signature=contributions(cells, "signature")["signature"][0])
-    return chosen
+    chosen = cells.filter(signature=_worst(episode).signature) if episode.news else cells.clear()
+    return cells.filter(signature=warning.signatures[0].signature) if chosen.is_empty() and cells.height else chosen
 
 
-def place_of(episode: Episode, cells: pl.DataFrame) -> str:
-    hosts, services = contributions(cells, "host")["host"], cells["service"].unique()
-    if hosts.is_empty():
+def _worst(episode: Episode) -> News:
+    return max(episode.news, key=lambda each: (each.rank, each.risk))
+
+
+def place_of(episode: Episode, warning: SiteWarning, cells: pl.DataFrame) -> str:
+    if not warning.hosts:
         return "the network"
-    if len(hosts) > 1:
-        return f"{hosts[0]} and {phrases.count(len(hosts) - 1, 'other host')}"
-    alone = node_name(hosts[0], services[0] if len(services) == 1 else None)
+    if warning.host_count > 1:
+        return f"{warning.hosts[0].host} and {phrases.count(warning.host_count - 1, 'other host')}"
+    services = cells["service"].unique()
+    alone = node_name(warning.hosts[0].host, services[0] if len(services) == 1 else None)
     # Its figures are the network's if no host crossed a threshold by itself.
     return alone if episode.hosts else f"the network, mostly {alone}"
 
 
 def subject_of(episode: Episode, leading: pl.DataFrame) -> str:
-    """`leading` has meanings."""
+    """`leading` has its meanings, and `sign` for whether each is one of a break-in."""
     if leading.is_empty():
         return _SUBJECTS[kinds.UNKNOWN.name]
-    row = leading.with_columns(sign=IS_SIGN).sort("risk", pl.col("kind").cast(pl.String)).row(-1, named=True)
+    row = leading.sort("risk", pl.col("kind").cast(pl.String)).row(-1, named=True)
     if any(each.reason == "flood" for each in episode.news) and not row["sign"]:
         return "A flood"
     if row["sign"]:
@@ -68,21 +67,18 @@ def subject_of(episode: Episode, leading: pl.DataFrame) -> str:
     return _SUBJECTS.get(row["kind"], row["kind"][0].upper() + row["kind"][1:])
 
 
-def summary_of(
-    site: Assessment, episode: Episode, leading: pl.DataFrame, sources: list[SourceShare], count: int
-) -> str:
-    """`sources` are the largest of `count`."""
+def summary_of(site: Assessment, episode: Episode, warning: SiteWarning, leading: pl.DataFrame) -> str:
     sentences = []
     if leading.height:
         alerts = int(leading["count"].sum())
         sentences.append(f'"{leading["signature"][0]}" fired {phrases.count(alerts, "time")}.')
-    if sources:
+    if count := warning.source_count:
         others = f" and {count - 1:,} more" if count > 1 else ""
-        sentences.append(f"At the other end: {sources[0].source}{others}.")
+        sentences.append(f"At the other end: {warning.sources[0].source}{others}.")
     if episode.trigger == FIRST_SERIOUS:
         sentences.append("No serious alert had come there for a week.")
     elif episode.news:
-        sentences.append(_WHY[max(episode.news, key=lambda each: (each.rank, each.risk)).reason])
+        sentences.append(_WHY[_worst(episode).reason])
     if not episode.news:
         sentences.append("It brought nothing to wake anyone for, so it is only listed.")
     elif not episode.paged:
