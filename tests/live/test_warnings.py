@@ -242,3 +242,16 @@ def test_the_honeynet_is_shown_as_replay_shows_it(tmp_path, shared):
     assert service.views["default"].now["time"].startswith("2005")
     assert not any(each["paged"] for each in warnings)
     assert outline(warnings) == outline(sitcast.replay(log, model="recent-quantiles", **options)["warnings"]) != []
+
+
+def test_a_surge_of_the_usual_is_listed_until_it_brings_something_serious(stepped):
+    live = loaded(stepped)
+    usual = [alert(NOW + 0.1, signature="policy", severity="low", count=600)]
+    live.live_through(everyday(NOW, NOW + 1) + usual, NOW, NOW + 1)
+    assert [each["paged"] for each in live.warnings(is_open=True)] == [False]
+    assert live.messages() == []
+    worse = attack(NOW + 2.5, "10.0.0.1", "Overflow")
+    live.live_through(everyday(NOW + 1, NOW + 3) + worse, NOW + 1, NOW + 3)
+    (warning,) = live.warnings(is_open=True)
+    assert (warning["paged"], warning["late"], warning["title"][:16]) == (True, False, "Exploit attempts")
+    assert [event for event, *_ in live.messages()] == ["opened"]

@@ -146,8 +146,8 @@ def test_alerts_arriving_live_with_restarts_give_the_warnings_of_a_replay():
         opened = [each.id for each in whole.episodes if each.opened <= alerts[cut - 1]["time"].timestamp() * 1e6]
         assert [each.id for each in so_far] == opened
     assert len(so_far) > 5
-    assert [(each.id, each.levels, each.resolved) for each in so_far] == [
-        (each.id, each.levels, each.resolved) for each in whole.episodes
+    assert [(each.id, each.levels, each.resolved, each.paged, each.updates) for each in so_far] == [
+        (each.id, each.levels, each.resolved, each.paged, each.updates) for each in whole.episodes
     ]
 
 

@@ -27,7 +27,7 @@ FLOOD_RISE = 10  # times the host's busiest recent bucket with that signature
 FLOOD_SHARE = 0.1  # of the link
 MUCH_WORSE = 10  # times the risk that has been told of
 
-FirstAlerts = dict[tuple[int, str, str], int]  # times, by bucket, host and signature
+FirstAlerts = dict[tuple[str, int, int], int]  # times, by episode, bucket and rank
 _REASONS = {"serious": "Serious alerts", "flood": "A flood", "new": "New alerts"}
 _PAIR = ["host", "signature"]
 _COUNT, _SEVERITY = pl.col("count"), pl.col("severity")
@@ -81,7 +81,7 @@ class Pager:
         news = [News(bucket=start, **row) for row in found.unique("rank", keep="first").to_dicts()]
         news = [each for each in news if _is_worse(start, each.rank, each.risk, episode.news)]
         for each in news:
-            each.time = self._first_alert(bucket, each)
+            each.time = self._first_alert((episode.id, bucket, each.rank), found.filter(rank=each.rank))
         for each in sorted(news, key=lambda each: (each.time, -each.rank)):
             if _is_worse(start, each.rank, each.risk, episode.news):
                 episode.paged = True
@@ -89,12 +89,14 @@ class Pager:
                 if each.time > max(when for when, _ in [(episode.opened, ""), *episode.updates]):
                     episode.updates.append((each.time, f"{_REASONS[each.reason]} on {each.host}: {each.signature}"))
 
-    def _first_alert(self, bucket: int, news: News) -> int:
-        key = bucket, news.host, news.signature
+    def _first_alert(self, key: tuple[str, int, int], rows: pl.DataFrame) -> int:
+        """Of any of the rows, so that the time does not depend on which signature ends up the riskiest."""
         if key not in self._first_alerts:
-            alerts = self._site.alerts(bucket, bucket + 1).filter(~pl.col("muted"), host=news.host, signature=key[2])
+            bucket = key[1]
+            alerts = self._site.alerts(bucket, bucket + 1).filter(~pl.col("muted"))
+            alerts = alerts.join(rows.lazy().select(pl.col(_PAIR).cast(pl.Categorical)), on=_PAIR, how="semi")
             first = alerts.select(pl.col("time").min().dt.epoch("us")).collect(engine="streaming").item()
-            self._first_alerts[key] = first or news.bucket
+            self._first_alerts[key] = first or int(self._site.edges[bucket])
         return self._first_alerts[key]
 
     @cached_property

@@ -72,13 +72,13 @@ def summary_of(site: Assessment, episode: Episode, warning: SiteWarning, leading
     if leading.height:
         alerts = int(leading["count"].sum())
         sentences.append(f'"{leading["signature"][0]}" fired {phrases.count(alerts, "time")}.')
-    if count := warning.source_count:
-        others = f" and {count - 1:,} more" if count > 1 else ""
-        sentences.append(f"At the other end: {warning.sources[0].source}{others}.")
     if episode.trigger == FIRST_SERIOUS:
         sentences.append("No serious alert had come there for a week.")
     elif episode.news:
         sentences.append(_WHY[_worst(episode).reason])
+    if count := warning.source_count:
+        others = f" and {count - 1:,} more" if count > 1 else ""
+        sentences.append(f"At the other end: {warning.sources[0].source}{others}.")
     if not episode.news:
         sentences.append("It brought nothing to wake anyone for, so it is only listed.")
     elif not episode.paged:
