@@ -13,7 +13,9 @@ from sitcast.app.situation import Situation
 from sitcast.app.views import leaderboard, now
 from sitcast.app.views.outlook import FAN, outlook
 from sitcast.app.views.track_record import scored_days, track_record
+from sitcast.core.grid import DAY
 from sitcast.evaluate.exceedance import chance_of_reaching
+from sitcast.render.answers import _next
 from sitcast.render.page import environment
 from sitcast.render.track_record import belief
 from sitcast.risk.levels import LEVELS
@@ -78,6 +80,15 @@ def test_a_level_of_the_last_bucket_is_reached_but_not_sure_to_stay():
     shown, level = outlook(situation), now.now(situation)["level"]
     assert shown["reached"][-1] == level and shown["chances"][0][level] < 1
     assert "to stay or return" in environment().get_template("findings.html").module.chances_table(shown)
+
+
+def test_the_headline_speaks_of_the_span_of_its_chances_and_carries_the_verdict():
+    situation = Situation.replayed(Settings(), assessed(hourly([1] * 30 * 24), step=DAY))
+    record = track_record(situation)
+    answer = _next(outlook(situation), record)
+    assert answer.question == "What comes in the next 24 hours?"
+    assert "alerts in 4 days." in " ".join(answer.details)
+    assert answer.details[-1] == belief(record).sentence
 
 
 def test_chances_are_read_off_the_quantiles():

@@ -8,6 +8,7 @@ from typing import Any
 from sitcast.core.grid import DAY
 from sitcast.core.phrases import count, lasting, number, percent, when
 from sitcast.core.reading import EMPTY, LIKE_EVENTS
+from sitcast.render.track_record import belief
 
 TOLD_INTRUSIONS = 3
 _UNUSUAL = {"usual": ("No", "calm"), "above": ("Somewhat", "elevated"), "far above": ("Yes, very", "severe")}
@@ -23,8 +24,13 @@ class Answer:
 
 
 def answers(found: dict[str, Any]) -> list[Answer]:
-    """From the findings' `now`, `outlook` and `data`."""
-    return [_now(found["now"]), _unusual(found["now"]), _next(found["outlook"]), _trust(found["data"])]
+    """From the findings' `now`, `outlook`, `track_record` and `data`."""
+    return [
+        _now(found["now"]),
+        _unusual(found["now"]),
+        _next(found["outlook"], found["track_record"]),
+        _trust(found["data"]),
+    ]
 
 
 def break_in_answer(break_ins: dict[str, Any]) -> Answer:
@@ -68,18 +74,24 @@ def _range(ends: dict[str, float]) -> str:
     return low if low == high else f"{low} to {high}"
 
 
-def _next(outlook: dict[str, Any] | None) -> Answer:
+def _next(outlook: dict[str, Any] | None, record: dict[str, Any] | None) -> Answer:
     if outlook is None:
         return Answer("What comes next?", "No forecast", "unknown", ["There is too little recent data for one."])
-    question = f"What comes in the next {lasting(timedelta(seconds=outlook['seconds']))}?"
-    total = [f"Expect {_range(outlook['total_alerts'])} alerts."] if outlook["total_alerts"] else []
+    near = outlook["chances"][0] if outlook["chances"] else outlook
+    question = f"What comes in the next {lasting(timedelta(seconds=near['seconds']))}?"
+    # Long buckets are forecast further than the chances reach.
+    during = "" if near["seconds"] == outlook["seconds"] else f" in {lasting(timedelta(seconds=outlook['seconds']))}"
+    total = [f"Expect {_range(outlook['total_alerts'])} alerts{during}."] if outlook["total_alerts"] else []
     if not outlook["chances"]:  # the median's peak is no guide to the worst bucket, so it names no level
         simple = ["A simple forecast from recent values, because the history is short."] * outlook["simple"]
         details = [f"The median forecast peaks at {number(outlook['peak'])}.", *simple, *total]
         return Answer(question, "Too early to say", "unknown", details)
-    near, level = outlook["chances"][0], outlook["likely_level"]
-    chances = f"The likely peak. Chance of high: {percent(near['high'])}; severe: {percent(near['severe'])}."
-    return Answer(question, level, level, [chances, *total], is_level=True)
+    higher = [f"{name}: {percent(near[name])}" for name in ("high", "severe") if name not in outlook["reached"]]
+    chances = [f"Chance of {'; '.join(higher)}."] if higher else []
+    level = outlook["likely_level"]
+    return Answer(
+        question, level, level, ["The likely peak.", *chances, *total, belief(record).sentence], is_level=True
+    )
 
 
 def _trust(data: dict[str, Any]) -> Answer:
@@ -133,15 +145,5 @@ def warnings_in_words(found: dict[str, Any]) -> str:
 
 
 def track_record_in_words(record: dict[str, Any] | None) -> str:
-    if record is None:
-        return "The history is too short to test the forecast on."
-    gains = " and ".join(
-        f"{percent(abs(gain))} {'lower' if gain > 0 else 'higher'} than {name}"
-        for name, gain in record["skill"].items()
-        if gain is not None
-    )
-    words = f"In its last {record['forecasts']} forecasts of this network, {percent(record['under_q0.9'])} of values"
-    words += f" fell under the 90% line of {record['model']}" + (f", and its loss was {gains}." if gains else ".")
-    if rivals := record["no_better_than"]:
-        words += f" Here it is no better than a simple baseline ({', '.join(rivals)})."
-    return words
+    verdict = belief(record)
+    return f"{verdict.question} {verdict.headline}. {verdict.evidence or verdict.sentence}"

@@ -11,7 +11,7 @@ from sitcast.core.history import Floats
 from sitcast.evaluate import scores
 from sitcast.evaluate.contest import Schedule
 from sitcast.evaluate.rolling import Rolled, roll
-from sitcast.models import BASELINES, get_model
+from sitcast.models import get_model
 from sitcast.models.baselines import ERROR_WINDOWS
 from sitcast.models.seasons import recent
 from sitcast.risk.tree import NETWORK
@@ -19,6 +19,7 @@ from sitcast.warn.baseline import MEDIAN, QUANTILES, TOP, UPPER
 
 Verdict = Literal["too early", "unreliable", "no skill", "skilled"]
 
+SIMPLE_RULES = ("recent-quantiles", "seasonal-naive")
 FEWEST_DAYS, DAYS_FOR_A_VERDICT, MOST_DAYS = 3, 7, 28
 LEAST_IN_RANGE = 0.65  # of the 80% that the range promises
 LEAST_GAIN = 0.05
@@ -66,7 +67,7 @@ def track_record(situation: Situation) -> dict[str, Any] | None:
     if scored is None:
         return None
     own, history, horizon = scored.issued, scored.schedule.history, scored.schedule.horizon
-    rules = {name: roll(get_model(name), history, horizon, QUANTILES, own.origins) for name in BASELINES}
+    rules = {name: roll(get_model(name), history, horizon, QUANTILES, own.origins) for name in SIMPLE_RULES}
     loss, rule_losses = scores.quantile_loss(own), {name: scores.quantile_loss(each) for name, each in rules.items()}
     rival = min(rules, key=lambda name: rule_losses[name][0])
     skill = {name: known(1 - scores.relative_loss(loss, theirs)) for name, theirs in rule_losses.items()}
@@ -92,7 +93,6 @@ def track_record(situation: Situation) -> dict[str, Any] | None:
         "verdict": _verdict(in_range, skill[rival], rivals_daily_loss - daily_loss),
         "rival": rival,
         "skill": skill,
-        "no_better_than": [name for name, gain in skill.items() if gain is None or gain <= 0],
         "in_range": in_range,  # from the 10% line to the 90% line
         "under_q0.9": float(under[UPPER]),
         "under_q0.99": float(under[TOP]),

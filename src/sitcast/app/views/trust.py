@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sitcast.app.views.track_record import track_record as track_record
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.charge import UNASSIGNED
 from sitcast.risk.tree import NETWORK
