@@ -26,10 +26,13 @@ def serve(
     Example: sitcast serve /var/log/suricata --store sitcast-store
     """
     import logging
+    import os
+    import sys
 
     from sitcast.web import serve
 
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
     logging.getLogger("sitcast").setLevel(logging.INFO)
     logs |= {"store": store, "ready": lambda url: note(f"Serving on {url}. Stop with Ctrl-C.")}
+    logs["restart"] = lambda: os.execv(sys.executable, sys.orig_argv)
     serve(host=host, port=port, model=model, pages_per_week=pages_per_week, every=every, **logs)

@@ -8,6 +8,7 @@ ACTION = pl.Enum(["allowed", "blocked"])
 END = pl.Enum(["source", "target"])
 TIME = pl.Datetime("us", "UTC")
 DEFAULT_SITE = "default"
+UNNAMED_HOSTS = ["fail2ban", "modsecurity", "localhost"]  # stand for the machine in logs that do not name it
 
 # Alerts hold what the log said. Settings (home network, overrides, inventory) apply later, so they can change.
 ALERT_SCHEMA = pl.Schema(

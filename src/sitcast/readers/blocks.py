@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from sitcast.core.alerts import TIME
+from sitcast.core.alerts import TIME, UNNAMED_HOSTS
 from sitcast.core.grid import MICROSECOND
 from sitcast.core.reading import Source
 from sitcast.readers import fields, formats, lines, records, sessions, unread, wall_clock, years
@@ -103,7 +103,7 @@ def place(decoded: Decoded, source: Source, state: ParserState) -> tuple[pl.Data
         clock["sessions_at"] = times.to_physical()[-1]
     if source.sensor:
         # A log that does not name its machine leaves that to the sensor's name.
-        unnamed = pl.col("host").is_in(["fail2ban", "modsecurity", "localhost"])
+        unnamed = pl.col("host").is_in(UNNAMED_HOSTS)
         frame = frame.with_columns(
             host=pl.when(unnamed).then(label(source.sensor)).otherwise("host"), sensor=label(source.sensor)
         )

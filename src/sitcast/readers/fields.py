@@ -1,6 +1,8 @@
 """Turns what a log or a table says into the values of an alert's fields."""
 
 import ipaddress
+import socket
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
@@ -31,6 +33,9 @@ FAILED_LOGIN = "Failed login"  # the category
 @lru_cache(maxsize=1 << 16)
 def canonical_address(text: str) -> str | None:
     """The one spelling of an IP address, or None if the text is not one."""
+    with suppress(OSError, ValueError):  # ten times quicker, but it writes some addresses with dots
+        if "." not in (short := socket.inet_ntop(socket.AF_INET6, socket.inet_pton(socket.AF_INET6, text))):
+            return short
     try:
         address = ipaddress.ip_address(text.strip().strip("[]").partition("%")[0])
     except ValueError:

@@ -7,15 +7,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from sitcast.core.alerts import UNNAMED_HOSTS
 from sitcast.core.text import CONTROL
 from sitcast.render.wanted import Wanted
 
 EVE = "suricata-eve"
 MOST_NAMED = 8  # files; more are given by folder
 _UNPACKERS = {".bz2": "bzcat", ".xz": "xzcat", ".zst": "zstdcat"}
+_JOIN_PARAGRAPHS = r""" | tr -d '\r' | awk -v RS= '{gsub(/\n/, " "); print}'"""
 _IDS_TEXT = ("suricata-fast", "snort-fast", "snort-full", "snort-syslog", "suricata-syslog")
 # Formats whose records hold the rule's number and the signature just as sitcast shows them.
-_VERBATIM = (EVE, "snort-json", "wazuh", "ecs", "ocsf", "cef", "zeek-json", "zeek-tsv")
+_VERBATIM = (EVE, "snort-json", "wazuh", "ecs", "ocsf", "cef", "zeek-json", "zeek-tsv", "snort-csv", "modsecurity")
 # A key that every record of a JSON format has.
 _JSON_KEYS = {
     EVE: "event_type",
@@ -32,7 +34,10 @@ _SSH_INVALID = "(invalid|illegal) user|not allowed because"
 _ALERT_LINES = dict.fromkeys(_IDS_TEXT, "[[][0-9]+:[0-9]+:[0-9]+]") | {
     EVE: "event_type[^a-z]+alert",
     "sshd": f"{_SSH_FAILED}|{_SSH_INVALID}",
-    "iptables": "IN=.* OUT=",
+    "dropbear": "Bad .*attempt|nonexistent user|Exit before auth.*user",
+    "iptables": "IN=.* SRC=",
+    "filterlog": ",(block|reject),",
+    "modsecurity": "ModSecurity: ",
     "fail2ban": "] (Found|Ban) ",
     "cowrie": "cowrie[.]login[.]",
 }
@@ -42,10 +47,11 @@ _OWN_WORDS = {
     "SSH login as an invalid user": _SSH_INVALID,
     "SSH login with a password": "Accepted (password|keyboard-interactive|none)",
     "SSH login with a key": "Accepted (publickey|hostbased|gssapi)",
-    "Firewall: packet logged": "IN=.* OUT=",
+    "Firewall: packet logged": "IN=.* SRC=",
     "Firewall: ": "{}.*IN=",
     "fail2ban: ban in ": "[[]{}] Ban ",
     "fail2ban: failure in ": "[[]{}] Found ",
+    "SSH connection dropped": "drop connection.* penalty|PerSourcePenalties logging",
     "Honeypot let a login in": "cowrie[.]login[.]success",
     "Honeypot login failed": "cowrie[.]login[.]failed",
 }
@@ -61,8 +67,10 @@ class LogFile:
         return b"\0" not in self.head[:512] or PurePath(self.path).suffix in _UNPACKERS
 
     def layout(self, key: str | None) -> str:
-        """ "plain": a JSON record a line. "nested": an array, an export, or indented. Else "lines"."""
+        """ "plain": a JSON record a line. "nested": an array, an export, or indented. "paragraphs", or "lines"."""
         head = self.head.removeprefix(b"\xef\xbb\xbf").lstrip()
+        if head.startswith(b"** Alert"):
+            return "paragraphs"
         if not (key and head.startswith((b"{", b"[")) and f'"{key}"'.encode() in head):
             return "lines"
         first = head.partition(b"\n")[0].rstrip()
@@ -79,10 +87,10 @@ def records(format: str, files: Sequence[LogFile]) -> tuple[str, bool]:
         groups.setdefault((unpacker, file.layout(key)), []).append(file.path)
     for (unpacker, layout), paths in groups.items():
         flattened = f""" | jq -c '.. | objects | select(has("{key}"))'""" if layout == "nested" else ""
-        commands.append(f"{unpacker} {_named(paths)}{flattened}")
+        commands.append(f"{unpacker} {_named(paths)}{_JOIN_PARAGRAPHS if layout == 'paragraphs' else flattened}")
     command = commands[0] if len(commands) == 1 else f"({'; '.join(commands)})" if commands else "zcat -f YOUR-LOG"
     if format == "snort-full":
-        command += r""" | tr -d '\r' | awk -v RS= '{gsub(/\n/, " "); print}'"""
+        command += _JOIN_PARAGRAPHS
     return command, all(layout != "lines" or unpacker != "zcat -f" for unpacker, layout in groups)
 
 
@@ -107,7 +115,7 @@ def jq(wanted: Wanted) -> str:
         return f"any({fields}; IN({spelled}))"
 
     tests = ['.event_type == "alert"']
-    tests += [any_of(".src_ip, .dest_ip, .alert.xff, .http.xff", names) for names in wanted.parties]
+    tests += [any_of(".src_ip, .dest_ip, .xff, .alert.xff, .http.xff", names) for names in wanted.parties]
     if wanted.ports:
         tests.append(any_of(".src_port, .dest_port", wanted.ports))
     if wanted.signature is not None:
@@ -135,13 +143,14 @@ def grep(wanted: Wanted) -> tuple[str, list[str]]:
             untested.append("whether a record is an alert")
     if wanted.signature == "SSH login failed":
         patterns.append(f"-vE '{_SSH_INVALID}'")
-    words = [*wanted.parties, list(map(str, wanted.ports)), [wanted.user] if wanted.user else []]
+    parties = [names for names in wanted.parties if not set(names) <= set(UNNAMED_HOSTS)]
+    words = [*parties, list(map(str, wanted.ports)), [wanted.user] if wanted.user else []]
     patterns += [f"-wE '{'|'.join(map(_pattern, group))}'" for group in words if group]
     return " | ".join(f"grep -ai {pattern}" for pattern in patterns) or "cat", untested
 
 
 def _signature_pattern(wanted: Wanted) -> str | None:
-    if wanted.signature is None:
+    if wanted.signature is None or wanted.format in ("dropbear", "filterlog"):  # they have other words for the same
         return None
     if wanted.rule_number and wanted.format in _IDS_TEXT:
         return f"[[]{_pattern(wanted.rule or '')}:"

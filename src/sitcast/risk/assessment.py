@@ -170,7 +170,12 @@ class Assessment:
         starts = np.searchsorted(self.edges, [first for first, _ in spans.values()], "right") - 1
         with_sensor = pl.col("sensor").cast(pl.String).replace_strict(list(spans), starts, default=0)
         # A firewall's log has no lines but its alerts, so the machine's other logs do not show that it was on.
-        began = pl.when(format="iptables").then("bucket").otherwise(with_sensor).cast(pl.Int32)
+        began = (
+            pl.when(pl.col("format").is_in(["iptables", "filterlog"]))
+            .then("bucket")
+            .otherwise(with_sensor)
+            .cast(pl.Int32)
+        )
         first_alerts = self.sightings.group_by("sensor", "format").agg(pl.col("bucket").min())
         return first_alerts.select("sensor", "format", began=began)
 

@@ -17,9 +17,13 @@ def serve(
     model: str | None = None,
     pages_per_week: float | None = None,
     ready: Callable[[str], object] = lambda url: None,
+    restart: Callable[[], object] | None = None,
     **options: Unpack[LogOptions],
 ) -> None:
-    """Follows the sources, warns, and serves until interrupted. `ready` is given the address once it is open."""
+    """Follows the sources, warns, and serves until interrupted. `ready` is given the address once it is open.
+
+    With a retention, `restart` is called, after a clean stop, when only a new process can free old addresses' memory.
+    """
     try:
         from sitcast.app.serve import open_service
         from sitcast.web.server import run
@@ -30,4 +34,6 @@ def serve(
     warnings = {"model": model, "pages_per_week": pages_per_week}
     overrides = {"every": every, "warnings": warnings, "server": {"host": host, "port": port}}
     with open_service(paths, store, overrides, **options) as service:
-        run(service, ready)
+        wants_restart = run(service, ready, may_restart=restart is not None)
+    if restart and wants_restart:
+        restart()

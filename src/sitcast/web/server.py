@@ -6,22 +6,25 @@ import signal
 import socket
 import ssl
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from ipaddress import ip_address
 
 import uvicorn
 
+from sitcast.app.live import memory
 from sitcast.app.live.service import Service
 from sitcast.app.live.settings import ServerSettings
 from sitcast.core.errors import SitcastError
 from sitcast.web.app import create_app
 
 log = logging.getLogger(__name__)
+MEMORY_CHECKS = 3600.0  # seconds apart
 
 
-def run(service: Service, ready: Callable[[str], object]) -> None:
-    """Starts the service, and serves it where its settings say until Ctrl-C or SIGTERM."""
+def run(service: Service, ready: Callable[[str], object], may_restart: bool = False) -> bool:
+    """Starts the service, and serves it where its settings say until Ctrl-C or SIGTERM, or until it wants a restart."""
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     settings = service.config.settings.server
@@ -32,7 +35,20 @@ def run(service: Service, ready: Callable[[str], object]) -> None:
             log.info("Sign in with the token that this shows: cat %s", shlex.quote(str(file)))
         if not service.is_following:
             log.info("No log is followed. Give a path or a [[source]], or post lines to /api/v1/ingest.")
-        threading.Event().wait()
+        _wait_until_outgrown(service, may_restart)
+        log.info("Restarting, to free the memory of addresses that the retention has deleted.")
+        return True
+    return False
+
+
+def _wait_until_outgrown(service: Service, may_restart: bool) -> None:
+    time.sleep(MEMORY_CHECKS)  # by then the stored history is loaded
+    at_start = memory.dictionary_size()
+    while True:
+        time.sleep(MEMORY_CHECKS)
+        forgets = may_restart and service.config.settings.store.retention
+        if forgets and memory.is_outgrown(memory.dictionary_size(), at_start):
+            return
 
 
 @contextmanager
