@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from intrusion.records import CONTROL, EXPLOIT, VICTIM, called, found, login, site_of, tries
+from intrusion.records import CONTROL, EXPLOIT, VICTIM, called, found, logged, login, site_of, tries
 from intrusion.test_evidence import BREAK_INS, ROOT, attacked, replied
 from made_sites import alert, as_eve, at, office, warnings_of
 from typer.testing import CliRunner
@@ -48,6 +48,17 @@ def test_one_warning_tells_each_stage_even_days_later():
     ]
     text = Message("1", "opened", datetime.now(UTC), SiteWarning(**warning)).text
     assert all(part in text for part in (warning["reason"], "a root shell, peer 203.0.113.9", "10.0.0.6 by 10.0.0.1"))
+
+
+def test_what_an_intruder_does_after_logging_in_joins_the_story():
+    habit = [logged(60 * hour, "sudo to root", user="ann", count=0) for hour in range(-9, 0)]
+    after = [logged(31, "sudo to root", user="ann", count=0), logged(32, "Account created", user="eve", count=0)]
+    others = [login(-600, "20.0.0.1"), logged(33, "sudo to root", user="root", count=0)]
+    (intrusion,) = found([*habit, *tries(12), login(30), *after, *others])
+    assert [(sign.stage, sign.user) for sign in intrusion.new_stages] == [
+        ("privilege escalation", "ann"),
+        ("persistence", "eve"),
+    ]
 
 
 def test_an_attempt_on_another_address_a_moment_before_is_the_way_in():

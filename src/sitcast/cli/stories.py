@@ -39,7 +39,7 @@ def _rows(story: list[dict[str, Any]]) -> list[list[str]]:
             f"{datetime.fromisoformat(step['time']):%m-%d %H:%M}",
             step["stage"] or "",
             step["what"] + (f" ({step['user']})" if step["user"] else ""),
-            step["peer"] or "",
+            (step["peer"] or "") + (f" and {step['peer_count'] - 1:,} more" if step["peer_count"] > 1 else ""),
             f"{step['count']:,}",
             step["signature"],
         ]

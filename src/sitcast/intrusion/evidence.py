@@ -65,6 +65,8 @@ def _judged(sign: Sign, logins: LoginHistory, exploits: _Exploits, recent: deque
     """The sign as it counts here, after any earlier ones that it sheds light on. Nothing, if it is ordinary."""
     if sign.kind in _LOGINS:
         return logins.login(sign)
+    if sign.kind in _PRIVILEGES:
+        return logins.privilege(sign)
     if sign.kind == kinds.EXPLOIT.name:
         exploits[sign.peer].append(sign)
     from_peer = exploits.get(sign.peer, [])[-1:] if sign.peer and sign.kind in _FETCHES else []
@@ -72,8 +74,6 @@ def _judged(sign: Sign, logins: LoginHistory, exploits: _Exploits, recent: deque
         return [*from_peer, sign._replace(kind="a call back to the attacker", outcome="weak sign")]
     if sign.usual and sign.outcome != "success":
         return []
-    if sign.kind in _PRIVILEGES:
-        return logins.privilege(sign)
     if sign.kind == kinds.DOWNLOAD.name:
         lately = (each for each in recent if sign.time - each.time <= RIGHT_AFTER)
         if any(each.kind == kinds.EXPLOIT.name and each.direction == "inbound" for each in lately):

@@ -38,15 +38,19 @@ class LoginHistory:
         self._last: dict[str | None, int] = {}  # by user; None for anyone
         self._visitors: dict[str, dict[str, _Visitor]] = defaultdict(dict)
         self._intruders: set[str | None] = set()
+        self._intruder_login: Sign | None = None  # the latest
         self.reasons: dict[Sign, str] = {}  # why a sign is a success
 
     def login(self, sign: Sign) -> list[Sign]:
         """A success comes with the earlier signs that show it."""
         self._first = self._first or sign.time
         if sign.peer in self._intruders:
-            return [sign._replace(outcome="success")]
-        if found := self._guessed(sign) or self._strangers(sign):
+            found = [sign._replace(kind="another login by the intruder", outcome="success")]
+        else:
+            found = self._guessed(sign) or self._strangers(sign)
+        if found:
             self._intruders |= {each.peer for each in found if each.peer}
+            self._intruder_login = sign
             return found
         if sign.kind == kinds.GUESSED_LOGIN.name and not sign.usual:
             return [sign._replace(outcome="weak sign")]
@@ -59,15 +63,20 @@ class LoginHistory:
     def privilege(self, sign: Sign) -> list[Sign]:
         """Su, sudo and account changes are ordinary work if a login accounts for them."""
         is_su = sign.kind == kinds.SU.name
-        if sign.kind != kinds.ACCOUNT_CHANGE.name and _WEB_ACCOUNT.fullmatch(sign.user or ""):
-            if is_su and not sign.usual:
+        actor = None if sign.kind == kinds.ACCOUNT_CHANGE.name else sign.user  # that names the changed account
+        if (login := self._intruder_login) and sign.time - login.time <= _WORKING_DAY and actor in (None, login.user):
+            return [sign._replace(outcome="weak sign")]
+        if sign.usual:
+            return []
+        if actor and _WEB_ACCOUNT.fullmatch(actor):
+            if is_su:
                 return [self._success(sign, f"The web server's account, {sign.user}, became another user.")]
             return [sign._replace(outcome="weak sign")]
-        idle = sign.time - self._last.get(None, 0)
-        if sign.user is not None and sign.kind != kinds.ACCOUNT_CHANGE.name:
-            own_session = sign.user == "root" or sign.time - self._last.get(sign.user, 0) <= _SESSION
+        if actor:
+            own_session = actor == "root" or sign.time - self._last.get(actor, 0) <= _SESSION
             return [] if own_session else [sign]
         # The log does not say who acted, so only the time since anyone logged in is left to judge by.
+        idle = sign.time - self._last.get(None, 0)
         if is_su and idle > _HOUR:
             return [sign._replace(kind="a change of user with no recent login", outcome="weak sign")]
         return [sign] if idle > (SLOT if is_su else _WORKING_DAY) else []

@@ -38,7 +38,8 @@ def summary(intrusion: Intrusion, moment: Callable[[int], datetime]) -> str:
     # A root shell says all that a lesser shell does.
     if any(sign.kind == kinds.ROOT_SHELL.name for sign in strongest):
         strongest = [sign for sign in strongest if sign.kind != kinds.SHELL.name]
-    first, *others = sorted([*ways_in[:1], *strongest], key=lambda sign: sign.time)
+    earliest = [next(each for each in intrusion.signs if each.kind == sign.kind) for sign in strongest]
+    first, *others = sorted([*ways_in[:1], *earliest], key=lambda sign: sign.time)
     parts, before = [f"{first.kind}{_detail(first)} on {phrases.when(moment(first.time))}"], first
     for sign in others:
         link = "and later" if sign.time - before.time > HOUR // MICROSECOND else "then"
