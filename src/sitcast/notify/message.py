@@ -72,7 +72,7 @@ class Message:
 
 def _story(steps: Sequence[Step]) -> list[str]:
     """The first step of each kind. A long story keeps its start and its end."""
-    firsts = sorted({step.what: step for step in reversed(steps)}.values(), key=lambda step: step.time)
+    firsts = [step for step in steps if step is next(each for each in steps if each.what == step.what)]
     lines = [
         f"{phrases.when(step.time)}: {step.what}"
         + "".join(f", {word} {value}" for word, value in (("user", step.user), ("peer", step.peer)) if value)
