@@ -46,6 +46,7 @@ BREAK_INS = {
     "su by the web server": ([logged(3, "su to another user", user="www-data", count=0)], 3),
     "many failures, then a login": ([*tries(12), login(30)], 30),
     "several names, then a login": ([*(tries(2, user=name)[each] for name in "abc" for each in (0, 1)), login(30)], 30),
+    "failures quicker than a hand": ([*tries(6, step=0.03125), login(0.25, guessed=True)], 0.25),
     "failures on another host, then a login": ([*tries(12, host="other"), login(30)], 30),
     "a known source's flood of failures": ([login(0), *tries(60, step=0.1, start=5), login(12, guessed=True)], 12),
     "a reported login after failures": ([logged(3, "Multiple authentication failures followed by a success.")], 3),
@@ -91,6 +92,7 @@ ORDINARY = {
     "a decoy": [*tries(20), logged(30, "Honeypot let a login in", source="203.0.113.9")],
     "a few typing errors": [*tries(6), login(7, guessed=True)],
     "a known source's typing errors": [login(0), *tries(15, start=5), login(30, guessed=True)],
+    "refused keys, then a password": [*tries(6, step=0.01), login(0.1)],
     "a key after others' failures": [*tries(20), login(30, signature="SSH login with a key")],
     "people who come back": [login(600 * n + back, each) for n, each in enumerate(STRANGERS) for back in (0, 90)],
     "an administrator": [

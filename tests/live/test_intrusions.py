@@ -82,3 +82,10 @@ def test_evidence_that_goes_on_reopens_what_was_closed_as_dealt_with(stepped):
     live.live_through([called(START + 65, CONTROL), called(START + 130, CONTROL)], NOW + 1, NOW + 3)
     assert shown(live)[0].resolved is None
     assert events(live) == ["opened", "resolved", "updated"]
+
+
+def test_one_in_old_logs_is_open_too_but_pages_nobody(stepped):
+    live = stepped(hour=NOW + 90 * 24)
+    live.write([called(START, CONTROL), attacked(START + 20 * 24 * 60)])
+    live.step()
+    assert [(each.resolved, each.paged) for each in shown(live)] == [(None, False)]

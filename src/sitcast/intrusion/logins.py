@@ -86,7 +86,8 @@ class LoginHistory:
         if sign.usual:
             guessed = reported and sign.last_failures >= FLOOD_OF_FAILURES
         elif sign.failures >= FEW_FAILURES:
-            quick = sign.time - sign.failing_since <= QUICK
+            # Refused keys come quickly too, but the reader reports no guessing for those.
+            quick = reported and sign.time - sign.failing_since <= QUICK
             guessed = sign.failures >= MANY_FAILURES or sign.other_users >= MANY_NAMES or quick
         else:  # the failures are not in these logs
             guessed = reported

@@ -69,7 +69,7 @@ class Publisher:
                     episode = episode.model_copy(update={"id": same.id})
                 elif episode.resolved is None and any(sensor in at.catching_up for sensor in episode.sensors):
                     continue
-            if episode.kind in CLOSED_BY_HAND and at.history_until is not None:
+            if episode.kind in CLOSED_BY_HAND:
                 episode = episode.model_copy(update={"resolved": None})
             found.append(episode)
         return found
