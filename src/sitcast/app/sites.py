@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from typing import TYPE_CHECKING, Any, get_args
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
@@ -44,10 +45,22 @@ def on_site_clock(settings: Settings, name: str, moment: datetime) -> datetime:
 def in_zone(value: Any, zone: str) -> Any:
     """A record with all its times on another clock."""
     if isinstance(value, BaseModel):
-        return value.model_copy(update={name: in_zone(part, zone) for name, part in value})
+        return value.model_copy(update={name: in_zone(getattr(value, name), zone) for name in _timed(type(value))})
     if isinstance(value, list):
         return [in_zone(each, zone) for each in value]
     return value.astimezone(ZoneInfo(zone)) if isinstance(value, datetime) else value
+
+
+@cache
+def _timed(model: type[BaseModel]) -> list[str]:
+    """The fields that hold a time, at any depth."""
+
+    def holds_time(kind: Any) -> bool:
+        if isinstance(kind, type) and issubclass(kind, BaseModel):
+            return bool(_timed(kind))
+        return kind is datetime or any(map(holds_time, get_args(kind)))
+
+    return [name for name, field in model.model_fields.items() if holds_time(field.annotation)]
 
 
 def with_tuning(settings: Settings, entries: Sequence["Entry"]) -> Settings:

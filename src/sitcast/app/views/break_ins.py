@@ -13,6 +13,8 @@ from sitcast.risk.assessment import Assessment
 from sitcast.risk.charge import OUTBOUND, UNASSIGNED
 from sitcast.risk.tree import engine_for
 
+LATEST_CELLS = 100_000  # enough to tell what kinds of log a site has, and few enough to read for every page
+
 
 def break_ins(site: Assessment, warnings: Iterable[dict[str, Any]], since: int = 0) -> dict[str, Any]:
     """From the site's described warnings. `answer` is "yes", "earlier", "no sign" or "cannot tell".
@@ -36,9 +38,10 @@ def break_ins(site: Assessment, warnings: Iterable[dict[str, Any]], since: int =
 
 def _sight(site: Assessment, since: int) -> tuple[bool, list[str]]:
     """Whether the logs could show a break-in at all, and the kinds that they could not."""
-    cells = site.cells.lazy().filter(pl.col("host") != UNASSIGNED, ~pl.col("muted"))
+    latest = site.cells.tail(LATEST_CELLS)
+    cells = latest.lazy().filter(pl.col("host") != UNASSIGNED, ~pl.col("muted"))
     distinct = cells.select("rule", "signature", "category", "severity", "service").unique()
-    seen = distinct.collect(engine=engine_for(site.cells)).with_columns(tags=pl.lit(None, pl.Categorical))
+    seen = distinct.collect(engine=engine_for(latest)).with_columns(tags=pl.lit(None, pl.Categorical))
     on_wire = pl.col("service").cast(pl.String).str.contains(f"/|^{OUTBOUND}$|icmp")
     network = seen.filter(on_wire, pl.col("category").ne_missing("Firewall"))
     meanings = classify(seen.lazy(), site.site.evidence)

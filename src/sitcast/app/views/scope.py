@@ -58,7 +58,9 @@ class Scope:
         if self.source is None:
             return cells
         labels = pl.struct("bucket", "host", "service", "rule", "signature", "category", "severity")
-        return shared_by_source(cells, self._alerts(site, start, end).with_columns(peer=labels)).unnest("source")
+        alerts = self._alerts(site, start, end).collect()
+        cells = cells.filter(among(pl.col("host"), alerts["host"].unique()))
+        return shared_by_source(cells, alerts.lazy().with_columns(peer=labels)).unnest("source")
 
     def sources(self, site: Assessment, start: int, end: int) -> pl.DataFrame:
         return shared_by_source(replace(self, source=None).cells(site, start, end), self._alerts(site, start, end))
@@ -83,7 +85,7 @@ class Scope:
         """A quick test on alerts as they were read. It passes all that are charged to this scope, and some others."""
         hosts = [host for host, _ in self.pairs or ()] if self.host is None else [self.host]
         groups = [self._peers(site)] if self.source is not None else []
-        if hosts and UNASSIGNED not in hosts and not host_aliases(site)["host"].is_in(hosts).any():
+        if hosts and UNASSIGNED not in hosts and not _have_aliases(site, hosts):
             groups.append(hosts)
         mentions = (
             pl.any_horizontal(among(pl.col(end), pl.Series(names)) for end in ("source", "target", "host"))
@@ -110,6 +112,11 @@ class Scope:
 def during(start: int, end: int) -> pl.Expr:
     """From one time up to another, in microseconds since 1970."""
     return pl.col("time").is_between(from_micros(start), from_micros(end), closed="left")
+
+
+def _have_aliases(site: Assessment, hosts: Sequence[str]) -> bool:
+    named = {asset.name for asset in site.site.assets}
+    return not named.isdisjoint(hosts) or site.site.machines.aliases["name"].is_in(hosts).any()
 
 
 def host_aliases(site: Assessment) -> pl.DataFrame:

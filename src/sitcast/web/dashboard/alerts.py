@@ -56,7 +56,7 @@ def search(visit: Visited) -> Response:
     if len(best := exact or rows) == 1:
         return RedirectResponse(best[0]["link"], 303)
     found = {kind: matches for kind, matches in found.items() if matches["count"]}
-    return visit.page("search.html", text=text, found=found, marks=host_marks(visit.warnings(is_open=True)))
+    return visit.page("search.html", text=text, found=found, marks=host_marks(visit.open_warnings))
 
 
 def _page_of(visit: Visit, kind: str, name: str, rule: str | None) -> str:

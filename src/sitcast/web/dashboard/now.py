@@ -68,7 +68,7 @@ def present(visit: Visited) -> Response:
         answers=answers(found),
         weekly=weekly,
         figure=history_figure(history, "risk", ahead, found["now"]["levels"], warnings, height=290),
-        open_warnings=sorted(visit.warnings(is_open=True), key=_urgency, reverse=True),
+        open_warnings=sorted(visit.open_warnings, key=_urgency, reverse=True),
         hosts=visit.marked(hosts_and_causes(site, *recent(site), ROWS)),
         unusual=visit.marked(unusual_hosts(site, *recent(site), ROWS)),
     )

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from io import BytesIO
 from typing import Annotated, Any, TypeVar
 from urllib.parse import parse_qsl, quote, urlencode
@@ -68,9 +68,13 @@ class Visit:
             raise NoSiteChosen
         raise Missing(f"there is no site {self.site_name!r}")
 
+    @cached_property
+    def open_warnings(self) -> list[dict[str, Any]]:
+        return self.warnings(is_open=True)
+
     def marked(self, table: dict[str, Any]) -> dict[str, Any]:
         """A table of hosts, in which each row says whether its host is the victim of an open `intrusion`."""
-        marks = host_marks(self.warnings(is_open=True))
+        marks = host_marks(self.open_warnings)
         return table | {"rows": [row | {"intrusion": marks.get(row.get("host"))} for row in table["rows"]]}
 
     def number(self, name: str, default: int, most: int) -> int:
@@ -136,7 +140,7 @@ class Visit:
             "view": view,
             "simulated": view is not None and SENSOR in view.situation.site.coverage.spans,
             "faults": site_faults(self.service, health, self.site_name),
-            "waiting": sum(each["needs_attention"] for each in self.warnings(is_open=True)),
+            "waiting": sum(each["needs_attention"] for each in self.open_warnings),
             "longest": {"name": LONGEST_NAME, "note": LONGEST_NOTE},
             "signed_in": self.request.state.signed_in,
         }

@@ -63,7 +63,7 @@ def why(visit: Visited) -> Response:
         values |= _last_step(visit, scope, parts, start, end)
     elif scope.signature is None and by != "signature":
         values["beside"] = drivers(site, "signature", start, end, most, **vars(scope))
-    if scope.source is not None:
+    if list(scope.given) == ["source"]:
         values["about"] = about_source(visit, scope.source)
     return visit.page(
         "why.html",
@@ -81,7 +81,7 @@ def why(visit: Visited) -> Response:
         measure=measure,
         figure=scope_figure(visit, scope, measure, (first, last), (start, end)),
         link=link,
-        intrusions=[each for each in visit.warnings(is_open=True) if _has_victim(each, scope.host)],
+        intrusions=[each for each in visit.open_warnings if _has_victim(each, scope.host)],
     )
 
 
