@@ -191,6 +191,8 @@ def test_the_demo_is_served_live(page, expect):
     with served_by_command("demo", "--serve", "--days", 21) as url:
         page.goto(url)
         expect(page.locator(".clock")).to_contain_text("Simulated data")
-        expect(page.locator("#open-warnings")).to_contain_text("web-1")
-        expect(page.locator("#open-warnings")).to_contain_text("bastion", timeout=120_000)
+        expect(page.locator("#break-in")).to_contain_text("web-1")
+        expect(page.locator("#break-in, #open-warnings").filter(has_text="bastion").first).to_be_visible(
+            timeout=120_000
+        )
         page.close()

@@ -75,6 +75,8 @@ class Step(Record):
     peer_count: int
     user: str | None
     count: int
+    host: str | None = None
+    """The victim, or the neighbour on which an attempt was seen."""
 
 
 class TouchedHost(Record):

@@ -89,4 +89,5 @@ def _step(site: Assessment, step: story.Step) -> Step:
         peer_count=step.peers,
         user=first.user,
         count=step.alerts,
+        host=first.host,
     )

@@ -1,13 +1,15 @@
 """How the network's forecasts have done, and the one verdict on whether they have earned belief."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
 
 from sitcast.app.situation import Situation
 from sitcast.app.views.now import known
-from sitcast.core.history import Floats
+from sitcast.core.grid import Grid
+from sitcast.core.history import Floats, History
 from sitcast.evaluate import scores
 from sitcast.evaluate.contest import Schedule
 from sitcast.evaluate.rolling import Rolled, roll
@@ -67,7 +69,7 @@ def track_record(situation: Situation) -> dict[str, Any] | None:
     if scored is None:
         return None
     own, history, horizon = scored.issued, scored.schedule.history, scored.schedule.horizon
-    rules = {name: roll(get_model(name), history, horizon, QUANTILES, own.origins) for name in SIMPLE_RULES}
+    rules = _simple_forecasts(history.values.tobytes(), history.grid, history.grid.zone, horizon, tuple(own.origins))
     loss, rule_losses = scores.quantile_loss(own), {name: scores.quantile_loss(each) for name, each in rules.items()}
     rival = min(rules, key=lambda name: rule_losses[name][0])
     skill = {name: known(1 - scores.relative_loss(loss, theirs)) for name, theirs in rule_losses.items()}
@@ -112,3 +114,12 @@ def _verdict(in_range: float, gain: float | None, daily_lead: Floats) -> Verdict
 def _loss_by_origin(rolled: Rolled) -> Floats:
     swapped = replace(rolled, quantiles=rolled.quantiles.swapaxes(0, 1), actual=rolled.actual.swapaxes(0, 1))
     return scores.quantile_loss(swapped)
+
+
+@lru_cache(maxsize=32)
+def _simple_forecasts(
+    values: bytes, grid: Grid, zone: str, horizon: int, origins: tuple[int, ...]
+) -> dict[str, Rolled]:
+    """Remembered, since every view of the first page needs them. Grids of different zones can be equal."""
+    history = History(np.frombuffer(values).reshape(1, -1).copy(), grid)
+    return {name: roll(get_model(name), history, horizon, QUANTILES, list(origins)) for name in SIMPLE_RULES}

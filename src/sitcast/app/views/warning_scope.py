@@ -45,7 +45,7 @@ def step_scope(victim: str, step: dict[str, Any]) -> Scope:
     if step["signature"] == _FAILED_LOGINS:
         return Scope(source=step["peer"])
     only_peer = step["peer"] if step["peer_count"] == 1 and step["direction"] != "local" else None
-    return Scope(step.get("host") or victim, signature=step["signature"], source=only_peer)
+    return Scope(step["host"] or victim, signature=step["signature"], source=only_peer)
 
 
 def linked_steps(intrusion: dict[str, Any]) -> list[dict[str, Any]]:

@@ -63,7 +63,7 @@ def why(visit: Visited) -> Response:
         values |= _last_step(visit, scope, parts, start, end)
     elif scope.signature is None and by != "signature":
         values["beside"] = drivers(site, "signature", start, end, most, **vars(scope))
-    if list(scope.given) == ["source"]:
+    if scope.source is not None and len(scope.given) == 1:
         values["about"] = about_source(visit, scope.source)
     return visit.page(
         "why.html",
