@@ -60,6 +60,7 @@ def test_new_year_and_leap_days(days, years):
         (["Mar  1"], 2023),
         (["Aug  1"], 2022),
         (["Jun  1", "Jul  1"], 2022),
+        (["May 20", "Jun 15", "Jun 15", "Jul  9"], 2022),
         (["Feb 29"], 2020),
         (["Dec 31", "Jan  1"], 2022),
     ],

@@ -18,6 +18,7 @@ ROW_SCHEMA = pl.Schema({**ALERT_SCHEMA, "line": pl.UInt32(), "output": pl.Catego
 MINUTE_SCHEMA = pl.Schema(
     {**ACTIVITY_SCHEMA, "alerts": pl.UInt32(), "first_line": pl.UInt32(), "last_line": pl.UInt32()}
 )
+_NO_ROWS, _NO_MINUTES = ROW_SCHEMA.to_frame(), MINUTE_SCHEMA.to_frame()  # making one takes a millisecond
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,8 @@ class Batch:
     part of a table. When such a file changes, it is read again from the last batch that was not provisional.
     """
 
-    rows: pl.DataFrame = field(default_factory=ROW_SCHEMA.to_frame)
-    minutes: pl.DataFrame = field(default_factory=MINUTE_SCHEMA.to_frame)
+    rows: pl.DataFrame = field(default_factory=lambda: _NO_ROWS)
+    minutes: pl.DataFrame = field(default_factory=lambda: _NO_MINUTES)
     counts: Counts = field(default_factory=Counts)
     checkpoint: Checkpoint = field(default_factory=Checkpoint)
     provisional: bool = False

@@ -22,12 +22,11 @@ from sitcast.readers.years import SLACK
 _YEARLESS = re.compile(
     rb'\n(?:<\d{1,3}> ?| |\{(?:[^\n]{0,300}?")?(?:message|log|_raw|timestamp)" ?: ?")?'
     rb"([A-Za-z0-9\x80-\xff.]{3,11} +\d\d? |\d\d/\d\d-)\d\d:\d\d:\d\d(?! 20\d\d )"
-    rb'|"timestamp" ?: ?"(\d\d/\d\d-)\d\d:'
 )
 _DATED = re.compile(rb"\n(?:<\d{1,3}>(?:1 )?)?(20\d\d-[01]\d-[0-3]\d)[T ]\d\d:")
 _DATE_IN_NAME = re.compile(r"(20[0-9]{2})-?(0[1-9]|1[0-2])-?[0-3][0-9](?![0-9])")
 _SAMPLE, _LEAST_STEP, _MOST_SAMPLES = 2048, 1 << 17, 1000  # bytes, bytes and a number
-_FEW = 0.01  # of the lines
+_FEW, _MANY = 0.01, 20  # a share of the lines, and a number of them
 _EARLIEST = date(1990, 1, 1)
 _LEAP_YEAR = stamps.STAND_IN_YEAR
 
@@ -82,7 +81,7 @@ def has_yearless_times(path: str) -> bool:
 
 
 def is_yearless(head: bytes) -> bool:
-    return bool(_YEARLESS.search(_as_sample(head)))
+    return bool(_YEARLESS.search(_as_sample(head), 0, 2 * _SAMPLE))
 
 
 def _as_sample(head: bytes) -> bytes:
@@ -139,7 +138,7 @@ def _samples(path: str) -> Iterator[bytes]:
 def _stretches(text: bytes) -> list[_Stretch]:
     stretches: list[_Stretch] = []
     clock = {"year": 0}
-    for written, same in groupby(map(b"".join, _YEARLESS.findall(text))):
+    for written, same in groupby(_YEARLESS.findall(text)):
         if (day := stamps.yearless_day(written.decode(errors="replace"))) is None:
             continue
         count = len(list(same))
@@ -158,8 +157,9 @@ def _reaching(stretches: list[_Stretch], latest: date) -> _Stretch | None:
     after = 0
     for place, stretch in enumerate(reversed(stretches)):
         end = years.in_year(stretch.last, years.last_year_with(stretch.last, latest + SLACK))
-        only_a_day_follows = place == 1 and stretches[-1].days == 1 and stretch.lines > 1
-        if end and end >= latest - SLACK and (after < stretch.lines or only_a_day_follows):
+        # In a sparse log, some line bears today's date by chance.
+        outweighs = stretch.lines >= _MANY and (after < stretch.lines or (place == 1 and stretches[-1].days == 1))
+        if end and end >= latest - SLACK and (place == 0 or outweighs):
             return stretch
         after += stretch.lines
     return None
