@@ -241,7 +241,9 @@ def test_the_honeynet_is_shown_as_replay_shows_it(tmp_path, shared):
             warnings = [warning.model_dump() for warning in state.warnings(db)]
     assert service.views["default"].now["time"].startswith("2005")
     assert not any(each["paged"] for each in warnings)
-    assert outline(warnings) == outline(sitcast.replay(log, model="recent-quantiles", **options)["warnings"]) != []
+    replay = sitcast.replay(log, model="recent-quantiles", **options)["warnings"]
+    until_closed = [each | {"resolved": None} if each["kind"] == "intrusion" else each for each in replay]
+    assert outline(warnings) == outline(until_closed) != []
 
 
 def test_a_surge_of_the_usual_is_listed_until_it_brings_something_serious(stepped):
