@@ -95,7 +95,7 @@ class Intake:
                 today = datetime.fromtimestamp(max(entry.stat.st_mtime, 0), UTC).date()
                 state = replace(state, clock=years.growing(state.clock, today))
             return replace(job, checkpoint=replace(file.checkpoint, state=state))
-        state = self.years.start(entry.path, entry.source)
+        state = self.years.start(entry.path, entry.source, found.head)
         before = "log = ? AND site = ? AND id != ? ORDER BY last_time DESC LIMIT 1"
         for previous in source_files.where(
             catalog, before, os.fsencode(job.log), entry.source.site, file.id if file else 0

@@ -1,6 +1,7 @@
 """Infers the year in which a file begins, from samples of its dates, before the file is read."""
 
 import calendar
+import io
 import os
 import re
 from collections.abc import Iterator
@@ -58,9 +59,9 @@ class FirstYears:
                 self._numbered.setdefault(rotation(path).log, []).append(path)
         self._spans: dict[str, Span | None] = {}
 
-    def start(self, path: str, source: Source) -> ParserState:
-        """The state in which to read the file's first line."""
-        if source.year is None and has_yearless_times(path):
+    def start(self, path: str, source: Source, head: bytes | None = None) -> ParserState:
+        """The state in which to read the file's first line. Its `head`, where at hand, spares opening it."""
+        if source.year is None and is_yearless(_head(path) if head is None else head):
             newer = self._numbered.get(rotation(path).log, [])
             latest = date.max
             for each in newer[: newer.index(path) + 1] if path in newer else [path]:
@@ -72,16 +73,17 @@ class FirstYears:
         return ParserState()
 
 
-def has_yearless_times(path: str) -> bool:
+def _head(path: str) -> bytes:
     try:
         with files.open_file(path) as opened:
-            return is_yearless(streams.as_plain_text(opened).head)
+            return opened.head
     except OSError:
-        return False
+        return b""
 
 
 def is_yearless(head: bytes) -> bool:
-    return bool(_YEARLESS.search(_as_sample(head), 0, 2 * _SAMPLE))
+    text = streams.as_plain_text(files.Opened(io.BytesIO(head), [])).head
+    return bool(_YEARLESS.search(_as_sample(text.lstrip(b"\0")[: 2 * _SAMPLE])))
 
 
 def _as_sample(head: bytes) -> bytes:

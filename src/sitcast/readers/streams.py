@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, pairwise
 from typing import IO
 
@@ -66,6 +66,7 @@ def as_plain_text(opened: Opened) -> Opened:
     return Opened(joined(piece.encode() for piece in iter(partial(text.read, 1 << 16), "")), opened.damage)
 
 
+@lru_cache(maxsize=512)  # a small file is asked about when it is read ahead, and again at its turn
 def plain_format(head: bytes) -> formats.Format | None:
     """The format of a log that has one bare record a line, if its first line leaves no doubt."""
     first = head[: max(head.find(b"\n", 0, HEAD_SIZE), 0)].removesuffix(b"\r").decode(errors="replace")

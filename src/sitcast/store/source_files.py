@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
@@ -54,6 +55,7 @@ def _total(counts: Counts, provisional: Counts | None, loss: str | None) -> Coun
     return replace(total, notes=(*total.notes, loss)) if loss else total
 
 
+@lru_cache(maxsize=1 << 14)  # a file's keys are looked up twice and then stored
 def digest(*parts: str) -> bytes:
     return blake2b(json.dumps(parts).encode(), digest_size=12).digest()
 
@@ -82,8 +84,8 @@ def summaries_since(catalog: "Catalog", version: int) -> dict[int, FileSummary |
 
 
 def add_lookup_keys(catalog: "Catalog", file: SourceFile, keys: Sequence[str]) -> None:
-    for key in keys:
-        catalog.run("INSERT OR IGNORE INTO lookup_keys VALUES (?, ?)", digest(file.site, key).hex(), file.id)
+    digests = json.dumps([digest(file.site, key).hex() for key in keys])
+    catalog.run("INSERT OR IGNORE INTO lookup_keys SELECT value, ? FROM json_each(?)", file.id, digests)
 
 
 INSERT = """INSERT OR REPLACE INTO files VALUES (:id, :version, :listed, :site, :name, :path, :log, :is_at_path,
