@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from sitcast.app.assess import assess
     from sitcast.app.attackers import attackers
     from sitcast.app.backtest import backtest
+    from sitcast.app.backup import backup
     from sitcast.app.demo import demo
     from sitcast.app.forecast import forecast
     from sitcast.app.ingest import ingest
@@ -24,6 +25,7 @@ __all__ = [
     "assess",
     "attackers",
     "backtest",
+    "backup",
     "demo",
     "forecast",
     "ingest",

@@ -14,7 +14,7 @@ def backup(
 
     Example: sitcast backup --store sitcast-store backups/monday
     """
-    from sitcast.store.backup import back_up
+    from sitcast.app.backup import backup
 
-    back_up(store.expanduser(), copy.expanduser())
+    backup(copy, store=store)
     print(f"Copied {store} to {copy}. To restore, give the copy as --store, or move it into the store's place.")
