@@ -92,7 +92,9 @@ def findings(situation: Situation, background: Background, since: Since | None =
     lately = max(recent(site)[0], start), end
     simulated = SENSOR in site.coverage.spans
     every_warning = _warnings(situation, span, record)
-    warnings = [each for each in every_warning if span.meets(each["opened"], each["resolved"])]
+    warnings = [
+        each for each in every_warning if span.meets(each["opened"], each["resolved"]) or _was_active(each, span)
+    ]
     described = [each for each in warnings if "title" in each]
     opened = [each for each in warnings if span.holds(each["opened"])]
     hosts = hosts_and_causes(site, start, end, HEAT_MAP_ROWS)
@@ -147,7 +149,7 @@ def findings(situation: Situation, background: Background, since: Since | None =
 def _warnings(situation: Situation, span: Span, record: "ServiceRecord | None") -> list[dict[str, Any]]:
     """Of all time, newest first. Describing is slow, so those that are only counted have no title or evidence."""
     site, episodes = situation.site, situation.episodes[::-1]
-    within = [each.id for each in episodes if not each.ended_before(micros(span.start))][:MOST_WARNINGS]
+    within = set([each.id for each in episodes if not each.ended_before(micros(span.start))][:MOST_WARNINGS])
     told = [each for each in episodes if each.id in within or each.resolved is None or each.kind == "intrusion"]
     described = describe(site, told, situation.settings.warnings)
     found = record.joined(described) if record else [warning.model_dump() for warning in described]
@@ -168,12 +170,19 @@ def _listed(warnings: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _break_ins(site: Assessment, span: Span, warnings: list[dict[str, Any]]) -> dict[str, Any]:
-    """Those that were active in the period or are still open, and apart from them the `earlier` ones."""
+    """Those of the period, and apart from them the `earlier` ones."""
     intrusions = [each for each in warnings if each["kind"] == "intrusion"]
-    current = [each for each in intrusions if not each["resolved"] or span.meets(each["since"], each["until"])]
-    earlier = [each for each in intrusions if each not in current and not period.is_dismissed(each)]
+    current = [each for each in intrusions if _was_active(each, span)]
+    earlier = [each for each in intrusions if not (_was_active(each, span) or period.is_dismissed(each))]
     rows = [{key: each.get(key) for key in ("id", "where", "opened", "closed")} for each in earlier]
     return break_ins(site, current, micros(span.start)) | {"earlier": rows}
+
+
+def _was_active(warning: dict[str, Any], span: Span) -> bool:
+    """Of an intrusion, whose evidence may go on after a person has closed it."""
+    return warning["kind"] == "intrusion" and (
+        not warning["resolved"] or span.meets(warning["since"], warning["until"])
+    )
 
 
 def _bucket_advice(site: Assessment) -> list[str]:

@@ -155,7 +155,7 @@ def _response(found: dict[str, Any]) -> Answer:
     total, untouched = response["warnings"], response["untouched"]
     actions = [action_in_words(row, LONGEST_NOTE) for row in response["actions"][:MOST_ACTIONS]]
     if not total:
-        return Answer(question, "Nothing was urgent", "calm", ["No warning called for a person.", *actions])
+        return Answer(question, "Nobody was called on", "plain", ["The service sent no warning.", *actions])
     parts = {
         "confirmed": f"{response['confirmed']:,} confirmed",
         "false alarm": count(response["false alarm"], "false alarm"),

@@ -62,17 +62,19 @@ class ServiceRecord:
 
     def response(self, start: datetime, warnings: Sequence[dict[str, Any]]) -> dict[str, Any]:
         """How the period's `warnings` were dealt with, and all that people did from `start` on, newest first."""
-        pages = [each for each in warnings if each["paged"] or each.get("history") or each["kind"] == "intrusion"]
+        # A warning that was found in loaded history reached nobody, whatever a replay would have done.
+        sent = {each.id for each in self.warnings if each.paged or each.history}
+        pages = [each for each in warnings if each.get("id") in sent or each["kind"] == "intrusion"]
         judged: dict[str, int] = {
-            verdict: sum(each.get("verdict") == verdict for each in pages) for verdict in actions.VERDICTS
+            verdict: sum(each["verdict"] == verdict for each in pages) for verdict in actions.VERDICTS
         }
         done = [row for row in self._actions() if micros(row["time"]) >= micros(start) and self._is_known(row["time"])]
         done.sort(key=lambda row: micros(row["time"]))
         return {
             "warnings": len(pages),
             **judged,
-            "closed": sum(each.get("closed") is not None for each in pages),
-            "untouched": sum(not each.get("history") for each in pages),
+            "closed": sum(each["closed"] is not None for each in pages),
+            "untouched": sum(not each["history"] for each in pages),
             "open": sum(each["resolved"] is None for each in pages),
             "action_count": len(done),
             "actions": [row | {"time": row["time"].isoformat()} for row in done[::-1][:MOST_ACTIONS]],

@@ -12,20 +12,13 @@ from sitcast.core.grid import micros
 from sitcast.core.history import Floats
 from sitcast.core.settings import localised
 from sitcast.risk.assessment import Assessment
-from sitcast.risk.tree import NETWORK
-from sitcast.warn.baseline import MEASURES, UPPER
+from sitcast.warn.baseline import UPPER
 
 MOST_POINTS, MOST_COLUMNS = 4400, 360
 
 
-def history(situation: Situation) -> dict[str, Any]:
-    """The network's risk and unmuted alerts from the start."""
-    observed = np.concatenate([situation.site.values(np.array([NETWORK]), measure) for measure in MEASURES])
-    return _charted(situation, None, 0, observed, situation.expected())
-
-
 def scoped_history(situation: Situation, scope: Scope, start: int, end: int, horizon: int = 0) -> dict[str, Any]:
-    """A scope's `history` over some buckets, and its `outlook` if they reach the present."""
+    """A scope's risk and unmuted alerts, as its `history` over some buckets, and its `outlook` if they reach the present."""
     series = ScopeSeries(situation, scope, start, end)
     expected = series.expected() if scope.given else situation.expected()[:, start:end]
     charted = _charted(situation, scope.host, start, series.observed, expected)
