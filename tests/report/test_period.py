@@ -55,7 +55,7 @@ def test_a_breached_log_that_ends_quietly_is_not_headlined_normal(log, tmp_path,
 def test_an_open_break_in_from_before_the_period_still_leads(log, tmp_path):
     found, page = reported(log, tmp_path, since="1d", until=at(11 * 24))
     assert found["break_ins"]["answer"] == "yes" and found["pages"] == 0
-    assert "before this period. It is still open." in page
+    assert f"Probably yes: {VICTIM}" in page and "9 Mar 2026, before this period." in page
 
 
 def test_time_without_logs_is_neither_complete_nor_compared(log, tmp_path):

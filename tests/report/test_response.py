@@ -37,7 +37,7 @@ def test_verdicts_closes_and_notes_are_what_was_done(live):
     live.step(NOW, seconds=30)
     live.service.act(live.intrusion, "close", "Ann", "Rebuilt <b>it</b>.")
     page = page_of(live)
-    assert f"Yes: {VICTIM}" in page and "Confirmed. Closed by Ann" in page
+    assert f"Yes: {VICTIM}" in page and "was broken into" in page and "Closed by Ann" in page
     assert "1 of 1 warning taken up 1 confirmed, 1 closed." in page and "Rebuilt <b>it</b>." in page
 
     served, stored = live.client.get("/api/v1/report?since=2d").json(), from_store(live)
@@ -53,6 +53,14 @@ def test_a_false_alarm_is_no_break_in(live):
     live.service.act(live.intrusion, "false alarm", "Kim", "Our own test.")
     assert "No sign of it" in page_of(live) and "1 false alarm" in page_of(live)
     assert from_store(live)["period"]["current"]["intrusions"] == 0
+
+
+def test_new_evidence_reopens_a_break_in_while_the_service_is_down(live):
+    live.service.act(live.intrusion, "close", "Kim", "")
+    live.write([*trickle(NOW, NOW + 50), *break_in(NOW + 49)])
+    live.service.stop()
+    sitcast.ingest(live.logs, store=live.store)
+    assert from_store(live)["break_ins"]["answer"] == "yes"
 
 
 def test_a_later_mute_does_not_undo_a_break_in(live):

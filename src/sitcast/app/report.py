@@ -98,12 +98,7 @@ def findings(situation: Situation, background: Background, since: Since | None =
     described = [each for each in warnings if "title" in each]
     opened = [each for each in warnings if span.holds(each["opened"])]
     hosts = hosts_and_causes(site, start, end, HEAT_MAP_ROWS)
-    got_in, meanings = _break_ins(site, span, every_warning), period.meanings(site, span)
-    ids = {each["id"] for each in got_in["intrusions"]}
-    intruders = [row["source"] for each in described if each["id"] in ids for row in each["sources"][:INTRUDERS]]
-    routine = meanings.filter(outcome="routine")["signature"].to_list()
-    attackers = leading_attackers(site, start, end, HEAT_MAP_ROWS // 2, intruders, routine)
-    causes = [row["signature"] for row in (*hosts["rows"], *attackers)]
+    attackers, causes = _attackers_and_causes(site, span, hosts, described)
     data = trust.data_quality(site) | account(logs) | {"missing_sources": list(background.missing_sources)}
     return {
         "site": site.site.name,
@@ -113,13 +108,13 @@ def findings(situation: Situation, background: Background, since: Since | None =
         "formula": site.site.risk.formula,
         "start": span.start.isoformat(),
         "end": site.last_minute,
-        "break_ins": got_in,
+        "break_ins": _break_ins(site, span, every_warning),
         "response": record and record.response(span.start, warnings),
         "period": {
             **period.compared(site, span, every_warning, is_whole=since is None),
             **period.completeness(site, span, data, None if simulated else background.today),
             "bars": period.alert_bars(site, span),
-            "causes": period.plain_causes(meanings, causes),
+            "causes": causes,
         },
         "now": now.now(situation),
         "outlook": outlook(situation),
@@ -151,7 +146,7 @@ def _warnings(situation: Situation, span: Span, record: "ServiceRecord | None") 
     site, episodes = situation.site, situation.episodes[::-1]
     within = set([each.id for each in episodes if not each.ended_before(micros(span.start))][:MOST_WARNINGS])
     told = [each for each in episodes if each.id in within or each.resolved is None or each.kind == "intrusion"]
-    described = describe(site, told, situation.settings.warnings)
+    described = describe(site, list(map(record.after_closings, told)) if record else told, situation.settings.warnings)
     found = record.joined(described) if record else [warning.model_dump() for warning in described]
     ids = {each["id"] for each in found} | {each.id for each in told}
     return found + [
@@ -176,6 +171,20 @@ def _break_ins(site: Assessment, span: Span, warnings: list[dict[str, Any]]) -> 
     earlier = [each for each in intrusions if not (_was_active(each, span) or period.is_dismissed(each))]
     rows = [{key: each.get(key) for key in ("id", "where", "opened", "closed")} for each in earlier]
     return break_ins(site, current, micros(span.start)) | {"earlier": rows}
+
+
+def _attackers_and_causes(
+    site: Assessment, span: Span, hosts: dict[str, Any], warnings: list[dict[str, Any]]
+) -> tuple[list[dict[str, Any]], dict[str, str]]:
+    """The leading attackers, and plain words for their leading signatures and the hosts'."""
+    intrusions = [each for each in warnings if _was_active(each, span) and not period.is_dismissed(each)]
+    intruders = [row["source"] for each in intrusions for row in each["sources"][:INTRUDERS]]
+    meanings = period.meanings(site, span)
+    routine = meanings.filter(outcome="routine")["signature"].to_list()
+    attackers = leading_attackers(site, *span.buckets(site), HEAT_MAP_ROWS // 2, intruders, routine)
+    signatures = [row["signature"] for row in (*hosts["rows"], *attackers)]
+    proven = [step["signature"] for each in intrusions for step in each["story"]]
+    return attackers, period.plain_causes(meanings, signatures, proven)
 
 
 def _was_active(warning: dict[str, Any], span: Span) -> bool:

@@ -58,14 +58,15 @@ def show_findings(found: dict[str, Any], output: Path | None, as_json: bool) -> 
 
 
 def _print_summary(found: dict[str, Any]) -> None:
+    from sitcast.app.views.period import is_dismissed
     from sitcast.render.answers import track_record_in_words, warnings_in_words
     from sitcast.render.report import present_answers
-    from sitcast.render.summary import summary_of
+    from sitcast.render.summary import lead_in, summary_of
 
     summary = summary_of(found)
     print(f"{'Simulated data, ' * found['simulated']}{summary.period}\n")
     for answer in summary.answers:
-        print_paragraph(f"{answer.question}{':' * (not answer.question.endswith('?'))} {_loud(answer.headline)}")
+        print_paragraph(f"{lead_in(answer)} {_loud(answer.headline)}")
         for detail in answer.details:
             print_paragraph(detail, indent="  ")
     print()
@@ -75,7 +76,7 @@ def _print_summary(found: dict[str, Any]) -> None:
         print(f"{answer.question} {answer.headline.upper()}")
         print_paragraph(" ".join(answer.details), indent="  ")
     print()
-    print_stories(found["warnings"])
+    print_stories(each for each in found["warnings"] if not is_dismissed(each))
     print_warnings([warning for warning in found["warnings"] if warning["resolved"] is None])
     recent = found["recent"]
     period = phrases.last(recent["seconds"])

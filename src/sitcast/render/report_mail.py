@@ -9,7 +9,7 @@ from sitcast.core.text import printable
 from sitcast.render.answers import Answer
 from sitcast.render.page import environment
 from sitcast.render.report import render_report
-from sitcast.render.summary import summary_of, title_for
+from sitcast.render.summary import lead_in, summary_of, title_for
 
 Defang = Callable[[str], str]  # keeps mail programs from making links of log text
 
@@ -19,7 +19,7 @@ def report_mail(found: dict[str, Any], link: str | None, defang: Defang) -> dict
     tables = [summary.figures]
     for heading, leaders in (("Leading hosts", summary.hosts), ("Leading attackers", summary.attackers)):
         rows = [
-            [f"{each.name} {f'({each.remark})' * bool(each.remark)}", each.cause, f"{each.alerts:,}"]
+            [f"{each.name}{f' ({each.remark})' * bool(each.remark)}", each.cause, f"{each.alerts:,}"]
             for each in leaders
         ]
         tables += [[[heading, "Mainly", "Alerts"], *rows]] * bool(rows)
@@ -43,7 +43,7 @@ def _parts(
         return defang(printable(text))
 
     values = {"title": title, "lead": lead, "answers": answers, "tables": tables, "link": link, "plain": safe}
-    blocks = [[title, *lead], *([f"{each.question} {each.headline}", *each.details] for each in answers)]
+    blocks = [[title, *lead], *([f"{lead_in(each)} {each.headline}", *each.details] for each in answers)]
     blocks += [[" | ".join(row) for row in table] for table in tables]
     paragraphs = ["\n  ".join(map(safe, block)) for block in blocks]
     return {

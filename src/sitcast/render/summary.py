@@ -9,7 +9,8 @@ from sitcast.core.reading import EMPTY
 from sitcast.render.answers import Answer, break_in_answer
 
 MOST_VICTIMS, MOST_ACTIONS, MOST_LEADERS, MOST_FAULTS, LONGEST_NOTE = 2, 3, 5, 3, 100
-ROOM = 900  # characters of answers that one printed page holds in its usual layout
+# With more characters than these, the printed page takes smaller type, and then sets its last tables side by side.
+CROWDING = {"crowded": 800, "packed": 1300}
 WELL_WATCHED = 0.9  # of the time
 SAME_WITHIN = 0.1
 _VERBS = {
@@ -61,8 +62,9 @@ class Summary:
         return [self.break_in, self.response, self.change, self.outlook, self.data]
 
     @property
-    def is_crowded(self) -> bool:
-        return len(self.warning) + sum(len(detail) for answer in self.answers for detail in answer.details) > ROOM
+    def crowding(self) -> list[str]:
+        length = len(self.warning) + sum(len(detail) for answer in self.answers for detail in answer.details)
+        return [name for name, room in CROWDING.items() if length > room]
 
 
 def summary_of(found: dict[str, Any]) -> Summary:
@@ -91,6 +93,11 @@ def summary_of(found: dict[str, Any]) -> Summary:
     )
 
 
+def lead_in(answer: Answer) -> str:
+    """Its question, to stand on one line with the headline."""
+    return answer.question if answer.question.endswith("?") else f"{answer.question}:"
+
+
 def title_for(site: str) -> str:
     return "Security report" + f" for {site}" * (site != "default")
 
@@ -109,7 +116,7 @@ def _break_in(found: dict[str, Any]) -> Answer:
     break_ins, by_id = found["break_ins"], {each["id"]: each for each in found["warnings"]}
     answer = break_in_answer(break_ins)
     victims, earlier = [by_id[each["id"]] for each in break_ins["intrusions"]], break_ins["earlier"]
-    details = [f"{each['summary']} {_standing(each, found['start'])}" for each in victims[:MOST_VICTIMS]]
+    details = [_told(each, found["start"]) for each in victims[:MOST_VICTIMS]]
     if others := victims[MOST_VICTIMS:]:
         details.append(f"There is evidence of a break-in on {_hosts(others)} too.")
     if unclosed := [each for each in earlier if not each["closed"]]:
@@ -127,13 +134,15 @@ def _break_in(found: dict[str, Any]) -> Answer:
     return replace(answer, headline=f"{'Yes' if is_confirmed else 'Probably yes'}: {where}", tone="severe")
 
 
-def _standing(intrusion: dict[str, Any], start: str) -> str:
-    steps = ["Confirmed."] * (intrusion.get("verdict") == "confirmed")
+def _told(intrusion: dict[str, Any], start: str) -> str:
+    story = intrusion["summary"]
+    if intrusion.get("verdict") == "confirmed":
+        story = story.replace(" is probably compromised", " was broken into", 1)
     if closed := intrusion.get("closed"):
-        return " ".join([*steps, f"Closed by {closed['name']} on {_day(closed['time'])}."])
+        return f"{story} Closed by {closed['name']} on {_day(closed['time'])}."
     is_earlier = datetime.fromisoformat(intrusion["until"]) < datetime.fromisoformat(start)
-    steps.append(f"The last sign was on {_day(intrusion['until'])}{', before this period' * is_earlier}.")
-    return " ".join(steps + ["It is still open."] * (intrusion["resolved"] is None))
+    story += f" The last sign was on {_day(intrusion['until'])}{', before this period' * is_earlier}."
+    return f"{story} Nobody has closed it." if "closed" in intrusion else story
 
 
 def _hosts(warnings: list[dict[str, Any]]) -> str:
@@ -145,7 +154,7 @@ def _response(found: dict[str, Any]) -> Answer:
     question, response = "What was done?", found["response"]
     ids = [each["id"] for each in found["break_ins"]["intrusions"]]
     waiting = [each for each in found["warnings"] if each["id"] in ids and not each.get("closed")]
-    advice = [f"Next step: {each['measures'][0]}" for each in waiting[-1:] if each["measures"]]
+    advice = [f"Next step for {each['where']}: {each['measures'][0]}" for each in waiting[-1:] if each["measures"]]
     if response is None:
         raised = (
             f"{_sentence(count(found['pages'], 'warning') if found['pages'] else 'no warning')} called for a person"
@@ -211,7 +220,7 @@ def _figures(period: dict[str, Any]) -> list[list[str]]:
         [label, *(f"{each[key]:,}" if each["watched"] or each[key] else "unknown" for each in columns.values())]
         for key, label in _FIGURES.items()
     ]
-    return [["", *columns], *rows, ["Time with logs", *(percent(each["watched"]) for each in columns.values())]]
+    return [["Figures", *columns], *rows, ["Time with logs", *(percent(each["watched"]) for each in columns.values())]]
 
 
 def _outlook(found: dict[str, Any]) -> Answer:
@@ -230,7 +239,9 @@ def _outlook(found: dict[str, Any]) -> Answer:
     odds = [
         f"{percent(each['high'])} within {lasting(timedelta(seconds=each['seconds']))}" for each in outlook["chances"]
     ]
-    if odds:
+    if outlook["chances"] and outlook["chances"][0]["high"] == 1:
+        details.append("The risk is high already.")
+    elif odds:
         details.append(f"The chance of a spell of high risk is {', and '.join(odds)}.")
     return Answer(question, headline, "plain", [*details, *caution])
 

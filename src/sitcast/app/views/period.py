@@ -149,9 +149,10 @@ def meanings(site: Assessment, span: Span) -> pl.DataFrame:
     return found.select(pl.col("signature", "kind", "outcome").cast(pl.String)).sort("kind")
 
 
-def plain_causes(known: pl.DataFrame, signatures: Sequence[str]) -> dict[str, str]:
-    """Everyday words for these signatures. A rule that claims a success keeps its name: it may match a mere probe."""
-    is_plain = pl.col("outcome").is_in(["attempt", "finding", "routine"]) & (pl.col("kind") != kinds.UNKNOWN.name)
+def plain_causes(known: pl.DataFrame, signatures: Sequence[str], proven: Sequence[str]) -> dict[str, str]:
+    """Everyday words for these signatures. A rule that claims a success may match a mere probe, unless `proven`."""
+    is_true = pl.col("outcome").is_in(["attempt", "finding", "routine"]) | pl.col("signature").is_in(proven)
+    is_plain = is_true & (pl.col("kind") != kinds.UNKNOWN.name)
     plain = dict(known.filter(is_plain, pl.col("signature").is_in(signatures)).select("signature", "kind").iter_rows())
     return dict(sorted(plain.items()))
 

@@ -16,6 +16,8 @@ from sitcast.risk.settings import KnownEvent, Site
 from sitcast.store import actions, state, tuning, verdicts
 from sitcast.store.migrations import migrate
 from sitcast.store.state import StoredWarning
+from sitcast.warn.intrusions import Closing, IntrusionEpisode, after_closings
+from sitcast.warn.state import Episode
 
 MOST_ACTIONS = 200
 
@@ -33,6 +35,14 @@ class ServiceRecord:
     def read(cls, db: state.Db, site: Site, until: datetime | None) -> "ServiceRecord":
         entries = [entry for entry in tuning.entries(db) if entry.site == site.name]
         return cls(in_zone(state.warnings(db, site=site.name), site.zone), entries, site.zone, until)
+
+    def after_closings(self, episode: Episode) -> Episode:
+        """Evidence that was stored while the service was down reopens a closed intrusion too."""
+        if not isinstance(episode, IntrusionEpisode):
+            return episode
+        history = next((each.history for each in self.warnings if each.id == episode.id), [])
+        closes = (each for each in history if each.action in actions.CLOSING)
+        return after_closings(episode, [Closing(micros(each.time), each.action != "close") for each in closes])
 
     def joined(self, replayed: Sequence[SiteWarning]) -> list[dict[str, Any]]:
         """The replay's warnings as people left them, and the stored ones that a later mute or setting hides from it."""

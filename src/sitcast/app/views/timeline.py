@@ -18,7 +18,7 @@ MOST_POINTS, MOST_COLUMNS = 4400, 360
 
 
 def scoped_history(situation: Situation, scope: Scope, start: int, end: int, horizon: int = 0) -> dict[str, Any]:
-    """A scope's risk and unmuted alerts, as its `history` over some buckets, and its `outlook` if they reach the present."""
+    """A scope's `history` of risk and unmuted alerts, and its `outlook` if the buckets reach the present."""
     series = ScopeSeries(situation, scope, start, end)
     expected = series.expected() if scope.given else situation.expected()[:, start:end]
     charted = _charted(situation, scope.host, start, series.observed, expected)
