@@ -73,6 +73,11 @@ def test_the_start_may_be_written_in_many_ways(log, since):
     assert sitcast.report(log, since=since, until=at(72), **QUICK)["start"] == at(24).isoformat()
 
 
+def test_the_period_before_is_as_long_even_if_the_last_bucket_is_unfinished(log):
+    period = sitcast.report(log, since="1d", until=at(156), every="1d", **QUICK)["period"]
+    assert period["current"]["alerts"] == period["previous"]["alerts"] == 4 * 36
+
+
 def test_a_week_keeps_its_clock_time_across_a_clock_change(tmp_path):
     (log := tmp_path / "eve.json").write_text(as_eve(trickle(27 * 24 - 12, 28 * 24)))
     found = sitcast.report(log, since="7d", until="2026-03-30", **QUICK | {"tz": "Europe/Berlin"})

@@ -1,5 +1,8 @@
 """What people did, in the reports of the command, the API and the dashboard."""
 
+import tarfile
+from pathlib import Path
+
 import pytest
 from made_sites import at
 from report.breached import BREAK_IN, QUICK, VICTIM, break_in, first_page, trickle
@@ -76,3 +79,10 @@ def test_a_missing_source_is_told_at_the_top(live):
     assert page_of(live).startswith("1 source of logs cannot be read") and "gone.json" in page_of(live)
     assert "gone.json" in from_store(live)["data"]["missing_sources"][0]
     assert live.client.get("/api/v1/report?since=soon").status_code == 400
+
+
+def test_a_released_stores_acknowledgements_count(tmp_path):
+    with tarfile.open(Path(__file__).parents[1] / "store/released/format-1.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    found = sitcast.report(store=tmp_path / "store", model="recent-quantiles", tz="UTC")
+    assert [row["action"] for row in found["response"]["actions"]] == ["acknowledge"]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sitcast.app.views.scope import time_asked
+from sitcast.app.views.scope import during, time_asked
 from sitcast.classify import kinds
 from sitcast.classify.rules import classify
 from sitcast.core.errors import SitcastError
@@ -89,12 +89,10 @@ def compared(site: Assessment, span: Span, warnings: Sequence[dict[str, Any]], *
 def _figures(site: Assessment, span: Span, warnings: Sequence[dict[str, Any]]) -> dict[str, Any]:
     start, end = span.buckets(site)
     cells = between(site.cells, start, end)
-    alerts, blocked, risk, hosts = cells.select(
-        alerts=pl.col("count").sum(),
-        blocked=pl.col("count").filter(pl.col("action") == "blocked").sum(),
-        risk=pl.col("risk").sum(),
-        hosts=pl.col("host").filter(pl.col("host") != UNASSIGNED).n_unique(),
-    ).row(0)
+    alerts, hosts = cells["count"].sum(), cells.filter(pl.col("host") != UNASSIGNED)["host"].n_unique()
+    if start and micros(span.start) < site.edges[start]:  # the period before may begin within a bucket
+        partial = site.source.filter(during(micros(span.start), site.edges[start]))
+        alerts += partial.select(pl.col("count").cast(pl.Int64).sum()).collect().item()
     # A warning about the last bucket can open at the very moment that the bucket ends.
     is_last = micros(span.end) > micros(site.now)
     opened = [each for each in warnings if span.holds(each["opened"])]
@@ -104,8 +102,6 @@ def _figures(site: Assessment, span: Span, warnings: Sequence[dict[str, Any]]) -
         "end": span.end.isoformat(),
         "watched": _watched(site, span),
         "alerts": alerts,
-        "blocked": blocked,
-        "risk": risk,
         "hosts": hosts,
         "pages": sum(each["paged"] for each in opened),
         "intrusions": sum(each["kind"] == "intrusion" and not is_dismissed(each) for each in opened),
