@@ -84,5 +84,5 @@ def test_a_missing_source_is_told_at_the_top(live):
 def test_a_released_stores_acknowledgements_count(tmp_path):
     with tarfile.open(Path(__file__).parents[1] / "store/released/format-1.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
-    found = sitcast.report(store=tmp_path / "store", model="recent-quantiles", tz="UTC")
+    found = sitcast.report(store=tmp_path / "store", site="default", model="recent-quantiles", tz="UTC")
     assert [row["action"] for row in found["response"]["actions"]] == ["acknowledge"]

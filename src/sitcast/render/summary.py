@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sitcast.core.phrases import count, lasting, number, percent, when
 from sitcast.core.reading import EMPTY
 from sitcast.render.answers import Answer, break_in_answer
+from sitcast.render.track_record import belief
 
 MOST_VICTIMS, MOST_ACTIONS, MOST_LEADERS, MOST_FAULTS, LONGEST_NOTE = 2, 3, 5, 3, 100
 # With more characters than these, the printed page takes smaller type, and then sets its last tables side by side.
@@ -239,11 +240,11 @@ def _outlook(found: dict[str, Any]) -> Answer:
     odds = [
         f"{percent(each['high'])} within {lasting(timedelta(seconds=each['seconds']))}" for each in outlook["chances"]
     ]
-    if outlook["chances"] and outlook["chances"][0]["high"] == 1:
+    if "high" in outlook["reached"]:
         details.append("The risk is high already.")
     elif odds:
         details.append(f"The chance of a spell of high risk is {', and '.join(odds)}.")
-    return Answer(question, headline, "plain", [*details, *caution])
+    return Answer(question, headline, "plain", [*details, *caution, belief(found["track_record"]).sentence])
 
 
 def _data(found: dict[str, Any]) -> Answer:
