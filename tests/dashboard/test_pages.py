@@ -1,6 +1,7 @@
 import csv
 import html
 import re
+import shlex
 from datetime import timedelta
 from io import BytesIO
 
@@ -140,6 +141,15 @@ def test_every_view_stands_on_little_data(tmp_path, lines, every, said):
         assert said in client.get("/").text
         for view in (*VIEWS, "/report", "/now?format=csv", "/trust?format=csv", "/mute?format=csv", "/why?format=csv"):
             assert client.get(view).status_code == 200, view
+
+
+def test_the_command_that_an_empty_store_offers_works_beside_the_service(tmp_path, cli):
+    (log := tmp_path / "elsewhere.json").write_text(as_eve([alert(END - 0.5)]))
+    with served(tmp_path, {"eve.json": ""}) as site:
+        command = html.unescape(re.search(r">sitcast (ingest [^<]*)", client_of(site).get("/").text)[1])
+        assert cli(*shlex.split(command.replace("/var/log/suricata", str(log))))[0] == 0
+        site.step()
+        assert "Has anyone got in?" in client_of(site).get("/").text
 
 
 def test_a_sites_report_names_no_other_sites_files(tmp_path):

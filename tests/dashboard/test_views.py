@@ -16,10 +16,13 @@ from sitcast.app.views.search import search
 from sitcast.app.views.sites import ranked_sites
 from sitcast.app.views.timeline import scoped_history
 from sitcast.app.views.unusual import unusual_hosts
+from sitcast.app.views.warning_scope import evidence_address
 from sitcast.core.errors import SitcastError
 from sitcast.core.inventory import Asset
 from sitcast.core.reading import Reading
 from sitcast.risk.settings import Mute, Site
+from sitcast.warn.describe import describe
+from sitcast.warn.state import Episode
 
 ATTACKED = [*office(8), *attack(8 * 24 - 4, 4)]
 WEB = Asset(("10.0.0.1",), "web")
@@ -124,3 +127,16 @@ def test_hosts_are_found_by_name_address_or_fragment():
     site = assessed([alert(target=f"10.0.0.{number}") for number in (1, 2, 20)], assets=(WEB,))
     found = [[row["name"] for row in search(site, text, 9)["hosts"]["rows"]] for text in ("0.0.1", " WEB", "0.2", "(")]
     assert found == [["web"], ["web"], ["10.0.0.2", "10.0.0.20"], []]
+
+
+def test_an_outlooks_links_lead_to_the_alerts_that_came_before_it(attacked):
+    site = attacked.site
+    since = int(site.edges[site.length - 1])
+    times = {"opened": since, "since": since, "until": int(site.edges[-1]), "levels": [(since, "high")]}
+    outlook = Episode(
+        id="a", kind="outlook", trigger="outlook", nodes=[(VICTIM, None)], chance=0.6, usual_chance=0.1, **times
+    )
+    (warning,) = describe(site, [outlook], attacked.settings.warnings)
+    address = evidence_address(replace(attacked, episodes=[outlook]), warning.model_dump())
+    span = buckets_asked(site, start=address["start"], end=address["end"])
+    assert drivers(site, "service", *span, host=address["host"])["alerts"] == warning.hosts[0].alerts > 0

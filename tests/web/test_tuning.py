@@ -8,6 +8,7 @@ from made_sites import at
 from web.serving import served
 
 import sitcast
+from sitcast.app.background import BackgroundJobs, Job
 from sitcast.app.settings import Settings
 from sitcast.app.views.mute import _unpaired
 
@@ -74,6 +75,17 @@ def test_a_later_mute_changes_no_warnings_record(live):
     assert after["resolved"]
     for field in ("title", "summary", "hosts", "signatures", "sources"):
         assert after[field] == before[field]
+
+
+def test_a_preview_is_asked_for_until_it_is_there_and_changes_nothing(live, monkeypatch):
+    path, rule = "/api/v1/tuning/preview", {"signature": "1:2"}
+    monkeypatch.setattr(BackgroundJobs, "ask", lambda *_: Job())
+    waiting = live.client.post(path, json=rule)
+    assert (waiting.status_code, waiting.json()["effect"]) == (202, None)
+    monkeypatch.setattr(BackgroundJobs, "ask", lambda _, key, work, *arguments: Job(work(*arguments)))
+    effect = live.client.post(path, json=rule, params={"as_of": waiting.json()["as_of"]}).json()["effect"]
+    assert effect["serious"] == effect["before"]["alerts"] - effect["after"]["alerts"] == 50
+    assert (len(effect["removed"]), muted(live)) == (1, 0)
 
 
 def test_a_mistyped_field_is_named(live):

@@ -58,6 +58,8 @@ def test_an_update_asks_for_attention_again(live):
     act(live, "acknowledge")
     add_update(live)
     assert open_ones(live)[0]["needs_attention"]
+    page = live.client.get("/warnings").text
+    assert 'class="badge"' in page and "Changed since it was seen" in page
     assert act(live, "close", revision=0)["resolved"] is None, "it was closed from a page that had not shown the update"
     assert not act(live, "acknowledge")["needs_attention"]
 
@@ -92,6 +94,16 @@ def test_a_false_alarm_stays_closed_until_there_is_new_evidence(live):
     assert open_ones(live) == []
     add_update(live)
     assert [(each["verdict"], each["needs_attention"]) for each in open_ones(live)] == [(None, True)]
+
+
+def test_trust_counts_the_pages_that_were_real(live):
+    act(live, "verdict", verdict="confirmed")
+    assert "1 of 1 judged" in live.client.get("/trust").text
+    listed = [
+        live.warning.id in live.client.get("/warnings", params={"show": "paged", "verdict": verdict}).text
+        for verdict in ("confirmed", "unjudged")
+    ]
+    assert listed == [True, False]
 
 
 def test_a_mistyped_action_names_its_field(live):

@@ -29,10 +29,10 @@ class Selection:
     def alerts(self, *, with_context: bool = False) -> pl.LazyFrame:
         """Charged and weighed, and with `logged_host` as it was read.
 
-        `with_context` adds records such as logins, if a user, a source or a signature is asked for.
+        `with_context` adds records such as logins, if a user, a source or signatures are asked for.
         """
         site, scope, records = self.site, self.scope, self.site.source
-        if with_context and (self.user, scope.source, scope.signature) != (None, None, None):
+        if with_context and any(each is not None for each in (self.user, scope.source, scope.signature, scope.pairs)):
             records = pl.concat([records, site.context], how="diagonal_relaxed")
         few = records.filter(during(self.start, self.end), scope.may_hold(site), within(user=self.user))
         if scope != Scope() or self.user is not None:

@@ -10,10 +10,9 @@ import polars as pl
 
 from sitcast.app.settings import Settings
 from sitcast.app.situation import Situation
-from sitcast.app.views.alerts import Selection
 from sitcast.app.views.scope import hosts_named
-from sitcast.app.views.warning_scope import step_scope
-from sitcast.core.grid import DAY, micros
+from sitcast.app.views.warning_scope import step_records
+from sitcast.core.grid import DAY
 from sitcast.core.reading import Reading
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.settings import Mute, Site
@@ -102,12 +101,7 @@ def _covers(site: Assessment, rule: Rule, intrusion: Described) -> bool:
     if not isinstance(rule, Mute):
         return rule.start < until and since < rule.end and (not rule.host or victim in hosts_named(site, rule.host))
     with_rule = replace(site, site=replace(site.site, mutes=(rule,)))
-    for step in intrusion["story"]:
-        start, end = (micros(datetime.fromisoformat(step[key])) for key in ("time", "last"))
-        records = Selection(with_rule, step_scope(victim, step), start, end + 1, step["user"]).alerts(with_context=True)
-        if records.select(pl.col("muted").any()).collect().item():
-            return True
-    return False
+    return any(records["muted"].any() for records in step_records(with_rule, intrusion))
 
 
 def _outcome(situation: Situation) -> dict[str, Any]:

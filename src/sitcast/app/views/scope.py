@@ -91,7 +91,9 @@ class Scope:
             pl.any_horizontal(among(pl.col(end), pl.Series(names)) for end in ("source", "target", "host"))
             for names in groups
         )
-        return pl.all_horizontal(within(signature=self.signature), *mentions)
+        signatures = pl.Series([signature for _, signature in self.pairs or ()], dtype=pl.String)
+        paired = self.pairs is None or among(pl.col("signature"), signatures)
+        return pl.all_horizontal(within(signature=self.signature), paired, *mentions)
 
     def has_peer(self, site: Assessment) -> pl.Expr:
         """Picks its source's charged alerts."""

@@ -3,9 +3,14 @@
 from datetime import datetime, timedelta
 from typing import Any
 
+import polars as pl
+
 from sitcast.app.situation import Situation
-from sitcast.app.views.scope import Scope, buckets_asked
+from sitcast.app.views.alerts import Selection
+from sitcast.app.views.scope import Scope, buckets_asked, during, time_asked
 from sitcast.intrusion.story import SPREADING
+from sitcast.risk.assessment import Assessment
+from sitcast.risk.tree import within
 from sitcast.warn.evidence import cells_behind
 from sitcast.warn.state import Episode
 
@@ -48,22 +53,30 @@ def step_scope(victim: str, step: dict[str, Any]) -> Scope:
     return Scope(step["host"] or victim, signature=step["signature"], source=only_peer)
 
 
-def linked_steps(intrusion: dict[str, Any]) -> list[dict[str, Any]]:
-    """Each step with the `address` of the list of its alerts, and how many records are `listed` there.
+def step_address(victim: str, step: dict[str, Any]) -> dict[str, Any]:
+    """The parameters of the list of a step's records."""
+    # Failed logins end at the time of the login that they led to, which is not one of them.
+    ends_at_login = step["signature"] == _FAILED_LOGINS and step["last"] != step["time"]
+    span = {"start": step["time"], "end": step["last"] if ends_at_login else _just_after(step["last"])}
+    return step_scope(victim, step).given | {"user": step["user"]} | span
 
-    No address can tell apart two steps with the same signature and user at the same time, so they share one list.
-    """
-    victim = intrusion["hosts"][0]["host"]
-    steps = [step | {"scope": step_scope(victim, step)} for step in intrusion["story"]]
-    linked = []
-    for step in steps:
-        alike = [other for other in steps if (other["scope"], other["user"]) == (step["scope"], step["user"])]
-        times = sorted((each[end] for each in alike for end in ("time", "last")), key=datetime.fromisoformat)
-        # Failed logins end at the time of the login that they led to, which is not one of them.
-        end = times[-1] if step["signature"] == _FAILED_LOGINS and len(set(times)) > 1 else _just_after(times[-1])
-        address = step["scope"].given | {"user": step["user"], "start": times[0], "end": end}
-        linked.append(step | {"address": address, "listed": sum(each["count"] for each in alike)})
-    return linked
+
+def step_records(site: Assessment, intrusion: dict[str, Any]) -> list[pl.DataFrame]:
+    """For each step, the `count` and `muted` of the records that its address lists. A story may tell of fewer."""
+    victim, story = intrusion["hosts"][0]["host"], intrusion["story"]
+    scopes = [step_scope(victim, step) for step in story]
+    addresses = [step_address(victim, step) for step in story]
+    spans = [(time_asked(site, each["start"]), time_asked(site, each["end"])) for each in addresses]
+    # Most steps are on a host, and those are read from the store together.
+    on_hosts = Scope(pairs=tuple((each.host, each.signature) for each in scopes if each.host and each.signature))
+    start, end = min(start for start, _ in spans), max(end for _, end in spans)
+    together = Selection(site, on_hosts, start, end).alerts(with_context=True).collect().lazy()
+    queries = []
+    for step, scope, span in zip(story, scopes, spans, strict=True):
+        records = together if scope.host else Selection(site, scope, *span).alerts(with_context=True)
+        own = records.filter(during(*span), scope.chosen, scope.has_peer(site), within(user=step["user"]))
+        queries.append(own.select("count", "muted"))
+    return pl.collect_all(queries)
 
 
 def _just_after(time: str) -> str:

@@ -8,7 +8,7 @@ from fastapi import Response
 from fastapi.responses import RedirectResponse
 
 from sitcast.app.views.scope import Scope, buckets_asked
-from sitcast.app.views.warning_scope import evidence_address, linked_steps
+from sitcast.app.views.warning_scope import evidence_address, step_address, step_records
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY
 from sitcast.render.figures import warnings_figure
@@ -107,10 +107,18 @@ def _evidence(visit: Visit, warning: dict[str, Any], scope: Scope) -> dict[str, 
 
 
 def _stages(visit: Visit, warning: dict[str, Any]) -> list[tuple[str | None, list[dict[str, Any]]]]:
-    """An intrusion's steps by stage, in the order in which the stages began. Each step has a `link` to its alerts."""
+    """An intrusion's steps by stage, in the order in which the stages began.
+
+    Each step has a `link` to its records, and how many are `listed` there: none, once a retention has deleted them.
+    """
     stages: dict[str | None, list[dict[str, Any]]] = {}
-    for step in linked_steps(warning) if warning["story"] else ():
-        stages.setdefault(step["stage"], []).append(step | {"link": visit.url("/alerts", **step["address"])})
+    if warning["story"] and (view := visit.views.get(warning["site"])):
+        listed = [records["count"].clip(1).sum() for records in step_records(view.situation.site, warning)]
+    else:
+        listed = [0] * len(warning["story"])
+    for step, count in zip(warning["story"], listed, strict=True):
+        link = visit.url("/alerts", **step_address(warning["hosts"][0]["host"], step))
+        stages.setdefault(step["stage"], []).append(step | {"link": link, "listed": count})
     return list(stages.items())
 
 
