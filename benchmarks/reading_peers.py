@@ -58,11 +58,9 @@ _EVE = (
     "timestamp: 'VARCHAR', event_type: 'VARCHAR', dest_ip: 'VARCHAR', dest_port: 'INT', alert: 'STRUCT(severity INT)'"
 )
 _EVE_GROUPS = "date_trunc('hour', timestamp::TIMESTAMPTZ), dest_ip, dest_port, alert.severity"
-_END = "STRUCT(ip VARCHAR, port INT)"
 
 # The columns, what to group by, and which records are alerts.
 QUERIES = {
-    "suricata-eve": (_EVE, _EVE_GROUPS, "event_type = 'alert'"),
     "json-array": (_EVE, _EVE_GROUPS, "event_type = 'alert'"),
     "search-hits": (
         "_source: 'STRUCT(timestamp VARCHAR, event_type VARCHAR, dest_ip VARCHAR, dest_port INT, "
@@ -81,25 +79,10 @@ QUERIES = {
         "MESSAGE LIKE 'Failed %'",
     ),
     "zeek-json": ("ts: 'DOUBLE', dst: 'VARCHAR', p: 'INT', note: 'VARCHAR'", "ts::BIGINT // 3600, dst, p, note", "1"),
-    "wazuh": (
-        "timestamp: 'VARCHAR', agent: 'STRUCT(ip VARCHAR)', rule: 'STRUCT(level INT)'",
-        "left(timestamp, 13), agent.ip, rule.level",
-        "1",
-    ),
     "cowrie": (
         "timestamp: 'VARCHAR', sensor: 'VARCHAR', eventid: 'VARCHAR'",
         "left(timestamp, 13), sensor, eventid",
         "eventid LIKE 'cowrie.login.%'",
-    ),
-    "ecs": (
-        f"\"@timestamp\": 'VARCHAR', destination: '{_END}', event: 'STRUCT(kind VARCHAR, severity INT)'",
-        'left("@timestamp", 13), destination.ip, destination.port, event.severity',
-        "event.kind = 'alert'",
-    ),
-    "ocsf": (
-        f"time: 'BIGINT', class_uid: 'INT', severity_id: 'INT', evidences: 'STRUCT(dst_endpoint {_END})[]'",
-        "time // 3600000, evidences[1].dst_endpoint, severity_id",
-        "class_uid = 2004",
     ),
     "table": ("", "date_trunc('hour', timestamp), dest_ip, dest_port, severity", "1"),
 }

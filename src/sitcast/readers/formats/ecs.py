@@ -8,7 +8,7 @@ from sitcast.readers.formats import payloads
 from sitcast.readers.json_fields import JsonFields, first_item
 from sitcast.readers.records import Context, Parsed, claim, divide, label
 
-_PATHS = {
+PATHS = {
     "stamp": "@timestamp",
     "kind": "event.kind",
     "level": "event.severity",
@@ -46,7 +46,7 @@ _PATHS = {
     "sekoia_category": "action.properties.category",
     "sekoia_done": "action.name",
 }
-_FIELDS = JsonFields(_PATHS, dotted=True)
+_FIELDS = JsonFields(PATHS, dotted=True)
 # Where an export has lists.
 _LISTS = ("kind", "level", "source", "source_port", "target", "target_port", "category", "user", "tactic", "rating")
 

@@ -15,7 +15,7 @@ _PACKET = {
     "protocol": "connection_info.protocol_name",
 }
 _FINDING = {"finding": "uid", "signature": "title", "category": "types[]"}
-_PATHS = {
+PATHS = {
     "class": "class_uid",
     "activity": "activity_id",
     "level": "severity_id",
@@ -41,7 +41,7 @@ _PATHS = {
     **{name: f"finding_info.{path}" for name, path in _FINDING.items()},
     **{f"other_{name}": f"finding.{path}" for name, path in _FINDING.items()},
 }
-_FIELDS = JsonFields(_PATHS, numbers=("class", "activity", "level", "action_id", "disposition", "status", "repeats"))
+_FIELDS = JsonFields(PATHS, numbers=("class", "activity", "level", "action_id", "disposition", "status", "repeats"))
 _DETECTIONS = [2001, 2004]
 _CLOSE, _DENIED, _SUPPRESSED = 3, 2, 3
 _STOPPED = [2, 3, 4, 6, 21, 25]  # blocked, quarantined, isolated, dropped, reset, rejected

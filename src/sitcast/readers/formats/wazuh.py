@@ -7,7 +7,7 @@ from sitcast.readers.formats import eve, ids_fast, marks
 from sitcast.readers.json_fields import JsonFields
 from sitcast.readers.records import Context, Parsed, claim, divide, label
 
-_OWN = {
+PATHS = {
     "logged": "timestamp",
     "indexed": "@timestamp",
     "level": "rule.level",
@@ -33,7 +33,7 @@ _OWN = {
     "account": "data.dstuser",
     "windows_account": "data.win.eventdata.targetUserName",
 }
-_OSSEC = _OWN | {
+_OSSEC = PATHS | {
     "logged": "TimeStamp",
     "indexed": "timestamp",
     "id": "rule.sidid",
@@ -50,7 +50,7 @@ _OSSEC = _OWN | {
     "actor": "srcuser",
     "account": "dstuser",
 }
-_WAZUH_FIELDS = JsonFields(_OWN, dotted=True)
+_WAZUH_FIELDS = JsonFields(PATHS, dotted=True)
 _OSSEC_FIELDS = JsonFields(_OSSEC)
 _EVE_FIELDS = JsonFields(
     {name: f"data.{path}" for name, path in eve.PATHS.items()} | {"logged": "timestamp", "level": "rule.level"},
@@ -88,7 +88,7 @@ def text_alerts(frame: pl.DataFrame) -> list[pl.DataFrame]:
         groups=pl.col("groups").str.replace_all(" *, *", " ").str.strip_chars(),
     )
     frame = frame.with_columns(
-        *(pl.lit(None, pl.String).alias(name) for name in _OWN if name not in {*frame.columns, "agent_id"}),
+        *(pl.lit(None, pl.String).alias(name) for name in PATHS if name not in {*frame.columns, "agent_id"}),
         agent=pl.coalesce("agent", "manager"),
         agent_id=pl.when(pl.col("agent").is_null()).then(pl.lit("000")),
     )
