@@ -232,3 +232,13 @@ def test_skimming_eve_changes_no_alert_count_or_minute(records, sensors, end):
 def test_skimming_keeps_one_routine_record_a_minute():
     block = "".join(s.eve(FIRST + timedelta(seconds=second), "dns") + "\n" for second in range(150)) + s.eve() + "\n"
     assert lines.split(block.encode(), eve.skim).frame["records"].to_list() == [60, 60, 30, 1]
+
+
+def test_a_file_that_is_skimmed_piece_by_piece_gives_what_one_block_does(tmp_path, monkeypatch):
+    for name in ("_FIRST_BLOCK", "_LARGEST_BLOCK", "_SKIMMED_AT_ONCE"):
+        monkeypatch.setattr(lines, name, 5000)
+    texts = [s.eve(FIRST + timedelta(seconds=n), "dns" if n % 50 else "alert") for n in range(600)]
+    texts[150], texts[333] = texts[150][:140], "\0\0" + texts[333]
+    reading, whole = read(tmp_path, "\n".join(texts)), read_block("\n".join(texts).encode(), Source("-"))
+    assert (reading.files[0].ignored, [reject.line for reject in reading.rejects]) == (588, [151])
+    assert (column(reading, "time"), len(reading.activity)) == (sorted(whole.rows["time"]), 10)

@@ -16,7 +16,7 @@ from sitcast.core.grid import MICROSECOND
 from sitcast.core.reading import Source
 from sitcast.readers import fields, formats, lines, records, sessions, unread, wall_clock, years
 from sitcast.readers.batch import REJECTS_SHOWN, ROW_SCHEMA, Batch, Checkpoint, Counts, ParserState, minutes_of
-from sitcast.readers.lines import LONGEST_LINE, Lines
+from sitcast.readers.lines import LONGEST_LINE, Lines, Skimmed
 from sitcast.readers.records import Context, label
 
 EARLIEST, LATEST = datetime(1990, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC)
@@ -34,8 +34,8 @@ def read_block(block: bytes | Lines, source: Source, state: ParserState | None =
     return settle(decode(block, state.context), source, state)
 
 
-def decode(block: bytes | Lines, context: Context) -> Decoded:
-    block = lines.split(block, formats.skim(context)) if isinstance(block, bytes) else block
+def decode(block: bytes | Skimmed | Lines, context: Context) -> Decoded:
+    block = block if isinstance(block, Lines) else lines.split(block, formats.skim(context))
     context = dict(context)
     frame = block.frame.with_row_index("row")
     long, offered = records.divide(frame.drop("line"), pl.col("text").str.len_bytes() > LONGEST_LINE)

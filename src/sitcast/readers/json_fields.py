@@ -47,8 +47,9 @@ class JsonFields:
             next((key for key in keys if f'"{key}"' not in sample and _PLAIN_KEY.fullmatch(key)), "") for keys in routes
         )
         absent = set(unseen) - {""}
-        while absent and (found := lines.str.extract(f'"(?:{"|".join(map(re.escape, sorted(absent)))})"', 0)).count():
-            absent -= set(found.drop_nulls().unique().str.strip_chars('"'))
+        quoted = [f'"{key}"' for key in sorted(absent)]
+        if quoted and (rare := lines.filter(lines.str.contains("|".join(map(re.escape, quoted))))).len():
+            absent = {key for key in absent if not rare.str.contains(f'"{key}"', literal=True).any()}
         return frozenset(absent)
 
     def _decoder_without(self, absent: frozenset[str]) -> "_Decoder":

@@ -1,6 +1,7 @@
 """Cuts a stream into blocks of whole lines, and a block into the lines that hold something."""
 
 import io
+import os
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -16,6 +17,7 @@ from sitcast.readers.records import divide
 LONGEST_LINE = 4 << 20
 BLOCK_SIZE = 16 << 20
 _FIRST_BLOCK, _LARGEST_BLOCK = 2 << 20, 30 << 20
+_SKIMMED_AT_ONCE, _MOST_SKIMMED = 1 << 22, 1 << 29  # bytes
 _BLOCK_LINES = 150_000
 _MOST_LINES = 1_000_000  # in one frame: each takes memory, however short it is
 _TEXT = pl.col("text")
@@ -42,6 +44,7 @@ class Skimmed(NamedTuple):
     lines: NDArray[np.intp]  # their places in the block
     records: NDArray[np.uint32]  # how many of the block's lines each stands for
     breaks: int
+    length: int  # of the lines before they were skimmed
 
 
 Skim = Callable[[bytes], Skimmed | None]
@@ -59,10 +62,44 @@ def sized_blocks(stream: IO[bytes], head: bytes) -> Iterator[bytes]:
     The first is small, because the others wait for what it shows of the format.
     """
     yield from islice(blocks(stream, _FIRST_BLOCK), 1)
-    # Freeing one large buffer makes glibc reuse those that follow, rather than map and fault in each one anew.
-    bytes(_LARGEST_BLOCK + (1 << 20))
+    _reuse_buffers()
     size = _BLOCK_LINES * len(head) // (head.count(b"\n") + 1)
     yield from blocks(stream, min(max(size, _FIRST_BLOCK), _LARGEST_BLOCK))
+
+
+def skimmed_blocks(file: IO[bytes], head: bytes, skim: Skim, limit: int | None) -> Iterator[bytes | Skimmed]:
+    """`sized_blocks` for a plain file of which little needs decoding.
+
+    It is read in pieces that stay in the processor's cache, and what is left of many makes one block.
+    """
+    _reuse_buffers()
+    for block in sized_blocks(file, head):
+        yield block
+        while block.endswith(b"\n") and (
+            skimmed := _skim_ahead(file, skim, min(limit or _MOST_SKIMMED, _MOST_SKIMMED))
+        ):
+            yield skimmed
+
+
+def _reuse_buffers() -> None:
+    """Freeing one large buffer makes glibc reuse those that follow, rather than map and fault in each one anew."""
+    bytes(_LARGEST_BLOCK + (1 << 20))
+
+
+def _skim_ahead(file: IO[bytes], skim: Skim, most: int) -> Skimmed | None:
+    texts, places, records = [], [], []
+    start, length, kept, breaks = file.tell(), 0, 0, 0
+    while (
+        length < most
+        and kept < BLOCK_SIZE
+        and (part := skim(os.pread(file.fileno(), _SKIMMED_AT_ONCE, start + length)))
+    ):
+        texts.append(part.text)
+        places.append(part.lines + breaks)
+        records.append(part.records)
+        length, kept, breaks = length + part.length, kept + len(part.text), breaks + part.breaks
+    file.seek(start + length)
+    return Skimmed(b"".join(texts), np.concatenate(places), np.concatenate(records), breaks, length) if texts else None
 
 
 def _size_to_line_end(stream: IO[bytes], size: int) -> int:
@@ -95,16 +132,18 @@ def _one_nul_a_run(data: bytes) -> bytes:
     return _NULS.sub(b"\0", data) if b"\0" in data else data
 
 
-def split(block: bytes, skim: Skim | None = None) -> Lines:
+def split(block: bytes | Skimmed, skim: Skim | None = None) -> Lines:
     """NULs separate records, invalid bytes become U+FFFD, and blank lines are no records.
 
     Where `skim` leaves lines out, the column "records" says how many each of the others stands for.
     """
-    if skim and (kept := skim(block)):
-        frame = split(kept.text).frame
+    if skim and isinstance(block, bytes) and block.endswith(b"\n"):
+        block = skim(block) or block
+    if isinstance(block, Skimmed):
+        frame = split(block.text).frame
         places = frame["line"].to_numpy()
-        frame = frame.with_columns(line=pl.Series(kept.lines[places], dtype=pl.UInt32), records=kept.records[places])
-        return Lines(frame, kept.breaks)
+        frame = frame.with_columns(line=pl.Series(block.lines[places], dtype=pl.UInt32), records=block.records[places])
+        return Lines(frame, block.breaks)
     frames, breaks = [], 0
     for piece, count in by_line_count(block):
         frames.append(_split(piece).with_columns(pl.col("line") + breaks))

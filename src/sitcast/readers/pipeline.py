@@ -16,12 +16,12 @@ import polars as pl
 
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
-from sitcast.readers import blocks, files, lines, streams
+from sitcast.readers import blocks, files, formats, lines, streams
 from sitcast.readers.batch import Batch, Checkpoint, Counts, Job, ParserState
 from sitcast.readers.blocks import Decoded
 from sitcast.readers.files import Opened
 from sitcast.readers.fingerprint import Fingerprint, HashingReader
-from sitcast.readers.lines import Lines
+from sitcast.readers.lines import Lines, Skimmed
 from sitcast.readers.records import Context
 
 _MOST_THREADS = 6
@@ -50,7 +50,7 @@ class Replaced(Exception):
 class Piece:
     """Whole lines of a file, or the rest after its last newline."""
 
-    content: bytes | Lines
+    content: bytes | Skimmed | Lines
     offset: int = 0  # of the line after the last whole one
     fingerprint: Fingerprint | None = None
     is_last: bool = False
@@ -124,22 +124,33 @@ def cut(opened: Opened, job: Job, limit: int | None = None) -> Iterator[Piece]:
     # A plain file is read directly, where looking ahead for a line's end saves copying each block.
     is_direct = opened.stream.seekable() and job.stop is None
     stream = opened.stream if is_direct else cast(IO[bytes], reader)
-    is_short = limit is not None and limit < lines.BLOCK_SIZE
     rest = b""
-    for block in lines.blocks(stream, limit or 1) if is_short else lines.sized_blocks(stream, opened.head):
+    for block in _blocks(stream, opened.head, limit, is_direct):
         if is_direct:
             reader.catch_up()
         _check_head(opened, job)
-        if length := block.rfind(b"\n") + 1:
-            offset = reader.position if length == len(block) else offset + length
-            yield Piece(block[:length], offset, reader.fingerprint())
-        if rest := block[length:]:
-            break
+        if isinstance(block, Skimmed):
+            offset = reader.position
+            yield Piece(block, offset, reader.fingerprint())
+        else:
+            if length := block.rfind(b"\n") + 1:
+                offset = reader.position if length == len(block) else offset + length
+                yield Piece(block[:length], offset, reader.fingerprint())
+            if rest := block[length:]:
+                break
         if offset >= stop and opened.has_more():
             return
     _check_head(opened, job)
     if job.stop is None:
         yield Piece(rest, offset, reader.fingerprint(), is_last=True, damage=tuple(opened.damage))
+
+
+def _blocks(stream: IO[bytes], head: bytes, limit: int | None, is_direct: bool) -> Iterator[bytes | Skimmed]:
+    if limit is not None and limit < lines.BLOCK_SIZE:
+        return lines.blocks(stream, limit or 1)
+    known = streams.plain_format(head) if is_direct and isinstance(stream, io.BufferedReader) else None
+    skim = known and formats.skim({"usual": known.module})
+    return lines.skimmed_blocks(stream, head, skim, limit) if skim else lines.sized_blocks(stream, head)
 
 
 def _check_head(opened: Opened, job: Job) -> None:

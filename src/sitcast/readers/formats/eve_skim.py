@@ -12,20 +12,22 @@ NEXT_KEYS = ("flow_", "in_if", "event", "pcap_", "log_l")  # how the key after t
 _MINUTE, _ZONE, _NEXT = len(START), len(START) + TIME_LENGTH - 8, len(START) + TIME_LENGTH
 _HEAD = _NEXT + 8
 _ALERT, _HOST = b'"alert"', b',"host":"'
-_CACHED = 1 << 18  # bytes that stay in the processor's cache from one search to the next
+_JUDGED = 50_000  # bytes
 _NEWLINE, _RETURN, _BRACE = b"\n\r}"
 
 
 def skim(block: bytes) -> Skimmed | None:
-    """None where that would gain little, or the block is not as one Suricata writes it."""
-    mostly_alerts = 2 * block.count(b'"event_type":"alert"', 0, 50_000) > block.count(b"\n", 0, 50_000)
-    if mostly_alerts or not block.endswith(b"\n") or len(block) < _HEAD:
+    """Of the block's whole lines. None where that would gain little, or they are not as one Suricata writes them."""
+    length = block.rfind(b"\n") + 1
+    text = stringzilla.Str(block)[:length]
+    lines, top = text.count(b"\n"), text[:_JUDGED]
+    if length < _HEAD * max(lines, 1) or 2 * top.count(b'"event_type":"alert"') > top.count(b"\n") or b"\0" in block:
         return None
-    if not (found := _search(block)):
+    # Suricata puts its sensor's name last.
+    if text.contains(_HOST) and text.count(text[text.rfind(_HOST) :]) != lines:
         return None
-    ends, alerts, names_hosts = found
-    if names_hosts and not _has_one_host(block, len(ends)):
-        return None
+    ends = np.flatnonzero(np.frombuffer(block, np.uint8) == _NEWLINE)
+    alerts = np.fromiter(map(len, text.split(_ALERT, keepseparator=True)), np.intp).cumsum()[:-1]
     starts = np.append(0, ends[:-1] + 1)
     routine, minutes = _routine(block, starts, ends)
     routine[np.searchsorted(ends, alerts)] = False
@@ -39,33 +41,10 @@ def skim(block: bytes) -> Skimmed | None:
     weights[places[changes]] = np.diff(np.flatnonzero(changes), append=len(places))
     kept = np.flatnonzero(weights)
     view = memoryview(block)
-    text = b"".join(
+    kept_text = b"".join(
         [view[start:end] for start, end in zip(starts[kept].tolist(), (ends[kept] + 1).tolist(), strict=True)]
     )
-    return Skimmed(text, kept, weights[kept], len(ends))
-
-
-def _search(block: bytes) -> tuple[NDArray[np.intp], list[int], bool] | None:
-    """Where the lines end, where alerts are mentioned, and whether a host is. None if there is a NUL or no text."""
-    data, text = np.frombuffer(block, np.uint8), stringzilla.Str(block)
-    ends, alerts, names_hosts = [], [], False
-    for start in range(0, len(block), _CACHED):
-        stop = start + _CACHED
-        ends.append(np.flatnonzero(data[start:stop] == _NEWLINE) + start)
-        if len(ends[-1]) > _CACHED // _HEAD or text.find(b"\0", start, stop) >= 0:
-            return None
-        names_hosts = names_hosts or text.find(_HOST, start, stop + len(_HOST)) >= 0
-        place = start
-        while (place := text.find(_ALERT, place, stop + len(_ALERT))) >= 0:
-            alerts.append(place)
-            place += len(_ALERT)
-    return np.concatenate(ends), alerts, names_hosts
-
-
-def _has_one_host(block: bytes, lines: int) -> bool:
-    """Suricata puts its sensor's name last."""
-    start = block.rfind(_HOST)
-    return bool(stringzilla.count(block, block[start:]) == lines)
+    return Skimmed(kept_text, kept, weights[kept], lines, length)
 
 
 def _routine(
