@@ -28,7 +28,8 @@ _BLANK_LINE = re.compile(b"\n\r?\n")
 _NULS = re.compile(b"\0+")
 _ODD_BYTES = b"\0", b"\x1b", b"\xa0"
 _CACHED = 1 << 17  # bytes that stay in the processor's cache from one search to the next
-_COLOURS = re.compile(rb"\x1b(?:\[[0-9;:]{0,40}[mK]|\(B)")  # grep adds the K, and tput the B
+COLOURS = r"\x1b(?:\[[0-9;:]{0,40}[mK]|\(B)"  # grep adds the K, and tput the B
+_COLOURS = re.compile(COLOURS.encode())
 _LONE_NO_BREAKS = re.compile(rb"\xa0(?<![\x80-\xff]\xa0)\xa0*")  # as Windows code pages have them
 
 

@@ -7,6 +7,7 @@ MESSAGE_SCHEMA. A message may be another envelope; `formats.payloads` goes on un
 import polars as pl
 
 from sitcast.core.alerts import TIME
+from sitcast.readers.lines import COLOURS
 from sitcast.readers.records import label
 from sitcast.readers.stamps import CLOCK
 
@@ -33,15 +34,15 @@ QUARTER_HOUR, _DELIVERY = 900_000_000, 120_000_000  # microseconds
 
 def messages(frame: pl.DataFrame, name: str, **columns: pl.Expr | pl.Series) -> pl.DataFrame:
     """MESSAGE_SCHEMA, from these columns and the frame's own; the others are null."""
-    frame = frame.with_columns(**{"format": label(name), "output": label(name), "tailed": pl.lit(False)} | columns)
-    known = set(frame.columns)
-    values = {column: pl.col(column) if column in known else pl.lit(None) for column in MESSAGE_SCHEMA}
+    values = {column: pl.lit(None) for column in MESSAGE_SCHEMA} | {column: pl.col(column) for column in frame.columns}
+    values |= {"format": label(name), "output": label(name), "tailed": pl.lit(False)}
+    values |= {column: value if isinstance(value, pl.Expr) else pl.lit(value) for column, value in columns.items()}
     return frame.select(values[column].cast(kind).alias(column) for column, kind in MESSAGE_SCHEMA.items())
 
 
 def one_line(text: pl.Expr) -> pl.Expr:
-    """A message stays one line, or its text could pass for further records."""
-    return text.str.strip_chars().str.replace_all("[\r\n\0]", " ")
+    """As a file's line is read: without colour codes and no-break spaces. Line breaks could forge further records."""
+    return text.str.replace_all(COLOURS, "").str.replace_all("[\r\n\0\xa0]", " ").str.strip_chars()
 
 
 def nest(inner: pl.DataFrame, outer: pl.DataFrame) -> pl.DataFrame:

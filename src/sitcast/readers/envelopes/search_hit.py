@@ -9,7 +9,7 @@ from sitcast.readers.records import Context, divide
 _TEXT = pl.col("text")
 _PLAIN_START = r'^\{(?:\s*"_[a-z_]+"\s*:\s*(?:"[^"\\]*"|[0-9a-z.]+),)*\s*"_source"\s*:\s*'
 _PLAIN_END = r',\s*"sort"\s*:\s*\[[^\[\]{}]*\]\s*$'
-_MORE_KEYS = '"(?:fields|highlight|matched_queries|_ignored|_explanation|inner_hits)"'
+_MORE_KEYS = '(?:fields|highlight|matched_queries|_ignored|_explanation|inner_hits)"'
 
 
 def unwrap(lines: pl.DataFrame, context: Context) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from sitcast.readers import envelopes, stamps
 from sitcast.readers.distinct import per_distinct
 from sitcast.readers.fields import canonical_address
 from sitcast.readers.formats import marks
-from sitcast.readers.records import Context, divide, label
+from sitcast.readers.records import Context, claim, divide, label
 
 _TEXT = pl.col("text")
 _STAMP = _TEXT.str.extract(f"^(?:{marks.SYSLOG_TIME})", 0)
@@ -29,11 +29,37 @@ _NAMES = rf"^[ \t]*(?:(?:{_WORD}[ \t]+){{0,4}}?{_TAG}(?:\[|: |:$|\t\[)|(?:{_WORD
 _PROCESS = r"^[^ \]]*\](?: <[A-Z][a-z]+>)?:? ?"
 _FACILITY = re.compile(marks.FACILITY)
 # Words that start a message in a line that names no host.
-_NO_HOST = re.compile(r"(?i)last|debug|info|notice|warn(?:ing)?|error|[0-9]{4}-[0-9]{2}-[0-9]{2}.*|[0-9]+")
+_NO_HOST = re.compile(r"(?i:last|debug|info|notice|warn(?:ing)?|error)|[0-9]{4}-[0-9]{2}-[0-9]{2}.*|[0-9]+")
+_COMMON = (
+    rf"^(?<header>{stamps.STAMP} (?<machine>[A-Za-z0-9][A-Za-z0-9._-]*) "
+    r"(?<program>[A-Za-z/][A-Za-z0-9_./()-]*)(?:\[(?<session>[0-9]+)\])?: ?)"
+)
+_NO_COMMON_HOST = re.compile(f"[A-Z]{{3,4}}|{_NO_HOST.pattern}|{marks.FACILITY}")  # capitals may name a zone
+_OUTPUT = pl.when("yearless").then(label("syslog")).otherwise(label("syslog-rfc3339"))
 _NAMES_SCHEMA = pl.Schema({"machine": pl.Categorical(), "program": pl.Categorical(), "length": pl.UInt32()})
 
 
 def unwrap(lines: pl.DataFrame, context: Context) -> pl.DataFrame:
+    common = _with_common_header(lines)
+    others = claim(lines, common).rest
+    return pl.concat([common, _with_any_header(others)]).sort("row") if others.height else common
+
+
+def _with_common_header(lines: pl.DataFrame) -> pl.DataFrame:
+    """`time host tag[pid]: `, or `time host` before CEF. One pass reads it, in half the time of the general way."""
+    frame = lines.select("row", _TEXT, _TEXT.str.extract_groups(_COMMON).struct.unnest())
+    frame = stamps.from_pieces(frame).with_columns(pl.col("machine", "program").cast(pl.Categorical))
+    doubtful = [name for name in frame["machine"].unique().drop_nulls() if _NO_COMMON_HOST.fullmatch(name)]
+    is_cef, header = pl.col("program") == "CEF", pl.col("header")
+    timed = pl.col("time").is_not_null() | pl.col("local").is_not_null()
+    frame, _ = divide(frame, timed & ~pl.col("machine").is_in(doubtful) & (header.str.ends_with(" ") | is_cef))
+    start = header.str.len_bytes()
+    if frame.select(is_cef.any()).item():
+        start = pl.when(is_cef).then(header.str.strip_chars_end().str.len_bytes() - len("CEF:")).otherwise(start)
+    return envelopes.messages(frame, "syslog", message=_TEXT.str.slice(start), output=_OUTPUT)
+
+
+def _with_any_header(lines: pl.DataFrame) -> pl.DataFrame:
     """Inside another envelope, the time may be missing too."""
     frame, unusual = divide(lines.select("row", _TEXT, stamp=_STAMP), pl.col("stamp").str.len_bytes() > len("<191> "))
     if unusual.height:
@@ -52,7 +78,7 @@ def unwrap(lines: pl.DataFrame, context: Context) -> pl.DataFrame:
         "syslog",
         message=_TEXT.str.slice(pl.col("process").str.len_bytes().fill_null(0)),
         session=pl.col("process").str.strip_chars("[]: -").replace("", None),
-        output=pl.when("yearless").then(label("syslog")).otherwise(label("syslog-rfc3339")),
+        output=_OUTPUT,
     )
 
 

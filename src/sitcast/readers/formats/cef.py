@@ -6,7 +6,6 @@ import polars as pl
 
 from sitcast.readers import fields, stamps
 from sitcast.readers.distinct import per_value
-from sitcast.readers.formats import marks
 from sitcast.readers.records import Context, Parsed, claim, divide, label
 
 _TEXT = pl.col("text")
@@ -29,7 +28,7 @@ def _value(key: str, pattern: str = "[^ ]+") -> pl.Expr:
 
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
-    frame, _ = divide(lines, _TEXT.str.contains(f"^{marks.CEF}"))
+    frame, _ = divide(lines, _TEXT.str.starts_with("CEF:"))
     frame = frame.with_columns(header=_TEXT.str.extract(_HEADER, 0))
     frame = frame.select(
         "row",

@@ -37,4 +37,7 @@ def read(messages: pl.DataFrame) -> Read:
         with_password=~_MESSAGE.str.contains(f"^{_WITH_KEY}"),
         unknown_user=_MESSAGE.str.contains(f"^{_UNKNOWN_USER}"),
     )
-    return [steps.with_columns(**kind, **sshd.LOGIN_FIELDS)], others
+    # Some versions give no address for an unknown user, or at the exit.
+    cut = pl.col("source").is_null() & (pl.col("step") != "close") & ~_MESSAGE.str.contains(f"^{_UNKNOWN_USER}$")
+    problem = pl.when(cut).then(label("the dropbear message is cut short before its address"))
+    return [steps.with_columns(problem=problem, **kind, **sshd.LOGIN_FIELDS)], others

@@ -21,7 +21,9 @@ _EVENT_TIME = len(" - 2026-03-02 10:00:01")
 
 def parse(lines: pl.DataFrame, context: Context) -> Parsed:
     text = pl.col("text").str
-    own, _ = divide(lines.with_columns(message=text.slice(_STAMP)), by_module("fail2ban").marked())
+    own, others = divide(lines.with_columns(message=text.slice(_STAMP)), _MESSAGE.str.starts_with(" fail2ban."))
+    if others.height:
+        own = pl.concat([own, others.filter(by_module("fail2ban").marked())])
     local = text.head(_STAMP).str.to_datetime("%Y-%m-%d %H:%M:%S,%3f", time_unit="us", strict=False, cache=False)
     name = label("fail2ban")
     parts, others = _read(

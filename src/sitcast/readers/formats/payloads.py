@@ -61,9 +61,7 @@ _NESTED = (*FORMATS, Format("syslog", (marks.TAG_ONLY,), envelope=True))
 _PREFIX = r"^(?:@cee: *|\[ID [0-9]+ [a-z0-9.]+\] |message repeated [1-9][0-9]{0,5} times: \[ ?)"
 _ANY_LINE = "|".join(f"(?:{mark})" for mark in dict.fromkeys([_PREFIX, *(known.marks[0] for known in _NESTED)]))
 _FOLLOWING = [known for known in FORMATS if known.follows]
-_STARTS_RECORD = _MESSAGE.str.contains(
-    f"^(?:{_PREFIX})?(?:{'|'.join(known.marks[0].removeprefix('^') for known in _FOLLOWING)})"
-)
+_STARTS_RECORD = "|".join(known.marks[0] for known in _FOLLOWING)
 _CUT_ALERT = r'^\{\s*"timestamp"\s*:\s*"[^"]*"\s*,\s*"(?:flow_id|in_iface|pcap_cnt|event_type|rule)"'
 
 
@@ -72,11 +70,14 @@ def parse(messages: pl.DataFrame, context: Context, depth: int = 1) -> Parsed:
     damaged, messages = divide(messages, pl.col("problem").is_not_null())
     parts, unknown = [damaged.select("row", "problem", "format")], []
     following = [known for known in _FOLLOWING if f"{known.module}_program" in context]
-    following = _FOLLOWING if messages.select(_STARTS_RECORD.any()).item() else following
-    like_lines = pl.lit(True) if following else _MESSAGE.str.contains(_ANY_LINE)
-    lines, messages = divide(messages.with_columns(count=pl.lit(1, pl.UInt32)), like_lines)
+    messages = messages.with_columns(count=pl.lit(1, pl.UInt32))
+    lines, plain = divide(messages, _MESSAGE.str.contains(_ANY_LINE))
+    if lines.select(_MESSAGE.str.contains(f"{_PREFIX}|{_STARTS_RECORD}").any()).item():
+        lines = _without_prefixes(lines)
+        following = _FOLLOWING if lines["message"].str.contains(_STARTS_RECORD).any() else following
+    lines, messages = (pl.concat([lines, plain]).sort("row"), plain.clear()) if following else (lines, plain)
     if lines.height:
-        parsed, left = _parse_lines(_without_prefixes(lines), context, depth, following)
+        parsed, left = _parse_lines(lines, context, depth, following)
         parts, unknown = parts + parsed.parts, [parsed.rest]
         messages = pl.concat([messages, left]).sort("row") if left.height else messages
     if messages.is_empty():
@@ -90,8 +91,6 @@ def parse(messages: pl.DataFrame, context: Context, depth: int = 1) -> Parsed:
 
 def _without_prefixes(messages: pl.DataFrame) -> pl.DataFrame:
     """Takes off `@cee:` and Solaris's message id. "message repeated 3 times: [ text]" is the text, 3 times."""
-    if not messages.select(_MESSAGE.str.contains(_PREFIX).any()).item():
-        return messages
     times = _MESSAGE.str.extract(r"^message repeated ([1-9][0-9]{0,5}) times: \[.*\]$").cast(pl.UInt32)
     text = _MESSAGE.str.replace(_PREFIX, "")
     folded = text.str.strip_suffix("]").str.strip_chars_end()
@@ -109,7 +108,9 @@ def _parse_lines(
     for known in [*following, *sorted(single, key=lambda known: known != likely)]:
         if messages.is_empty() or (known.envelope and depth == MOST_ENVELOPES):
             continue
-        offered = _offered(known, messages, context)
+        # One search gives one log's records, and testing each for a JSON format's marks takes long.
+        is_found = known == likely and not known.envelope and (messages["format"] == "search").all()
+        offered = messages if is_found else _offered(known, messages, context)
         if offered.is_empty():
             continue
         lines = offered.select("row", text="message")

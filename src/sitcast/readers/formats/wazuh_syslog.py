@@ -14,7 +14,7 @@ MARK = r'^(?:Alert Level: [0-9]+; Rule: [0-9]+ |crit=[0-9]+ id=[0-9]+ |\{ ?"crit
 _MESSAGE = pl.col("message")
 # The fields have a fixed order. A user name and the log, which clients choose, come after the addresses.
 _DEFAULT = (
-    r"^Alert Level: (?<level>[0-9]+); Rule: (?<id>[0-9]+) - (?<description>.*?); Location: (?<place>[^;]*);"
+    r"^Alert Level: (?<level>[0-9]+); Rule: (?<id>[0-9]+) . (?<description>.*?); Location: (?<place>[^;]*);"
     r"(?: classification: +(?<groups>[^;]*);)?(?: srcip: (?<from>[^;]*);)?(?: (?:src|dst)(?:city|geoip): [^;]*;)*"
     r"(?: dstip: (?<to>[^;]*);)?(?: user: (?<account>[^;]*);)? *(?<log>.*)"
 )
