@@ -37,7 +37,7 @@ def test_now_answers_how_bad_how_unusual_and_what_next(page, expect, site):
     expect(page.locator(".answers .answer").nth(0)).to_have_text(re.compile("high|severe"))
     expect(page.locator(".answers .answer").nth(1)).to_have_text("Yes, very")
     expect(page.locator(".chances th")).to_have_text(["Level", "Next 24 hours", "Next 7 days"])
-    expect(page.locator(".chances .percent")).to_have_text([re.compile(r"\d%")] * 8)
+    expect(page.locator(".chances tbody tr")).to_have_text([re.compile(r"\d%"), *[re.compile("Already reached")] * 3])
     expect(page.locator("#open-warnings")).to_contain_text(VICTIM)
     expect(page.locator("#sensors")).to_contain_text("Watching")
     expect(page.locator(".clock")).to_contain_text("(Europe/Berlin)")
