@@ -1,17 +1,23 @@
 """Intrusions in the service."""
 
+import email
+import email.policy
+import threading
+
 from intrusion.records import CONTROL, VICTIM, called
 from intrusion.test_evidence import ROOT, attacked, replied
-from live.stepped import NOW, everyday
+from live.stepped import CONFIG, NOW, everyday
+from notify.receivers import eventually, smtp
 
 import sitcast
+from sitcast.app.deliver import OutboxSender
 from sitcast.store import verdicts
 
 START = NOW * 60  # minutes
 
 
-def started(stepped):
-    live = stepped()
+def started(stepped, **options):
+    live = stepped(**options)
     live.write(everyday(NOW - 3))
     live.step()
     return live
@@ -82,6 +88,33 @@ def test_evidence_that_goes_on_reopens_what_was_closed_as_dealt_with(stepped):
     live.live_through([called(START + 65, CONTROL), called(START + 130, CONTROL)], NOW + 1, NOW + 3)
     assert shown(live)[0].resolved is None
     assert events(live) == ["opened", "resolved", "updated"]
+
+
+def test_its_opening_update_and_close_arrive_as_one_mail_thread(stepped):
+    with smtp() as box:
+        mail = f'type = "email"\nhost = "127.0.0.1"\nport = {box.port}\nsecurity = "none"\n'
+        mail += 'from = "sitcast@example.org"\nto = ["soc@example.org"]\n'
+        live = started(stepped, config=CONFIG.partition('type = "webhook"')[0] + mail)
+        sender, stop = OutboxSender(live.service.state.connect, lambda: live.service.config.settings), threading.Event()
+        thread = threading.Thread(target=sender.run, args=[stop])
+        thread.start()
+        try:
+            for sent, signature in enumerate([CONTROL, "ET POLICY Coinminer stratum login"]):
+                live.live_through([called(START + 60 * sent + 9, signature)], NOW + sent, NOW + sent + 1)
+                eventually(lambda sent=sent: len(box.got) > sent)
+            act(live, "false alarm")
+            eventually(lambda: len(box.got) == 3)
+        finally:
+            stop.set()
+            thread.join()
+    opened, updated, closed = (email.message_from_bytes(got.raw, policy=email.policy.default) for got in box.got)
+    assert [each["Subject"] for each in (opened, updated, closed)] == [
+        f"sitcast [{state}] {VICTIM} is probably compromised" for state in ("high", "high, update", "resolved")
+    ]
+    assert updated["In-Reply-To"] == closed["In-Reply-To"] == opened["Message-ID"]
+    assert "a control channel, peer 198.51.100.7" in opened.get_content()
+    assert "Impact: coin mining" in updated.get_content()
+    assert "Closed by Ann: false alarm" in closed.get_content()
 
 
 def test_one_in_old_logs_is_open_too_but_pages_nobody(stepped):

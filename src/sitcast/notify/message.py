@@ -50,8 +50,10 @@ class Message:
         """Headings with their lines. Each line is short and holds no control character."""
         warning = self.warning
         times = {"opened": warning.opened, "resolved": warning.resolved}
+        # A person's close is the last update, and says who it was and the verdict.
+        news = [each for each in warning.updates[-1:] if self.event == "updated" or each.time == warning.resolved]
         facts = {
-            "New": [update.text for update in warning.updates[-1:] if self.event == "updated"],
+            "New": [update.text for update in news],
             "Why": [warning.reason] if warning.reason else [],
             "Story": _story(warning.story),
             "Touched since": _first([f"{row.host} by {row.by}" for row in warning.touched], len(warning.touched)),
