@@ -1,11 +1,12 @@
 """What opens an intrusion, and what must not. Each case rests on one kind of evidence."""
 
 import pytest
-from intrusion.records import CONTROL, EXPLOIT, VICTIM, called, found, logged, login, tries
+from intrusion.records import CONTROL, EXPLOIT, VICTIM, called, found, logged, login, site_of, tries
 from made_sites import alert, at
 
 from sitcast.classify.settings import EvidenceRule
 from sitcast.core.grid import micros
+from sitcast.intrusion.finder import IntrusionFinder
 from sitcast.risk.settings import Mute
 
 ROOT = "GPL ATTACK_RESPONSE id check returned root"
@@ -118,6 +119,47 @@ def test_an_intrusion_opens_at_the_record_that_makes_the_evidence_enough(name):
 @pytest.mark.parametrize("name", ORDINARY)
 def test_ordinary_activity_opens_none(name):
     assert found(ORDINARY[name]) == []
+
+
+DAY = 24 * 60
+EXPLOIT_THEN_IRC = [attacked(1), called(3, IRC)]
+
+
+def dealings(*days, source="10.0.0.8"):
+    """Another host's everyday calls to the peer of `called`."""
+    return [called(day * DAY, "ET POLICY Example Chat Client", source=source) for day in days]
+
+
+def test_a_usual_peer_weakens_a_weak_sign_but_never_a_success():
+    assert found(dealings(-4, -3, -2) + EXPLOIT_THEN_IRC) == []
+    assert len(found([*dealings(-4, -3, -2), called(3, CONTROL)])) == 1
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        dealings(-3, -2),
+        dealings(-3, -2, -0.5),
+        dealings(2, 3, 4),
+        [attacked(-day * DAY, "SURICATA STREAM Packet with invalid ack", source="198.51.100.7") for day in (2, 3, 4)],
+    ],
+    ids=["too few days", "too lately", "only later", "started by the peer"],
+)
+def test_the_reason_names_a_rare_peer(history):
+    (intrusion,) = found(history + EXPLOIT_THEN_IRC)
+    assert "no regular dealings with 198.51.100.7" in intrusion.reason
+
+
+def test_a_usual_peer_only_delays_what_other_signs_show():
+    (intrusion,) = found([*dealings(-4, -3, -2), *EXPLOIT_THEN_IRC, called(5, SUSPECT, target="198.51.100.8")])
+    assert intrusion.opened == micros(at(5 / 60))
+    assert "the site often calls 198.51.100.7" in intrusion.reason
+
+
+def test_history_that_arrives_late_makes_a_peer_usual():
+    finder = IntrusionFinder()
+    assert len(finder.find(site_of(EXPLOIT_THEN_IRC))) == 1
+    assert finder.find(site_of(dealings(-4, -3, -2) + EXPLOIT_THEN_IRC), micros(at(-4 * 24))) == []
 
 
 def test_a_mute_removes_evidence():

@@ -10,7 +10,7 @@ import polars as pl
 
 from sitcast.classify.kinds import UNKNOWN, End, Kind, Outcome, Stage
 from sitcast.classify.settings import EvidenceRule
-from sitcast.classify.table import DOUBT, DOUBTFUL_LABEL, TABLE, Row
+from sitcast.classify.table import DOUBT, DOUBTFUL_LABEL, REQUEST_LABEL, TABLE, Row
 
 RULE = ["rule", "signature", "category", "tags", "severity"]  # all that a meaning depends on
 MEANING = pl.Schema(
@@ -64,15 +64,20 @@ def _meanings(rules: pl.DataFrame, own: Sequence[EvidenceRule]) -> pl.DataFrame:
     rules = rules.hstack(pl.DataFrame(map(astuple, kinds), MEANING, orient="row")[first])
 
     outcome, stage = pl.col("outcome"), pl.col("stage")
-    doubted = (outcome == "success") & (first >= len(own)) & (_WORDS.str.contains(DOUBT) | _has(DOUBTFUL_LABEL))
+    doubted = _WORDS.str.contains(DOUBT) | _has(DOUBTFUL_LABEL)
     # A rule that the table does not know is taken at the word of its own ATT&CK tag.
     tagged = _LABELS.str.extract("|".join(get_args(Stage)), 0).cast(MEANING["stage"])
     unknown = (pl.col("kind") == UNKNOWN.name) & tagged.is_not_null()
-    serious = unknown & (pl.col("severity") >= "high") & ~tagged.is_in(_BEFORE_ACCESS)
+    serious = unknown & (pl.col("severity") >= "high") & ~tagged.is_in(_BEFORE_ACCESS) & ~_has(REQUEST_LABEL)
+    weak_sign, hint = (pl.lit(name, MEANING["outcome"]) for name in ("weak sign", "hint"))
     return rules.select(
         kind=pl.when(unknown).then("a sign of " + tagged.cast(pl.String)).otherwise(pl.col("kind").cast(pl.String)),
         stage=pl.when(unknown).then(tagged).otherwise(stage),
-        outcome=pl.when(doubted | serious).then(pl.lit("weak sign", MEANING["outcome"])).otherwise(outcome),
+        outcome=pl.when(serious & doubted)
+        .then(hint)
+        .when(serious | (doubted & (outcome == "success") & (first >= len(own))))
+        .then(weak_sign)
+        .otherwise(outcome),
         about="about",
     )
 
@@ -87,6 +92,8 @@ def _has(label: str) -> pl.Expr:
 
 def _matches(row: Row) -> pl.Expr:
     by_words = pl.all_horizontal(_WORDS.str.contains(pattern) for pattern in row.words) if row.words else pl.lit(False)
+    if row.kind.outcome in ("success", "weak sign"):
+        by_words &= ~_has(REQUEST_LABEL)
     return by_words | _has(row.labels) if row.labels else by_words
 
 

@@ -28,20 +28,26 @@ def _family(*names: str) -> str:
 
 # A rule that doubts itself shows no success alone.
 DOUBT = _any(
-    "possibl[ey]|potential(?:ly)?|suspicious|suspected|likely|probabl[ey]|may|generic|heuristic|hunting|sometimes|often"
+    "possibl[ey]|potential(?:ly)?|suspicious|suspected|likely|likelihood|probabl[ey]|may",
+    "generic|heuristic|hunting|sometimes|often|commonly",
 )
 DOUBTFUL_LABEL = "confidence low"
+# A web request or a failed login is at most an attempt, though its rule may quote any words that the client sent.
+REQUEST_LABEL = _any("accesslog|failed login|authentication failed|invalid login")
 
 _MALWARE = _family("malware|trojan|mobile malware|worm") + r"|\bmalware-(?:cnc|backdoor)\b|^backdoor |\bsslbl\b"
 _MALICIOUS = _any("malware|trojan|rat|botnet|backdoor|stealer|implant|ransomware")
+_TROJAN = _any("rat|[a-z]*bot|[a-z]*stealer|implant|keylogger")
 _CONTROL = _any("cnc|c2|c&c|command.(?:and|&).control|check.?in|beacon(?:ing)?|call-?back|keep-?alive|heartbeat")
 _REPLY = r"\battack.responses?\b|\bindicator-compromise\b"
 _ON_SERVER = _family("exploit|web server|web specific apps") + r"|\bserver-webapp\b"
 _INFORMATIONAL = _family("info|policy|chat|p2p|games|dns|user agents|hunting|tor|inappropriate|dyn dns|remote access")
 _WEB_SHELL = _any("web ?shell|china ?chopper|weevely|c99(?:shell)?|r57(?:shell)?")
 _MINING = _any("coin ?miner|(?:crypto(?:currency)?|monero|bitcoin|coin) ?min(?:er|ing)|stratum|xmrig")
-_LOOKUP = _any("dns (?:query|lookup|request|reply|response)|in dns|domain.* lookup|proxy domain|querying a domain")
-_PROGRAM = _any("exe|executable|dll|elf|mz|pe|powershell|ps1|hta|vbs|msi|shell script|payload")
+_LOOKUP = _any(
+    "dns (?:query|lookup|request|reply|response)|in dns|domain.* lookup|proxy domain|querying a domain|nxdomain"
+)
+_PROGRAM = _any("exe|executable|dll|elf|mz|pe|powershell|ps1|hta|vbs|msi|shell script|java class|payload")
 _FETCHED = _any("download(?:ed)?|dl|retrieved|served|request(?:ed)?|response|sent|inbound")
 _DECOY = _any("honeypot|cowrie")
 
@@ -53,6 +59,7 @@ _NO_ATTACK = (
     Row(kinds.FINDING, labels=_any("vulnerability-detector|sca|oscap|ciscat|compliance|configuration checks")),
     Row(kinds.ROUTINE, (_any("adware|pup|toolbars?|spyware-put") + r"|\bpua[ /:.]",), "unwanted program"),
     Row(kinds.ROUTINE, (_any("eicar|coin-?hive|in.browser|browser.based|database update"),)),
+    Row(kinds.ROUTINE, (_any("(?:scan|check) (?:started|completed)|protection (?:configuration|is|was|enabled)"),)),
 )
 
 _LOGINS_AND_ACCOUNTS = (
@@ -63,9 +70,10 @@ _LOGINS_AND_ACCOUNTS = (
         (r"\b(?:log[io]n|authentication) fail|\bfailed (?:log[io]n|password)|\b(?:invalid|non-existent) user(?: |$)",),
         _any("failed login|authentication failed|invalid login"),
     ),
-    Row(kinds.PASSWORD_LOGIN, ("login with a password|accepted password",)),
-    Row(kinds.LOGIN, (r"\bsshd?\b.*authentication success|console login|remote .*logon success",), r"^login\b"),
-    Row(kinds.LOGIN, ("^ssh login with",)),
+    Row(kinds.PASSWORD_LOGIN, ("login with a password|accepted password",), _any("password login")),
+    Row(kinds.KEY_LOGIN, ("^ssh login with|accepted publickey",), _any("key login")),
+    Row(kinds.LOGIN, (r"\bsshd?\b.*authentication success|console login",), r"^login\b"),
+    Row(kinds.LOGIN, (r"\b(?:windows|remote) .*logon success|\bsuccessful remote logon",)),
     Row(kinds.SYSTEM_LOGIN, (r"\bsystem (?:user|account) successfully logged",)),
     Row(kinds.SU, (r"^su to |changed uid|\bsuccessful su\b|\bexecuted su\b|switched to root",)),
     Row(kinds.SUDO, (r"^sudo |\b(?:successful|executed) sudo\b",)),
@@ -84,12 +92,15 @@ _PROBES = (
     Row(kinds.SCAN, (_family("scan|cins|drop|compromised|3coresec|dshield") + r"|^scan\b|\bindicator-scan\b",)),
     Row(kinds.SCAN, (_REPLY, _any("40[0-9]|forbidden|invalid url|bad login|index of"))),
     Row(kinds.EXPLOIT, (_MALWARE, _any("(?:inbound|remote) connection attempt|(?:access|login) attempt|probe"))),
-    Row(kinds.EXPLOIT, (_ON_SERVER, _any("attempt|inbound|upload|request|uri"))),
+    Row(kinds.EXPLOIT, (_ON_SERVER, _any("attempt|inbound|upload|request|uri|header|body|check"))),
+    Row(kinds.EXPLOIT, (_WEB_SHELL, _any("request"))),
+    Row(kinds.BACKDOOR_REPLY, (_ON_SERVER, _any("(?:beacon|backdoor|implant) (?:response|reply)"))),
     Row(kinds.TELLING_REPLY, (r"\bsql (?:syntax )?errors?\b|\berror in http\b|\bexploit\b.*\bresponse\b",)),
 )
 
 _LOOKUPS = (
     Row(kinds.ADDRESS_CHECK, (_any("(?:external|public) ip|ip (?:check|lookup)"),), "retrieving external ip"),
+    Row(kinds.PAYLOAD, (_any("exploit.kit|ek"), _any("payload|exe|executable"))),
     Row(
         kinds.LURE,
         (_any("exploit.kit|ek|phish(?:ing)?|landing|tds|evil redirect[a-z]*|malvertising|web.?inject|fake ?updates?"),),
@@ -118,21 +129,29 @@ _SHELLS = (
 
 _NAMED_MALWARE = (
     Row(kinds.MALWARE_FILE, (r"\b(?:virus|malware|trojan|infection) (?:detected|found)|malwarehash|malicious file\b",)),
-    Row(kinds.MALWARE_FILE, labels="virustotal"),
+    Row(kinds.MALWARE_FILE, (f"{_MALWARE}|{_MALICIOUS}", _any("attachments?|malspam"))),
+    Row(kinds.MALWARE_FILE, (_any("engines detected"),)),
+    # A web page can have a browser visit a mining pool.
+    Row(kinds.SUSPECT_TRAFFIC, (_MINING, _any("domain|sni|cert[a-z]*"))),
     Row(kinds.MINING, (_MINING,), "currency mining"),
     Row(kinds.ODD_TRAFFIC, (r"\bja3s?\b",)),
     Row(kinds.LISTED_SERVER, (_family("cnc|botcc|threatview") + r"|\bthreatfox\b",)),
     Row(kinds.ODD_TRAFFIC, (_MALWARE, _any("suspicious|fake"), _any("user.agent"))),
-    Row(kinds.SUSPECT_TRAFFIC, (_MALWARE, _any("spyware|install(?:er|ation)?|bundled?|optimizer|pop.?ups?|ads"))),
+    # The rule's author would have filed it under malware, if it were sure.
+    Row(kinds.SUSPECT_TRAFFIC, (_INFORMATIONAL, _MALICIOUS, f"{_CONTROL}|ransomware|exfil")),
     Row(kinds.THEFT, (f"{_MALWARE}|{_MALICIOUS}", _any("exfil[a-z]*|(?:sending|uploading) .*(?:data|passwords?)"))),
     Row(kinds.IRC_CONTROL, (rf"{_MALWARE}|{_MALICIOUS}|\bbot\b", r"\birc\b")),
     Row(kinds.PAYLOAD, (_MALWARE, _PROGRAM, _any("download(?:ed)?|sent|inbound|from server|delivery"))),
     Row(kinds.PAYLOAD, (_MALICIOUS, _any("download attempt|file download"))),
     Row(kinds.RANSOMWARE, (_any("ransomware|ransom note"),)),
+    Row(kinds.CONTROL, (_MALWARE, _TROJAN, _CONTROL)),
+    Row(kinds.SUSPECT_TRAFFIC, (_MALWARE, _any("spyware|install(?:er|ation)?|bundled?|optimizer|pop.?ups?|ads"))),
     Row(kinds.CONTROL, (f"{_MALWARE}|{_MALICIOUS}", _CONTROL)),
     Row(kinds.CONTROL, (_MALWARE, _any("(?:ssl|tls) cert[a-z]*"), _any("malicious|blacklist|sslbl|server"))),
     Row(kinds.CONTROL, (_any("cobalt ?strike"),), "malware command and control"),
     Row(kinds.WORM, (_any("worm"), _any("propagat[a-z]+|spreading"))),
+    Row(kinds.LURE, (_MALWARE, _any("javascript|js|script|html"), _any("inbound|inject[a-z]*"))),
+    Row(kinds.TROJAN, (_MALWARE, _TROJAN)),
     Row(kinds.SUSPECT_TRAFFIC, (_MALWARE, _any("user.agent|ua"))),
     Row(kinds.MALWARE, (_MALWARE,)),
     Row(kinds.SUSPECT_TRAFFIC, (_any("cnc|c2|c&c|command.(?:and|&).control|botnet|malware-other"),), "used for c2"),
@@ -148,7 +167,8 @@ _TOOLS = (
     Row(kinds.PAYLOAD, (_any("second.stage|2nd.stage|stager"),)),
     Row(kinds.PAYLOAD, (_PROGRAM, _FETCHED, _any("dotted.quad|terse|minimal|suspicious|malicious|claims|disguised"))),
     Row(kinds.DOWNLOAD, (_PROGRAM, _any("download(?:ed)?|served|file request"))),
-    Row(kinds.TOOL, (_any("curl|wget|powershell|python-[a-z]+|libwww-perl|certutil|tftp|ldap|rmi"), "outbound|agent")),
+    Row(kinds.TOOL, (_any("curl|wget|powershell|python-[a-z]+|libwww-perl|certutil|tftp|rmi"), "outbound|agent")),
+    Row(kinds.TOOL, (_any("ldap(?:v3)?"), "outbound")),
     Row(kinds.ODD_TRAFFIC, (_INFORMATIONAL, _any("suspicious|fake|hostile|tor"), _any("post|agent|ssl|tls|domain"))),
     Row(kinds.ROUTINE, (_INFORMATIONAL + r"|\bsuricata (?:stream|tls|http|applayer|smb|smtp|dns|quic|tcp|udp|icmp)",)),
     Row(kinds.ROUTINE, labels="not suspicious|protocol command decode"),

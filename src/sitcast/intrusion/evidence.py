@@ -1,8 +1,9 @@
 """Walks through one host's signs, and finds the one that makes the evidence enough."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import inf
 
 from sitcast.classify import kinds
 from sitcast.core.grid import HOUR, MICROSECOND, MINUTE, WEEK
@@ -24,10 +25,11 @@ class Evidence:
     opened: int
     reason: str
     signs: list[Sign]  # those that belong in the story, in order, with the outcomes that they have for this host
+    by_success: bool  # or else by weak signs
 
 
-def weigh_evidence(signs: Iterable[Sign]) -> Evidence | None:
-    """From one host's signs in order of time. None while they show no intrusion."""
+def weigh_evidence(signs: Iterable[Sign], usual_peers: Mapping[str, int]) -> Evidence | None:
+    """From one host's signs in order of time, and the times from which peers are usual. None if it is too little."""
     logins, exploits = LoginHistory(), defaultdict[str | None, list[Sign]](list)
     recent: deque[Sign] = deque()
     found: Evidence | None = None
@@ -37,7 +39,11 @@ def weigh_evidence(signs: Iterable[Sign]) -> Evidence | None:
         raw = raw._replace(usual=False) if raw.signature in told else raw
         while recent and raw.time - recent[0].time > WINDOW:
             recent.popleft()
-        if not (judged := _judged(raw, logins, exploits, recent)):
+        if not found and _has_usual_peer(raw, usual_peers):
+            judged = [raw._replace(outcome="hint")] if raw.outcome == "weak sign" and not raw.usual else []
+        else:
+            judged = _judged(raw, logins, exploits, recent)
+        if not judged:
             continue
         sign = judged[-1]
         if found:
@@ -53,12 +59,22 @@ def weigh_evidence(signs: Iterable[Sign]) -> Evidence | None:
         if sign.outcome == "success":
             reason = logins.reasons.get(sign) or _why_success(sign)
         elif not _is_entry(sign) and (support := _support(sign, recent)):
-            order = ", then ".join(each.kind for each in support)
-            reason = f"Signs that are rare for this host came in a telling order: {order}."
+            reason = _why_enough(support, usual_peers)
         else:
             continue
-        found, last_strong = Evidence(sign.time, reason, _lead_up(recent, exploits)), sign.time
-    return found and Evidence(found.opened, found.reason, sorted(dict.fromkeys(found.signs), key=lambda s: s.time))
+        found = Evidence(sign.time, reason, _lead_up(recent, exploits), sign.outcome == "success")
+        last_strong = sign.time
+    return found and replace(found, signs=sorted(dict.fromkeys(found.signs), key=lambda sign: sign.time))
+
+
+def depends_on_peer(sign: Sign) -> bool:
+    """Whether it counts for less if its peer is usual. The peer of a look-up is only a name server."""
+    called = sign.direction == "outbound" and sign.kind != kinds.MALWARE_LOOKUP.name
+    return called and sign.outcome in ("weak sign", "hint")
+
+
+def _has_usual_peer(sign: Sign, usual_peers: Mapping[str, int]) -> bool:
+    return depends_on_peer(sign) and usual_peers.get(sign.peer or "", inf) <= sign.time
 
 
 def _judged(sign: Sign, logins: LoginHistory, exploits: _Exploits, recent: deque[Sign]) -> list[Sign]:
@@ -128,6 +144,17 @@ def _lead_up(recent: Sequence[Sign], exploits: _Exploits) -> list[Sign]:
     peers = dict.fromkeys(sign.peer for sign in others if sign.peer)
     theirs = [sign for peer in peers for sign in exploits.get(peer, ()) if recent[-1].time - sign.time <= _CAMPAIGN]
     return [*theirs, *[sign for sign in recent if _is_entry(sign)][-3:], *others]
+
+
+def _why_enough(support: Sequence[Sign], usual_peers: Mapping[str, int]) -> str:
+    order = ", then ".join(sign.kind for sign in support)
+    usual = {sign.peer: _has_usual_peer(sign, usual_peers) for sign in support if sign.peer and depends_on_peer(sign)}
+    reason = f"Signs that are rare for this host came in a telling order: {order}"
+    if rare := [peer for peer in usual if not usual[peer]]:
+        reason += f"; the logs show no regular dealings with {' or '.join(rare)}"
+    if known := [peer for peer in usual if usual[peer]]:
+        reason += f"; the site often calls {' and '.join(known)}, so that counted for less"
+    return f"{reason}."
 
 
 def _why_success(sign: Sign) -> str:

@@ -2,14 +2,15 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import groupby
 
 import polars as pl
 
 from sitcast.classify import kinds
 from sitcast.core.grid import MICROSECOND, MINUTE
-from sitcast.intrusion.evidence import weigh_evidence
-from sitcast.intrusion.rarity import with_rarity, without_roles
+from sitcast.intrusion.evidence import Evidence, depends_on_peer, weigh_evidence
+from sitcast.intrusion.rarity import KNOWN_AFTER, usual_peers, with_rarity, without_roles
 from sitcast.intrusion.signs import SIGN_SCHEMA, SLOT, Sign, is_kind, signs_since
 from sitcast.intrusion.story import Intrusion
 from sitcast.risk.addresses import among
@@ -23,6 +24,7 @@ _PRIVILEGE = is_kind(kinds.SU, kinds.SUDO, kinds.ACCOUNT_CHANGE)
 _TELLING = (
     (_OUTCOME == "success")
     | is_kind(kinds.PASSWORD_LOGIN)
+    | (pl.col("failures") > 0)
     | (~pl.col("usual") & ((_OUTCOME == "weak sign") | _PRIVILEGE))
     | (is_kind(kinds.TOOL, kinds.DOWNLOAD, kinds.PAYLOAD) & is_kind(kinds.EXPLOIT).any().over("host"))
 )
@@ -35,6 +37,7 @@ class IntrusionFinder:
     def __init__(self) -> None:
         self._signs = SIGN_SCHEMA.to_frame()
         self._found: dict[str, Intrusion] = {}
+        self._last_calls: dict[str, int] = {}  # of each host whose case rests on how usual its peers are
         self._machines: Machines | None = None
 
     def find(self, site: Assessment, changed_from: int | None = 0) -> list[Intrusion]:
@@ -53,7 +56,9 @@ class IntrusionFinder:
     def _read_from(self, site: Assessment, start: int) -> None:
         cut = bisect_left(self._signs["time"], start)
         old, new = self._signs.slice(cut), signs_since(site, start)
-        if old.equals(new):
+        # Any alert that arrives late can make a peer usual, whether it is a sign or not.
+        outdated = [host for host, time in self._last_calls.items() if start <= time - KNOWN_AFTER // MICROSECOND]
+        if old.equals(new) and not outdated:
             return
         self._signs = pl.concat([self._signs.head(cut), new], rechunk=self._signs.n_chunks() > 100)
         changed = pl.concat([old, new])
@@ -62,19 +67,18 @@ class IntrusionFinder:
             [
                 changed.filter((_OUTCOME != "attempt") | among(_HOST, victims))["host"],
                 changed.filter(among(pl.col("peer"), victims))["peer"],
+                pl.Series(outdated, dtype=pl.Categorical),
             ]
         ).unique()
         if hosts.len():
             for host in victims.filter(victims.is_in(hosts.implode())):
                 del self._found[host]
-            self._found |= self._judge(hosts)
+            self._found |= self._judge(site, hosts)
 
-    def _judge(self, hosts: pl.Series) -> dict[str, Intrusion]:
+    def _judge(self, site: Assessment, hosts: pl.Series) -> dict[str, Intrusion]:
         own = with_rarity(without_roles(self._signs.filter(among(_HOST, hosts)), self._signs), self._signs)
         own = own.filter(among(_HOST, own.filter(_TELLING)["host"])).sort(_HOST.to_physical(), maintain_order=True)
-        signs = map(Sign._make, own.iter_rows())
-        weighed = ((host, weigh_evidence(rows)) for host, rows in groupby(signs, lambda sign: sign.host))
-        found = {host: evidence for host, evidence in weighed if evidence}
+        found = self._weighed(site, map(Sign._make, own.iter_rows()))
         attacks = defaultdict(list)
         by_victims = among(pl.col("peer"), pl.Series(list(found), dtype=pl.String))
         for row in self._signs.filter(_ATTACK, by_victims).iter_rows(named=True):
@@ -83,6 +87,21 @@ class IntrusionFinder:
             host: Intrusion.of(host, evidence, attacks[host], self._exploits_before(evidence.opened))
             for host, evidence in found.items()
         }
+
+    def _weighed(self, site: Assessment, signs: Iterable[Sign]) -> dict[str, Evidence]:
+        """Finding the usual peers takes a pass over all alerts, so it is done only where it can change the answer."""
+        found: dict[str, Evidence | None] = {}
+        unsure: dict[str, list[Sign]] = {}
+        for host, group in groupby(signs, lambda sign: sign.host):
+            own = list(group)
+            found[host] = evidence = weigh_evidence(own, {})
+            if evidence and not evidence.by_success:
+                unsure[host] = own
+        if calls := [sign for own in unsure.values() for sign in own if depends_on_peer(sign)]:
+            self._last_calls |= {sign.host: sign.time for sign in calls}
+            if usual := usual_peers(site, pl.Series([sign.peer for sign in calls], dtype=pl.String).unique()):
+                found |= {host: weigh_evidence(own, usual) for host, own in unsure.items()}
+        return {host: evidence for host, evidence in found.items() if evidence}
 
     def _exploits_before(self, time: int) -> list[Sign]:
         start, end = (bisect_left(self._signs["time"], edge) for edge in (time - _MOMENT, time))

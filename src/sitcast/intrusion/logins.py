@@ -52,8 +52,8 @@ class LoginHistory:
             self._intruders |= {each.peer for each in found if each.peer}
             self._intruder_login = sign
             return found
-        if sign.kind == kinds.GUESSED_LOGIN.name and not sign.usual:
-            return [sign._replace(outcome="weak sign")]
+        if _follows_wrong_passwords(sign) and not sign.usual:
+            return [sign._replace(kind=kinds.GUESSED_LOGIN.name, outcome="weak sign")]
         self._last[None] = self._last[sign.user] = sign.time
         # Until the host's own people have been seen, everyone is a stranger.
         settled = sign.time - self._first >= DAY // MICROSECOND
@@ -84,10 +84,9 @@ class LoginHistory:
     def _guessed(self, sign: Sign) -> list[Sign]:
         reported = sign.kind == kinds.GUESSED_LOGIN.name and sign.outcome == "success"
         if sign.usual:
-            guessed = reported and sign.last_failures >= FLOOD_OF_FAILURES
+            guessed = _follows_wrong_passwords(sign) and sign.last_failures >= FLOOD_OF_FAILURES
         elif sign.failures >= FEW_FAILURES:
-            # Refused keys come quickly too, but the reader reports no guessing for those.
-            quick = reported and sign.time - sign.failing_since <= QUICK
+            quick = _follows_wrong_passwords(sign) and sign.time - sign.failing_since <= QUICK
             guessed = sign.failures >= MANY_FAILURES or sign.other_users >= MANY_NAMES or quick
         else:  # the failures are not in these logs
             guessed = reported
@@ -104,7 +103,8 @@ class LoginHistory:
 
     def _strangers(self, sign: Sign) -> list[Sign]:
         """A weak password lets in one scanner after another. People come back, and scanners do not."""
-        if sign.kind == kinds.LOGIN.name or sign.direction != "inbound" or not (sign.user and sign.peer):
+        by_password = sign.kind in (kinds.PASSWORD_LOGIN.name, kinds.GUESSED_LOGIN.name)
+        if not (by_password and sign.direction == "inbound" and sign.user and sign.peer):
             return []
         visitors, network = self._visitors[sign.user], _network(sign.peer)
         if network in visitors:
@@ -127,6 +127,11 @@ class LoginHistory:
         sign = sign._replace(outcome="success")
         self.reasons[sign] = reason
         return sign
+
+
+def _follows_wrong_passwords(sign: Sign) -> bool:
+    """In sshd's own log the failures may be refused keys, so its reader decides. A host agent's rules skip those."""
+    return sign.kind == kinds.GUESSED_LOGIN.name or (sign.rule is not None and sign.failures >= FEW_FAILURES)
 
 
 def _network(address: str) -> str:

@@ -20,7 +20,7 @@ from sitcast.risk.charge import DIRECTION, UNASSIGNED
 
 SLOT = 10 * MINUTE // MICROSECOND
 ENTRIES = (kinds.EXPLOIT, kinds.ODD_REQUEST)
-LOGINS = (kinds.LOGIN, kinds.PASSWORD_LOGIN, kinds.GUESSED_LOGIN)
+LOGINS = (kinds.LOGIN, kinds.KEY_LOGIN, kinds.PASSWORD_LOGIN, kinds.GUESSED_LOGIN)
 _GUESSING_MEMORY = DAY // MICROSECOND
 _TIME, _OUTCOME = pl.col("time"), pl.col("outcome")
 
@@ -105,18 +105,22 @@ def _evidence(site: Assessment, records: pl.LazyFrame, meanings: pl.DataFrame) -
     # Ports alone say who the client is, and a scanner can choose its own.
     only_received = success & pl.col("is_packet") & ~sent & (about == "client")
     unsure = only_received & (is_kind(kinds.MALWARE) | pl.col("protocol").ne_missing("tcp"))
-    # A service may only be echoing a probe, and a resolver asks for others.
-    is_reply = success & sent & (about == "client") & (pl.col("source_port") < 1024) & ~client
-    unsure |= is_reply | (is_kind(kinds.MALWARE) & success & (pl.col("target_port") == 53))
+    # A service may only be echoing a probe, and a scanner imitates malware towards its neighbours.
+    unsure |= success & sent & (about == "client") & (pl.col("source_port") < 1024) & ~client
+    unsure |= success & is_kind(kinds.MALWARE) & (pl.col("direction") == "internal")
+    # A resolver asks for others, so all that it can show is one kind of weak sign.
+    is_dns = pl.when(sent).then("target_port").otherwise("source_port") == 53
+    is_lookup = is_dns & (is_kind(kinds.MALWARE, kinds.TROJAN) | ((_OUTCOME == "weak sign") & (about == "client")))
+    unsure |= is_lookup
     time = _TIME.dt.epoch("us")
     return (
         prepare(records, site.site, site.home)[0]
         .filter(fits, worked, ~pl.col("muted"), host != UNASSIGNED)
         .select(
             *_TEXTS,
-            "kind",
             "stage",
             "direction",
+            kind=pl.when(is_lookup).then(pl.lit(kinds.MALWARE_LOOKUP.name, MEANING["kind"])).otherwise("kind"),
             outcome=pl.when(unsure.fill_null(False)).then(pl.lit("weak sign", MEANING["outcome"])).otherwise(_OUTCOME),
             time=time,
             last=time,
@@ -135,16 +139,22 @@ def _gathered(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_guesses(site: Assessment, signs: pl.DataFrame) -> pl.DataFrame:
-    """Counts the failures before each source's first password login, and before each login that follows guessing."""
+    """Counts the failures before each source's first password login, and before each that may follow guessing."""
     signs = signs.with_row_index()
-    logins = signs.filter(is_kind(kinds.PASSWORD_LOGIN, kinds.GUESSED_LOGIN)).drop_nulls("peer")
-    logins = logins.filter(is_kind(kinds.GUESSED_LOGIN) | (_TIME.min().over("host", "peer") == _TIME))
+    # Inside a Windows domain, a stale password fails over and over without anyone guessing.
+    from_outside = is_kind(kinds.LOGIN) & (pl.col("direction") == "inbound")
+    logins = signs.filter(is_kind(kinds.PASSWORD_LOGIN, kinds.GUESSED_LOGIN) | from_outside).drop_nulls("peer")
+    unchecked = is_kind(kinds.PASSWORD_LOGIN) & pl.col("rule").is_not_null()  # sshd's reader marks guessing itself
+    logins = logins.filter(is_kind(kinds.GUESSED_LOGIN) | unchecked | (_TIME.min().over("host", "peer") == _TIME))
     if logins.is_empty():
         return signs.with_columns(**dict.fromkeys(_GUESSES, 0))
     start = from_micros(logins.select(_TIME.min()).item() - _GUESSING_MEMORY)
     alerts = site.source.filter(start <= _TIME, among(pl.col("source"), logins["peer"]))
     failed = classify(alerts, site.site.evidence).filter(is_kind(kinds.FAILED_LOGIN, kinds.DECOY))["signature"]
-    failures = alerts.filter(among(pl.col("signature"), failed)).select(
+    # A host agent reports a failed SSH login twice: as sshd logs it, and as PAM does.
+    repeated = among(pl.col("signature"), failed.filter(failed.cast(pl.String).str.starts_with("PAM: ")))
+    repeated &= pl.col("service").eq_missing("ssh")
+    failures = alerts.filter(among(pl.col("signature"), failed), ~repeated).select(
         peer="source", tried="user", at=_TIME.dt.epoch("us"), count=pl.col("count").cast(pl.Int64)
     )
     # Joining by the day too keeps a source that always fails from meeting each of its logins.

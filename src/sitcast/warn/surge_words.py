@@ -24,6 +24,7 @@ _SUBJECTS = {
     kinds.ODD_REQUEST.name: "Unusual web requests",
     kinds.DECOY.name: "Logins to a decoy",
     kinds.LOGIN.name: "More logins than usual",
+    kinds.KEY_LOGIN.name: "More logins than usual",
     kinds.PASSWORD_LOGIN.name: "More logins than usual",
 }
 

@@ -59,6 +59,8 @@ _EVE_FIELDS = JsonFields(
 _PLACE = r"^(?:\((?<agent>[^)]*)\) (?<agent_ip>[^ ]+?)|(?<manager>[^ ]+?))->(?<location>.*)"
 _LOG_HEADER = rf"^(?:{marks.SYSLOG_TIME})(?<machine>[^ :]+) (?<program>[^ :\[]+)"
 _ADDRESS = r"^[0-9.]+$|^[0-9a-f]*:[0-9a-f:]+$"
+# The standard rule for an SSH login does not say whether it took a password, which can be guessed.
+_LOGIN_TAGS = {"password": "password_login", "keyboard-interactive": "password_login", "publickey": "key_login"}
 _TEXT = pl.col("text")
 
 
@@ -124,6 +126,8 @@ def _own_alerts(frame: pl.DataFrame, *extra: pl.Expr) -> pl.DataFrame:
     ssh = pl.col("program").str.starts_with("sshd") | (pl.col("decoder") == "sshd")
     # Rules of the standard set that each report one line of a failed login.
     failure = ssh & pl.col("id").is_in(["5503", "5710", "5716", "5760"])
+    method = pl.when(ssh & (pl.col("id") == "5715")).then(pl.col("log")).str.extract(r"\bAccepted ([a-z-]+)")
+    login = method.replace_strict(_LOGIN_TAGS, default=None, return_dtype=pl.String)
     first_group = pl.col("groups").str.extract("[^ ]+", 0)
     return frame.select(
         "row",
@@ -144,5 +148,5 @@ def _own_alerts(frame: pl.DataFrame, *extra: pl.Expr) -> pl.DataFrame:
         host_name=pl.when(address.is_not_null(), pl.col("agent_id").ne_missing("000"), ~about_packet).then(name),
         service=pl.when(ssh).then(label("ssh")),
         user=pl.coalesce("actor", "account", "windows_account").str.head(fields.LONGEST_USER),
-        tags=fields.tags(pl.col("groups"), pl.col("tactics")),
+        tags=fields.tags(pl.col("groups"), pl.col("tactics"), login),
     )
