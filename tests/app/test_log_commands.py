@@ -105,6 +105,13 @@ def test_a_short_history_says_so(log, cli, hours, words):
     assert words in " ".join(out.split())
 
 
+def test_the_terminal_answers_each_question_once(log, cli):
+    out = cli("report", log(office(2)))[1]
+    questions = [line.partition("?")[0] for line in out.splitlines() if "?" in line]
+    assert questions[:4] == ["Has anyone got in", "Can the data be trusted", "How bad is it now", "Is that unusual"]
+    assert len(questions) == 5 and "What to expect" not in out
+
+
 def test_a_freshly_rotated_log_is_no_reason_for_doubt(log, cli, tmp_path):
     (tmp_path / "new.log").touch()
     assert "Can the data be trusted? YES" in cli("report", log(office(2)), tmp_path / "new.log")[1]

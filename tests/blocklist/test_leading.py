@@ -18,6 +18,7 @@ def log(tmp_path_factory):
         alert(5, source="10.0.0.1", target="192.0.2.1", target_port=6667, count=300),
         *(alert(6, source=f"2001:db8::{number + 1}", count=100) for number in range(2)),
         alert(7, source="10.0.0.1", target="239.255.255.250", count=500),
+        alert(8, source="127.0.0.1", count=600),
     ]
     (path := tmp_path_factory.mktemp("sources") / "eve.json").write_text(as_eve(alerts))
     return path
@@ -25,12 +26,12 @@ def log(tmp_path_factory):
 
 def test_the_report_names_the_leading_attackers(log, tmp_path, cli):
     found = sitcast.report(log, tmp_path / "report.html")
-    assert [(row["source"], row["where"], row["alerts"]) for row in found["attackers"][:4]] == [
+    assert [(row["source"], row["where"], row["alerts"]) for row in found["attackers"][:3]] == [
         ("203.0.113.1", "outside", 3000),
         ("10.0.0.9", "inside", 400),
-        ("192.0.2.1", "called by your hosts", 300),
         ("2001:db8::/64", "outside", 200),
     ]
+    assert "192.0.2.1" not in [row["source"] for row in found["attackers"]]  # it was only called
     assert found["attackers"][0]["share"] == 3000 / found["data"]["alerts"]
     assert "2001:db8::/64" in (tmp_path / "report.html").read_text() and "2001:db8::/64" in cli("report", log)[1]
 

@@ -10,6 +10,9 @@ from made_sites import alert, as_eve, at
 from readers.samples import ATTACKER as GUESSER
 from readers.samples import failed, syslog
 
+from sitcast.app.views.break_ins import by_urgency
+from sitcast.render.answers import answers
+
 CALL = {"source": VICTIM, "target": ATTACKER, "target_port": 4444, "severity": "high"}
 STORY = [
     alert(
@@ -53,6 +56,23 @@ def test_a_confirmed_intrusion_marks_its_host_until_it_is_closed(site):
     site.client.post(site.page, data={"name": "Kim", "do": "close"})
     assert standing()[1:] == (None, [], False)
     assert site.client.get("/api/v1/break-ins").json()["answer"] == "earlier"
+
+
+def test_a_low_level_never_headlines_an_open_break_in():
+    now = {"risk": None, "level": "normal", "unusual": None}
+    data = dict.fromkeys(("sensors", "files", "missing_alerts", "outages"), ())
+    data |= dict.fromkeys(("rejected", "unassigned", "home_inferred", "records", "alerts", "watched"), 0)
+    found = {"now": now, "outlook": None, "track_record": None, "data": data}
+    assert answers(found, [])[0].headline == "normal"
+    assert answers(found, [{"resolved": None}])[0].headline == "Quiet, but broken into"
+
+
+def test_the_worst_open_break_in_comes_first():
+    ended, mild, grave = (
+        {"resolved": resolved, "level": level, "opened": opened}
+        for resolved, level, opened in [("4", "severe", "1"), (None, "high", "2"), (None, "severe", "3")]
+    )
+    assert sorted([ended, mild, grave], key=by_urgency) == [grave, mild, ended]
 
 
 def test_more_of_the_same_evidence_does_not_reopen_a_false_alarm(site):

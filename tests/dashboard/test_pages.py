@@ -88,7 +88,7 @@ def test_an_export_has_all_the_parts_and_no_formula(client):
         ("/why?host=nobody", 404, "nobody"),
         ("/why?signature=never&source=nobody", 200, "No alerts in this time"),
         ("/why?find=zzz", 200, "Nothing at this site matches"),
-        ("/wranings", 404, "no page at this address"),
+        ("/wranings", 404, "no view at this address"),
         ("/now?site=mars", 404, "no site"),
         ("/warnings/0123", 404, "no warning"),
         ("/warnings?show=x", 400, "one of all"),

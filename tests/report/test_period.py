@@ -29,6 +29,12 @@ def reported(log, tmp_path, **options):
     return found, first_page((tmp_path / "report.html").read_text("utf-8"))
 
 
+def test_unread_events_make_the_data_incomplete_for_the_manager_too(log, tmp_path):
+    line = "2026-03-02T10:00:00+00:00 gate doord[1]: denied a badge from 192.0.2.1\n"
+    (tmp_path / "door.log").write_text(line * 50)
+    assert "Was the data complete? Only in part" in reported([log, tmp_path / "door.log"], tmp_path)[1]
+
+
 def test_a_week_is_counted_and_compared_with_the_one_before(log, tmp_path):
     found, page = reported(log, tmp_path, since="7d", until=at(END))
     current, previous = found["period"]["current"], found["period"]["previous"]
@@ -96,7 +102,7 @@ def test_a_wrong_start_is_named(log, since, message):
 def test_routine_alerts_make_no_leading_attacker(tmp_path):
     noise = alert(1, signature="SURICATA STREAM Packet with invalid ack", sid=2210045, source="192.0.2.5", count=50)
     (log := tmp_path / "eve.json").write_text(as_eve([noise, alert(2, signature="ET SCAN Example", count=3)]))
-    assert [row["source"] for row in sitcast.report(log, **QUICK)["attackers"]] == ["203.0.113.9", "192.0.2.5"]
+    assert [row["source"] for row in sitcast.report(log, **QUICK)["attackers"]] == ["203.0.113.9"]
 
 
 def test_a_sites_report_holds_nothing_of_another(tmp_path, cli):

@@ -90,9 +90,13 @@ def forecast_notes(site: Assessment, forecast: AttackerForecast) -> list[str]:
     if silence > DAY:
         notes.append(f"The logs end {lasting(silence)} before the forecast begins, so its chances are too low.")
     if (UNASSIGNED, None) in site.tree:
-        unplaced = site.charged.filter(IS_UNPLACED).select(pl.col("count").sum()).collect(engine="streaming").item()
-        if unplaced:
-            notes.append(f"Left out, since neither end is at home: {count(unplaced, 'alert')}. Check --home.")
+        by_target = site.charged.filter(IS_UNPLACED).group_by(pl.col("target").cast(pl.String))
+        unplaced = by_target.agg(pl.col("count").sum()).collect(engine="streaming").sort("count", "target")
+        if unplaced.height:
+            notes.append(
+                f"Left out, since neither end is at home: {count(int(unplaced['count'].sum()), 'alert')}. "
+                f"If their leading target, {unplaced['target'][-1]}, is yours, list it in --home with your networks."
+            )
     return notes
 
 

@@ -77,7 +77,7 @@ class Backtest:
         return {"method": self.method, "quantiles": self.levels.tolist(), **scores, "notes": list(self.notes)}
 
     def to_html(self) -> str:
-        """One page that works offline."""
+        """One HTML file that works offline."""
         from sitcast.render.backtest import MOST_SERIES, backtest_page
 
         reference = self._scores.filter(model=self._scores["model"][0])

@@ -1,4 +1,4 @@
-"""The main job: from logs to findings and a page."""
+"""The main job: from logs to findings and a report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -60,7 +60,7 @@ def report(
     until: str | datetime | None = None,
     **options: Unpack[LogOptions],
 ) -> dict[str, Any]:
-    """The findings on one site. With `output`, they are also written there as one self-contained page.
+    """The findings on one site. With `output`, they are also written there as one self-contained HTML file.
 
     since: a time, or a length such as "7d", for the period to tell of. Earlier data still teaches what is normal.
     """
@@ -180,7 +180,7 @@ def _attackers_and_causes(
     intrusions = [each for each in warnings if _was_active(each, span) and not period.is_dismissed(each)]
     intruders = [row["source"] for each in intrusions for row in each["sources"][:INTRUDERS]]
     meanings = period.meanings(site, span)
-    routine = meanings.filter(outcome="routine")["signature"].to_list()
+    routine = meanings["signature"].filter(meanings["outcome"].is_in(["routine", "finding", "hint"])).to_list()
     attackers = leading_attackers(site, *span.buckets(site), HEAT_MAP_ROWS // 2, intruders, routine)
     signatures = [row["signature"] for row in (*hosts["rows"], *attackers)]
     proven = [step["signature"] for each in intrusions for step in each["story"]]

@@ -45,7 +45,7 @@ def attackers(
     forecast, notes = forecast_from(open_logs(output=output, **logs), span, until)
     age = datetime.now(UTC) - forecast.origin
     if until is None and age > span:
-        notes.append(f"This is as of the last record, {phrases.lasting(age)} ago; `--until now` judges the present.")
+        notes.append(phrases.old_logs(age))
     note(*notes)
     if as_json:
         print_json(findings(forecast, size) | {"notes": notes})

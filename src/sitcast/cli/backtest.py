@@ -40,7 +40,7 @@ def backtest(
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="Print the leaderboard as CSV.")] = False,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Also write a .html page, a .csv or a .json.")
+        Path | None, Option("--output", "-o", metavar="FILE", help="Also write a .html report, a .csv or a .json.")
     ] = None,
     forecasts: Annotated[Path | None, Option(metavar="FILE", help="Write every forecast and its error as CSV.")] = None,
 ) -> None:

@@ -16,7 +16,7 @@ Until = Annotated[
     str | None, Option(metavar="TIME", help="Judge as of this time, or 'now'. Default: the logs' last record.")
 ]
 Port = Annotated[int | None, Option(metavar="N", help="To serve on; 0 takes any free one. Default: 8470.")]
-Page = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the .html page here.")]
+Page = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the .html report here.")]
 
 
 def log_command(command: Command) -> Command:

@@ -1,5 +1,7 @@
 """`sitcast report`."""
 
+from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -32,7 +34,7 @@ def report(
     ] = None,
     until: Until = None,
 ) -> None:
-    """Assess, forecast and warn: a summary, and one offline page.
+    """Say who got in, how bad it is and what comes next.
 
     Example: sitcast report /var/log/suricata --since 7d -o report.html
     """
@@ -42,7 +44,7 @@ def report(
         output=output, every=every, model=model, pages_per_week=pages_per_week, since=since, until=until, **logs
     )
     if days := found["period"]["days_old"]:
-        note(f"'Now' is the logs' last record, {phrases.count(days, 'day')} ago; `--until now` judges the present.")
+        note(phrases.old_logs(timedelta(days=days)))
     show_findings(found, output, as_json)
     if fail_on and reaches(found, fail_on):
         raise Exit(1)
@@ -54,30 +56,16 @@ def show_findings(found: dict[str, Any], output: Path | None, as_json: bool) -> 
         print_json(found)
     else:
         _print_summary(found)
-    note(f"Wrote {output}." if output else "Add -o report.html for the page with charts.")
+    note(f"Wrote {output}." if output else "Add -o report.html for the report with charts.")
 
 
 def _print_summary(found: dict[str, Any]) -> None:
     from sitcast.app.views.period import is_dismissed
-    from sitcast.render.answers import track_record_in_words, warnings_in_words
-    from sitcast.render.report import present_answers
-    from sitcast.render.summary import lead_in, summary_of
+    from sitcast.render.answers import warnings_in_words
 
-    summary = summary_of(found)
-    print(f"{'Simulated data, ' * found['simulated']}{summary.period}\n")
-    for answer in summary.answers:
-        print_paragraph(f"{lead_in(answer)} {_loud(answer.headline)}")
-        for detail in answer.details:
-            print_paragraph(detail, indent="  ")
-    print()
-    print_table(summary.figures[0], summary.figures[1:], numbers=summary.figures[0][1:])
-    print()
-    for answer in present_answers(found):
-        print(f"{answer.question} {answer.headline.upper()}")
-        print_paragraph(" ".join(answer.details), indent="  ")
-    print()
+    _print_answers(found)
     print_stories(each for each in found["warnings"] if not is_dismissed(each))
-    print_warnings([warning for warning in found["warnings"] if warning["resolved"] is None])
+    print_warnings([each for each in found["warnings"] if each["resolved"] is None and not each["story"]])
     recent = found["recent"]
     period = phrases.last(recent["seconds"])
     _print_drivers(f"Hosts, {period}", recent["hosts"])
@@ -85,12 +73,34 @@ def _print_summary(found: dict[str, Any]) -> None:
     if found["hosts"]["alerts"] > recent["hosts"]["alerts"]:
         _print_drivers("Hosts, whole period", found["hosts"])
     _print_attackers(found["attackers"])
-    print_paragraph(warnings_in_words(found) + " `sitcast replay` lists them." * bool(found["warnings"]))
+    print_paragraph(warnings_in_words(found) + " `sitcast replay` lists the warnings." * bool(found["warnings"]))
     if found["noisy_rules"] and not found["warming_up"]:
         rule = found["noisy_rules"][0]
         share = phrases.percent(rule["share_of_alerts"])
         print_paragraph(f"'{rule['signature']}' makes {share} of the alerts; `sitcast replay` shows how to mute it.")
-    print_paragraph(track_record_in_words(found["track_record"]))
+
+
+def _print_answers(found: dict[str, Any]) -> None:
+    """The engineer's answers, and those of the manager's that add something to them."""
+    from sitcast.render.report import present_answers
+    from sitcast.render.summary import lead_in, summary_of
+    from sitcast.render.track_record import belief
+
+    summary = summary_of(found)
+    now, unusual, ahead, trust = present_answers(found)
+    ahead = replace(ahead, details=[*ahead.details, belief(found["track_record"]).evidence])
+    is_compared = found["period"]["previous"] is not None
+    response = [summary.response] * (found["response"] is not None)
+    print(f"{'Simulated data, ' * found['simulated']}{summary.period}\n")
+    for answer in [summary.break_in, trust, now, unusual, ahead, *response, *[summary.change] * is_compared]:
+        print_paragraph(f"{lead_in(answer)} {_loud(answer.headline)}")
+        is_list = answer in (summary.break_in, summary.response)
+        for paragraph in answer.details if is_list else [" ".join(answer.details)] * bool(answer.details):
+            print_paragraph(paragraph, indent="  ")
+    print()
+    if is_compared:
+        print_table(summary.figures[0], summary.figures[1:], numbers=summary.figures[0][1:])
+        print()
 
 
 def _loud(headline: str) -> str:

@@ -12,20 +12,26 @@ MOST_STORIES, MOST_TOUCHED = 5, 5
 
 def print_stories(warnings: Iterable[dict[str, Any]]) -> None:
     """Of the intrusions among the warnings, open ones first."""
-    intrusions = [each for each in warnings if each["kind"] == "intrusion"]
-    intrusions.sort(key=lambda each: (bool(each["resolved"]), each["opened"]))
+    from sitcast.app.views.break_ins import by_urgency
+
+    intrusions = sorted((each for each in warnings if each["kind"] == "intrusion"), key=by_urgency)
     for warning in intrusions[:MOST_STORIES]:
         print_paragraph(f"{warning['title']} ({warning['level']}, {warning['id']})")
         print_paragraph(f"Why: {warning['reason']}", "  ")
         print_table(["When", "Stage", "What", "Peer", "Count", "Signature"], _rows(warning["story"]), numbers=["Count"])
-        if touched := warning["touched"]:
-            names = [f"{row['host']} by {row['by']}" for row in touched[:MOST_TOUCHED]]
-            print_paragraph(f"Touched since: {', '.join(names)}{', and others' * (len(touched) > len(names))}.", "  ")
+        if warning["touched"]:
+            hosts, visitors = (_listed(row[key] for row in warning["touched"]) for key in ("host", "by"))
+            print_paragraph(f"Touched since: {hosts}; by {visitors}.", "  ")
         for measure in warning["measures"]:
             print_paragraph(f"- {measure}", "  ")
         print()
     if len(intrusions) > MOST_STORIES:
         print(f"--json tells the {count(len(intrusions) - MOST_STORIES, 'other intrusion')}.\n")
+
+
+def _listed(names: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    return ", ".join(distinct[:MOST_TOUCHED]) + " and others" * (len(distinct) > MOST_TOUCHED)
 
 
 def _rows(story: list[dict[str, Any]]) -> list[list[str]]:

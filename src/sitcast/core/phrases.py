@@ -49,5 +49,16 @@ def lasting(span: timedelta) -> str:
     return count(minutes / 60, "hour") if minutes < 48 * 60 else count(minutes / 1440, "day")
 
 
+def ago(age: timedelta) -> str:
+    """Whole days or years, so that a log's age reads the same wherever it is told."""
+    if age.days >= 730:
+        return f"{count(age.days // 365, 'year')} ago"
+    return f"{count(age.days, 'day') if age.days else lasting(age)} ago"
+
+
+def old_logs(age: timedelta) -> str:
+    return f"'Now' is the logs' last record, {ago(age)}; `--until now` judges the present."
+
+
 def last(seconds: float) -> str:
     return "last " + lasting(timedelta(seconds=seconds)).removeprefix("1 ")

@@ -1,6 +1,7 @@
 """The report's first questions, answered in words. The terminal and the pages share them."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import PurePath
 from typing import Any
@@ -23,14 +24,22 @@ class Answer:
     is_level: bool = False
 
 
-def answers(found: dict[str, Any]) -> list[Answer]:
-    """From the findings' `now`, `outlook`, `track_record` and `data`."""
-    return [
-        _now(found["now"]),
-        _unusual(found["now"]),
-        _next(found["outlook"], found["track_record"]),
-        _trust(found["data"]),
-    ]
+def answers(found: dict[str, Any], intrusions: Sequence[dict[str, Any]]) -> list[Answer]:
+    """From the findings' `now`, `outlook`, `track_record` and `data`, and the intrusions, open ones first.
+
+    A level tells only how loud the alerts are, so a low one must not headline a break-in.
+    """
+    now, ahead = _now(found["now"]), _next(found["outlook"], found["track_record"])
+    if intrusions and _is_low_level(now):
+        state = "Quiet, after a break-in" if intrusions[0]["resolved"] else "Quiet, but broken into"
+        now = replace(now, headline=state, tone="high", is_level=False)
+    if intrusions and _is_low_level(ahead):
+        ahead = replace(ahead, headline="Little noise", tone="plain", is_level=False)
+    return [now, _unusual(found["now"]), ahead, _trust(found["data"])]
+
+
+def _is_low_level(answer: Answer) -> bool:
+    return answer.is_level and answer.tone in ("calm", "normal")
 
 
 def break_in_answer(break_ins: dict[str, Any]) -> Answer:
@@ -97,7 +106,7 @@ def _next(outlook: dict[str, Any] | None, record: dict[str, Any] | None) -> Answ
 def _trust(data: dict[str, Any]) -> Answer:
     silent = sum(sensor["silent"] for sensor in data["sensors"])
     skipped = sum(file["skipped"] not in (None, EMPTY) for file in data["files"])
-    lapses, unread = data["missing_alerts"], _unread_in_words(data["files"])
+    lapses, unread = data["missing_alerts"], unread_in_words(data["files"])
     faults = [
         (unread, unread),
         (silent, f"{count(silent, 'sensor')} silent now"),
@@ -118,7 +127,7 @@ def _trust(data: dict[str, Any]) -> Answer:
     )
 
 
-def _unread_in_words(files: list[dict[str, Any]]) -> str:
+def unread_in_words(files: list[dict[str, Any]]) -> str:
     programs = [program for file in files for program in file["unread"]]
     whole_files = [PurePath(file["file"]).name for file in files if LIKE_EVENTS in (file["skipped"] or "")]
     if not (names := list(dict.fromkeys(programs + whole_files))):

@@ -48,7 +48,7 @@ def record_in_words(record: dict[str, Any] | None) -> str:
 
 def list_in_words(found: dict[str, Any]) -> str:
     if not found["sources"]:
-        return "No outside address has attacked in the last 28 days."
+        return "No outside address has attacked in the last 28 days. Servers that your hosts call do not count."
     listed = min(found["size"], found["sources"] - sum(found["never_listed"].values()))
     words = f"{listed:,} of {count(found['sources'], 'outside source')} listed."
     spared = "; ".join(f"{reason}: {sources:,}" for reason, sources in found["never_listed"].items())

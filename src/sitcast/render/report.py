@@ -1,6 +1,5 @@
-"""The report as one offline page."""
+"""The report as one offline HTML file."""
 
-from dataclasses import replace
 from typing import Any
 
 from sitcast.render.answers import Answer, answers, track_record_in_words, warnings_in_words
@@ -25,20 +24,10 @@ def render_report(found: dict[str, Any], *, charts: bool = True) -> str:
 
 
 def present_answers(found: dict[str, Any]) -> list[Answer]:
-    """The engineer's answers. A level tells how loud the alerts are, so a low one must not headline a break-in."""
-    intrusions = found["break_ins"]["intrusions"]
+    """The engineer's answers, with trust judged on the report's period."""
     period = found["period"]
     within = {key: (period["whole"] | period)[key] for key in ("alerts", "watched", "outages", "missing_alerts")}
-    found_answers = answers(found | {"data": found["data"] | within})
-    if not intrusions:
-        return found_answers
-    state = "Quiet, after a break-in" if intrusions[0]["resolved"] else "Quiet, but broken into"
-    return [
-        replace(each, headline="Little noise" if number else state, tone="plain" if number else "high", is_level=False)
-        if each.is_level and each.tone in ("calm", "normal")
-        else each
-        for number, each in enumerate(found_answers)
-    ]
+    return answers(found | {"data": found["data"] | within}, found["break_ins"]["intrusions"])
 
 
 def _figures(found: dict[str, Any]) -> dict[str, Any]:

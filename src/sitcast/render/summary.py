@@ -1,12 +1,12 @@
-"""The report's first page in words, for a reader who is no engineer. The page, the terminal and the mail share them."""
+"""The report's first sheet in words, for a manager. The file, the terminal and the mail share them."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sitcast.core.phrases import count, lasting, number, percent, when
+from sitcast.core.phrases import ago, count, lasting, number, percent, when
 from sitcast.core.reading import EMPTY
-from sitcast.render.answers import Answer, break_in_answer
+from sitcast.render.answers import Answer, break_in_answer, unread_in_words
 from sitcast.render.track_record import belief
 
 MOST_VICTIMS, MOST_ACTIONS, MOST_LEADERS, MOST_FAULTS, LONGEST_NOTE = 2, 3, 5, 3, 100
@@ -106,8 +106,8 @@ def title_for(site: str) -> str:
 def _warning(found: dict[str, Any]) -> str:
     sentences = []
     if days := found["period"]["days_old"]:
-        age = count(days // 365, "year") if days >= 730 else count(days, "day")
-        sentences.append(f"These logs are old: they end on {_day(found['end'])}, {age} ago. Nothing since is known.")
+        age = ago(timedelta(days=days))
+        sentences.append(f"These logs are old: they end on {_day(found['end'])}, {age}. Nothing since is known.")
     if missing := found["data"]["missing_sources"]:
         sentences.append(f"{count(len(missing), 'source')} of logs cannot be read, so this report is incomplete.")
     return " ".join(sentences)
@@ -154,8 +154,9 @@ def _hosts(warnings: list[dict[str, Any]]) -> str:
 def _response(found: dict[str, Any]) -> Answer:
     question, response = "What was done?", found["response"]
     ids = [each["id"] for each in found["break_ins"]["intrusions"]]
-    waiting = [each for each in found["warnings"] if each["id"] in ids and not each.get("closed")]
-    advice = [f"Next step for {each['where']}: {each['measures'][0]}" for each in waiting[-1:] if each["measures"]]
+    by_id = {each["id"]: each for each in found["warnings"]}
+    waiting = [by_id[each] for each in ids if not by_id[each].get("closed")]
+    advice = [f"Next step for {each['where']}: {each['measures'][0]}" for each in waiting[:1] if each["measures"]]
     if response is None:
         raised = (
             f"{_sentence(count(found['pages'], 'warning') if found['pages'] else 'no warning')} called for a person"
@@ -259,6 +260,8 @@ def _data(found: dict[str, Any]) -> Answer:
         + (f" to {_day(each['end'])}." if each["end"] else " on.")
         for each in period["missing_alerts"]
     ]
+    if unknown := unread_in_words(data["files"]):
+        serious.append(f"{_sentence(unknown)}.")
     slight = [f"The logs begin only on {_when(period['logs_begin'])}."] if period["logs_begin"] else []
     if ended := [gap for gap in gaps if gap["end"]]:
         longest = max(ended, key=_duration)
@@ -267,6 +270,8 @@ def _data(found: dict[str, Any]) -> Answer:
     amounts = (data["rejected"], "record"), (skipped, "file")
     if unread := [count(amount, noun) for amount, noun in amounts if amount]:
         slight.append(f"Of all the logs, {' and '.join(unread)} could not be read.")
+    if data["unassigned"]:
+        slight.append(f"{count(data['unassigned'], 'alert')} could not be tied to a host of yours.")
     headline, tone = ("Mostly", "plain") if slight else ("Yes", "calm")
     if serious or watched < WELL_WATCHED or data["rejected"] > 0.05 * data["records"]:
         headline, tone = "Only in part" if watched else "No", "high"

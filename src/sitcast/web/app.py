@@ -60,7 +60,7 @@ def _in_words(fault: dict[str, Any]) -> str:
 async def _not_served(request: Request, error: HTTPException) -> Response:
     """A mistyped address gets a page, unless it is the API's."""
     if error.status_code in (404, 405) and not request.url.path.startswith(("/api/", "/static/")):
-        return await run_in_threadpool(explain, Visit(request), Missing("there is no page at this address"))
+        return await run_in_threadpool(explain, Visit(request), Missing("there is no view at this address"))
     return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
 
 

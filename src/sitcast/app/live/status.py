@@ -59,7 +59,7 @@ def site_faults(service: Service, health: dict[str, Any], site: str) -> list[dic
         if name == "files" and service.problems:
             fault["error"] = "; ".join(map(": ".join, own_files(service, service.problems, site).items())) or None
         elif fault["error"] and others and not (channel or name.startswith(("site ", "opensearch "))):
-            fault["error"] = "it is failing; the Sites page says why"
+            fault["error"] = "it is failing; the Sites view says why"
         faults.append(fault)
     return faults
 

@@ -11,32 +11,38 @@ from sitcast.risk.addresses import NOT_A_HOST, Addresses
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.tree import between
 
+LOOPBACK = "127.0.0.0/8"
+
 
 def leading_attackers(
     site: Assessment, start: int, end: int, most: int, intruders: Sequence[str] = (), routine: Sequence[str] = ()
 ) -> list[dict[str, Any]]:
     """The other ends of the most unmuted alerts in some buckets, with their `share` of all alerts there.
 
-    `where` is "outside", "inside" or "called by your hosts". The `intruders` come first, and alerts of the `routine`
-    signatures only break ties, since a busy download server is no attacker.
+    `where` is "outside", "inside" or "called by your hosts". The `intruders` come first. Any other source needs an
+    alert that is neither of a `routine` signature nor a call from home, since a busy name server is no attacker.
     """
     during = pl.col("time").dt.epoch("us").is_between(site.edges[start], site.edges[end], closed="left")
     alerts = site.charged.filter(during, ~pl.col("muted"), pl.col("peer").is_not_null())
+    repeats, from_home = pl.col("count").cast(pl.Int64), pl.col("client").fill_null(pl.col("at_source"))
     by_signature = alerts.group_by("peer", "signature").agg(
-        alerts=pl.col("count").cast(pl.Int64).sum(), last_seen=pl.col("time").max(), called=IS_CALL.any()
+        alerts=repeats.sum(),
+        received=(repeats * ~from_home).sum(),
+        last_seen=pl.col("time").max(),
+        called=IS_CALL.any(),
     )
-    pairs = by_signature.collect(engine="streaming").with_columns(
-        hostile=pl.col("alerts") * ~pl.col("signature").is_in(routine), intruder=pl.col("peer").is_in(intruders)
-    )
+    pairs = by_signature.collect(engine="streaming").with_columns(intruder=pl.col("peer").is_in(intruders))
+    counted = pl.when("intruder").then("alerts").otherwise("received")
+    pairs = pairs.with_columns(hostile=counted * ~pl.col("signature").is_in(routine))
     sums = pl.col("intruder").any(), pl.col("hostile", "alerts").sum()
     peers = pairs.group_by("peer").agg(*sums)
     peers = peers.with_columns(keys_of(peers["peer"]))
-    is_group = overlaps(peers["key"].fill_null(LAST_IPV4 + 1).to_numpy(), NOT_A_HOST)
+    is_nobody = overlaps(peers["key"].fill_null(LAST_IPV4 + 1).to_numpy(), [*NOT_A_HOST, LOOPBACK])
     # A name, or a private IPv6 address, has no key and stands alone.
-    peers = peers.filter(~is_group).with_columns(
+    peers = peers.filter(~is_nobody).with_columns(
         name=pl.when(pl.col("key").is_null()).then(pl.col("peer").cast(pl.String))
     )
-    sources = peers.group_by("key", "name").agg(*sums)
+    sources = peers.group_by("key", "name").agg(*sums).filter(pl.col("intruder") | (pl.col("hostile") > 0))
     order = ["intruder", "hostile", "alerts", "key", "name"]
     leading = sources.top_k(most, by=order).sort(order, descending=True)
     members = peers.join(leading.with_row_index("rank"), on=["key", "name"], nulls_equal=True).select(

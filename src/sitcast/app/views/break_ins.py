@@ -22,7 +22,7 @@ def break_ins(site: Assessment, warnings: Iterable[dict[str, Any]], since: int =
     Gaps before `since`, in microseconds since 1970, are no blind spots.
     """
     real = (each for each in warnings if each["kind"] == "intrusion" and each.get("verdict") in (None, "confirmed"))
-    intrusions = sorted(real, key=lambda each: (each["resolved"] is not None, each["opened"]))
+    intrusions = sorted(real, key=by_urgency)
     can_see, blind_spots = _sight(site, since)
     answer = "no sign" if can_see else "cannot tell"
     if intrusions:
@@ -34,6 +34,11 @@ def break_ins(site: Assessment, warnings: Iterable[dict[str, Any]], since: int =
         ],
         "blind_spots": blind_spots,
     }
+
+
+def by_urgency(intrusion: dict[str, Any]) -> tuple[bool, bool, str]:
+    """Open ones first, then severe ones, then the earliest."""
+    return intrusion["resolved"] is not None, intrusion["level"] != "severe", intrusion["opened"]
 
 
 def _sight(site: Assessment, since: int) -> tuple[bool, list[str]]:
@@ -55,8 +60,11 @@ def _sight(site: Assessment, since: int) -> tuple[bool, list[str]]:
         spots.append("malware calling out, if the sensor sees only inbound traffic, as its alerts suggest")
     if not has_logins:
         spots.append("stolen passwords and what is done on a host, since no log has successful logins")
-    if outages := [gap for gap in site.coverage.outages if gap.end is None or gap.end > since]:
-        spots.append(f"whatever happened during {count(len(outages), 'gap')} in the record")
+    if gaps := [gap for gap in site.coverage.outages if gap.end is not None and gap.end > since]:
+        spots.append(f"whatever happened during {count(len(gaps), 'gap')} in the record")
+    if stopped := [gap.sensor for gap in site.coverage.outages if gap.end is None]:
+        sensors = stopped[0] if len(stopped) == 1 else count(len(stopped), "sensor")
+        spots.append(f"whatever happened since {sensors} stopped writing")
     if site.site.mutes:
         spots.append("anything in muted alerts")
     return bool(network.height) or has_logins, [*spots, "attacks that no rule detects"]

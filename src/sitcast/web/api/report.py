@@ -18,7 +18,7 @@ def report(
     since: Annotated[str | None, Query(description="A length such as 7d, or a time. Default: everything.")] = None,
     form: Annotated[Literal["json", "html"], Query(alias="format")] = "json",
 ) -> Any:
-    """The findings of `sitcast report --json`, or their page as a download."""
+    """The findings of `sitcast report --json`, or the HTML report as a download."""
     found = site_report(service, view, since)
     if form == "json":
         return found

@@ -60,12 +60,12 @@ def present(visit: Visited) -> Response:
         return visit.csv("now", _table(history, ahead))
     found: dict[str, Any] = {"now": visit.view.now, "outlook": outlook, "data": visit.data(visit.logs())}
     found["track_record"] = track_record(situation)
-    warnings = visit.warnings(limit=100)
+    warnings, first = visit.warnings(limit=100), first_answer(visit)
     return visit.page(
         "now.html",
         **found,
-        first=first_answer(visit),
-        answers=answers(found),
+        first=first,
+        answers=answers(found, [each for each in first["intrusions"] if not each["resolved"]]),
         weekly=weekly,
         figure=history_figure(history, "risk", ahead, found["now"]["levels"], warnings, height=290),
         open_warnings=sorted(visit.open_warnings, key=_urgency, reverse=True),
