@@ -42,6 +42,7 @@ SUDO = 5402, 3, "Successful sudo to ROOT executed.", "syslog sudo", "Privilege E
 CHANGED_FILE = 550, 7, "Integrity checksum changed.", "ossec syscheck syscheck_entry_modified syscheck_file", "Impact"
 NEW_FILE = 554, 5, "File added to the system.", "ossec syscheck syscheck_entry_added syscheck_file"
 PAM_FAILURE = 5503, 5, "PAM: User login failed.", "pam sshd authentication_failed"
+WEB_ATTACK = 31106, 6, "A web attack returned code 200 (success).", "web accesslog attack", "Initial Access"
 ROOTCHECK = 510, 7, "Host-based anomaly detection event (rootcheck).", "ossec rootcheck"
 
 BREAK_INS = {
@@ -138,15 +139,7 @@ BREAK_INS = {
         wazuh(0.5, *CHANGED_FILE),
     ],
     "a new file after a web attack": [
-        wazuh(
-            1,
-            31106,
-            6,
-            "A web attack returned code 200 (success).",
-            "web accesslog attack",
-            "Initial Access",
-            srcip="FAR",
-        ),
+        wazuh(1, *WEB_ATTACK, srcip="FAR"),
         wazuh(1.2, *NEW_FILE),
         wazuh(
             3,
@@ -398,15 +391,7 @@ INNOCENT = {
         ),
     ],
     "web attacks answered with 200": [
-        wazuh(
-            1,
-            31106,
-            6,
-            "A web attack returned code 200 (success).",
-            "web accesslog attack",
-            "Initial Access",
-            srcip="FAR",
-        ),
+        wazuh(1, *WEB_ATTACK, srcip="FAR"),
         wazuh(
             2,
             31168,
