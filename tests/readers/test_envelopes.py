@@ -120,6 +120,23 @@ def test_a_program_and_its_message_in_columns(tmp_path):
     assert alerts(read(tmp_path, table)).select("time", "host", "source").rows() == [(FIRST, "web1", ATTACKER)]
 
 
+def test_a_table_of_lines_needs_no_column_of_times(tmp_path):
+    assert column(read(tmp_path, ["id,raw", f'1,"{bsd(failed())}"']), "time") == [FIRST]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        *("web1 sshd[7] <Info>: ", "web1 sshd ", "web1 sshd[7] ", "web1 sshd[7]:", "web1 sshd:", "web1 : ", "web1 "),
+        *("web1  sshd[7]:  ", "relay Forwarded from web1: sshd[7]: ", "web1 74acb9,UAP-6.5+1: sshd[7]: "),
+        *("relay 1 2026-03-02T10:00:00Z web1 sshd 7 - - ", "relay <38>1 2026-03-02T10:00:00Z web1 sshd 7 - - "),
+    ],
+)
+def test_loose_headers(header, tmp_path):
+    found = alerts(read(tmp_path, [f"Mar  2 10:00:00 {header}{failed()}"]))
+    assert found.select("time", "host", "source").rows() == [(FIRST, "web1", ATTACKER)]
+
+
 def test_a_time_with_a_zone_beats_one_without(tmp_path):
     line = f"2026-03-02T10:00:03Z relay app: {bsd(failed(), FIRST + timedelta(hours=9))}"
     assert column(read(tmp_path, [line], zone="America/Chicago"), "time") == [FIRST]

@@ -42,10 +42,10 @@ def unknown_text(head: bytes) -> str | None:
     text = [line.strip() for line in head[:_JUDGED].decode("utf-8-sig", errors="replace").splitlines() if line.strip()]
     if not text or head.startswith(b"PAR1") or re.match(r"\{|\[\s*(?:\{|$)", text[0]):
         return None
-    # A header has no time of day, and as many separators as the row below it.
-    for header, row in pairwise([*text[:10], text[min(9, len(text) - 1)]]):
+    # A header has no time of day or long text, and as many separators as the row below it.
+    for header, row in pairwise(text[:10] if len(text) > 1 else text * 2):
         is_split = any(0 < header.count(mark) == row.count(mark) for mark in ",;\t|")
-        if is_split and not re.search(r"[0-9]:[0-9]{2}|[0-9]{5}", header):
+        if is_split and not re.search(r"[0-9]:[0-9]{2}|[0-9]{5}|[^,;\t|]{50}", header):
             return None
     events = pl.DataFrame({"text": text}).select(unread.suspicious(pl.col("text"), pl.lit(None)).count()).item()
     what = f"{UNKNOWN_TEXT}, {LIKE_EVENTS}" if events >= max(3, _EVENT_SHARE * len(text)) else UNKNOWN_TEXT

@@ -12,7 +12,8 @@ from sitcast.readers.records import Context, divide, label
 _SOURCE = {"tag": "SYSLOG_IDENTIFIER", "command": "_COMM", "pid": "_PID", "tag_pid": "SYSLOG_PID"}
 _OWN = _SOURCE | {"stamp": "__REALTIME_TIMESTAMP", "machine": "_HOSTNAME", "message": "MESSAGE"}
 # Vector renames the message and the host, and Fluent Bit the time.
-_RENAMED = {"host": "host", "text_of_vector": "message", "date": "date", "at": "timestamp", "indexed": "@timestamp"}
+_RENAMED = {"host": "host", "stripped_host": "HOSTNAME", "text_of_vector": "message"}
+_RENAMED |= {"date": "date", "at": "timestamp", "indexed": "@timestamp"}
 _FIELDS, _SHIPPED_FIELDS = JsonFields(_OWN), JsonFields(_OWN | _RENAMED)
 _BYTES = r"^\[(?:[0-9]{1,3}, ?)*[0-9]{1,3}\]$"
 _LEFT_OUT = "the journal left out this long message; export it with journalctl -o json --all"
@@ -39,7 +40,7 @@ def _shipped(lines: pl.DataFrame) -> pl.DataFrame:
         "row",
         *_SOURCE,
         stamp=pl.coalesce("stamp", "date", "at", "indexed"),
-        machine=pl.coalesce("machine", "host"),
+        machine=pl.coalesce("machine", "stripped_host", "host"),
         message=pl.coalesce("message", "text_of_vector"),
         problem=pl.when("left_out").then(label(_LEFT_OUT)),
     )

@@ -13,28 +13,31 @@ from sitcast.readers.records import Context, claim, divide, label
 
 _TEXT = pl.col("text")
 _STAMP = _TEXT.str.extract(f"^(?:{marks.SYSLOG_TIME})", 0)
-_RFC_5424 = r"^(<[0-9]+>)1 (?:-|([^ ]+)) ([^ ]+) ([^ ]+) ([^ ]+) [^ ]+ (?:-|(?:\[(?:[^\]\\]|\\.)*\])+) ?\x{FEFF}?"
+_RFC_5424 = r"^(?:<[0-9]+>)?1 (?:-|([^ ]+)) ([^ ]+) ([^ ]+) ([^ ]+) [^ ]+ (?:-|(?:\[(?:[^\]\\]|\\.)*\])+) ?\x{FEFF}?"
 # Other headers, each with the same in the usual layout.
 _REWRITES = {
     r"^[0-9]{2,5} <": "<",  # the length that frames a message over TCP
-    _RFC_5424: "${1}${2} ${3} ${4}[${5}]: ",
+    _RFC_5424: "<6>${1} ${2} ${3}[${4}]: ",
     rf"^{marks.PROXMOX}": "${2} ${3} - kernel: ${1} ",
     rf"^{marks.DROPBEAR_CONSOLE}": "${2} - dropbear[${1}]: ",
     rf"^{marks.JOURNAL_NOTICE}": "<6>- -- ",
+    "^@cee:": "<6>- @cee:",
 }
 _WORD = r"[A-Za-z0-9_<-](?:[A-Za-z0-9_.:<>@/-]*[A-Za-z0-9_>])?"
 _TAG = r"[A-Za-z0-9_/(-][A-Za-z0-9_.,+@/()-]*"
 # The words after the time, up to the tag if there is one. They seldom change, so each spelling is examined once.
-_NAMES = rf"^[ \t]*(?:(?:{_WORD}[ \t]+){{0,4}}?{_TAG}(?:\[|: |:$|\t\[)|(?:{_WORD}[ \t]+){{1,4}})"
+_TAGGED = rf"{_TAG}(?:\[|: |:$|:\{{)|{marks.PROGRAM}[: \t]"
+_NAMES = rf"^[ \t]*(?:(?:{_WORD}[ \t]+){{0,4}}?(?:{_TAGGED})|(?:{_WORD}[ \t]+){{1,4}})"
+_BEFORE_CEF = rf"^(?:[^ :]+ +){{1,6}}({marks.CEF})"
 _PROCESS = r"^[^ \]]*\](?: <[A-Z][a-z]+>)?:? ?"
-_FACILITY = re.compile(marks.FACILITY)
+_FACILITY = re.compile(f"{marks.FACILITY}|(?i:debug|info|informational|notice|warn|warning|error|critical)")
 # Words that start a message in a line that names no host.
-_NO_HOST = re.compile(r"(?i:last|debug|info|notice|warn(?:ing)?|error)|[0-9]{4}-[0-9]{2}-[0-9]{2}.*|[0-9]+")
+_NO_HOST = re.compile(r"last|Forwarded|Message|[0-9]{4}-[0-9]{2}-[0-9]{2}.*|[0-9]+")
 _COMMON = (
     rf"^(?<header>{stamps.STAMP} (?<machine>[A-Za-z0-9][A-Za-z0-9._-]*) "
-    r"(?<program>[A-Za-z/][A-Za-z0-9_./()-]*)(?:\[(?<session>[0-9]+)\])?: ?)"
+    r"(?<program>[A-Za-z/][A-Za-z0-9_./()-]*)(?:\[(?<session>[0-9]+)\])?: *)"
 )
-_NO_COMMON_HOST = re.compile(f"[A-Z]{{3,4}}|{_NO_HOST.pattern}|{marks.FACILITY}")  # capitals may name a zone
+_NO_COMMON_HOST = re.compile(f"[A-Z]{{3,4}}|{_NO_HOST.pattern}|{_FACILITY.pattern}")  # capitals may name a zone
 _OUTPUT = pl.when("yearless").then(label("syslog")).otherwise(label("syslog-rfc3339"))
 _NAMES_SCHEMA = pl.Schema({"machine": pl.Categorical(), "program": pl.Categorical(), "length": pl.UInt32()})
 
@@ -73,10 +76,11 @@ def _with_any_header(lines: pl.DataFrame) -> pl.DataFrame:
     frame = frame.with_columns(per_distinct(names, _read_names)).with_columns(_TEXT.str.slice("length"))
     process = pl.when(_TEXT.str.starts_with("["), names.str.ends_with("["))
     frame = frame.with_columns(process=process.then(_TEXT.str.extract(_PROCESS, 0)))
+    text = _TEXT.str.slice(pl.col("process").str.len_bytes().fill_null(0)).str.strip_chars_start(" :\t")
     return envelopes.messages(
         frame.with_columns(stamps.from_text(frame["stamp"].str.strip_chars_end(": \t"))),
         "syslog",
-        message=_TEXT.str.slice(pl.col("process").str.len_bytes().fill_null(0)),
+        message=pl.when(pl.col("program").is_null()).then(text.str.replace(_BEFORE_CEF, "$1")).otherwise(text),
         session=pl.col("process").str.strip_chars("[]: -").replace("", None),
         output=_OUTPUT,
     )
@@ -89,8 +93,10 @@ def _read_names(distinct: pl.Series) -> pl.DataFrame:
 @lru_cache(maxsize=1 << 14)
 def _names(text: str) -> tuple[str | None, str | None, int]:
     """The host, the program, and how many characters of the text belong to the header."""
+    text = text.removesuffix("{")
     words = list(re.finditer(r"(<[^ >]*>|[^ \t\[]+)[ \t]*", text))
-    tag = words.pop() if text.endswith(("[", ":", ": ")) else None
+    is_tagged = text.endswith(("[", ":", ": ")) or (words and re.fullmatch(marks.PROGRAM, words[-1][1]))
+    tag = words.pop() if is_tagged else None
     host, length = None, 0
     for word in words:
         name = word[1]

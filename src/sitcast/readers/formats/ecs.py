@@ -28,6 +28,7 @@ PATHS = {
     "target_port": "destination.port",
     "protocol": "network.transport",
     "machine": "host.name",
+    "hostname": "host.hostname",
     "id": "rule.id",
     "name": "rule.name",
     "description": "rule.description",
@@ -95,6 +96,7 @@ def parse(lines: pl.DataFrame, context: Context) -> Parsed:
         # Where an alert has both ends of a packet, "host" is only the sensor.
         host=pl.when(pl.col("target").is_null(), ids.is_null()).then("machine"),
     )
+    records = records.with_columns(machine=pl.coalesce("hostname", "machine"))
     with_text, records = divide(records, ~pl.col("alert") & pl.col("message").is_not_null())
     return claim(lines, records, *_held_logs(with_text)) if with_text.height else claim(lines, records)
 

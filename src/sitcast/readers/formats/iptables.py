@@ -10,7 +10,7 @@ from sitcast.readers.records import Read, divide, label
 _MESSAGE = pl.col("message")
 # Under a tag that is not the kernel's, a client's text could imitate a packet. So the prefix may hold no address and no
 # request, and the packet's fields must run to the end of the message.
-_PREFIX = r'(?:\[[^ \]]+\] ?DESCR="[^"]*" |[^"<>=/]{0,100})'
+_PREFIX = r'(?:\[[^ \]]+\] ?DESCR="[^"]*" |[^"<>=/]*)'
 _FIELDS = r'(?: +(?:\[?[A-Z]+(?:[=:][^ "]*)?|\([0-9A-F]*\)|\]))*'
 MARK = rf"^{_PREFIX}(?:IN|OUT)=[^ ]*{_FIELDS} SRC=[0-9a-fA-F:.]+ DST=[0-9a-fA-F:.]+{_FIELDS}$"
 _CLIENTS_TEXT = r"(?i)\b(?:user|login|log in|auth|query|get|post|helo)|[0-9]+(?:\.[0-9]+){3}"

@@ -38,23 +38,29 @@ DROPBEAR_CONSOLE = r"\[([0-9]+)\] ([A-Z][a-z]{2} [0-9]{2} [0-9:]{8}) "
 JOURNAL_NOTICE = "-- (?:Boot|Reboot|Logs begin|Journal begins|No entries)"
 CEF = r"CEF: ?[0-9]\|"
 _PAYLOAD = rf'{CEF}|(?:@cee: ?)?\{{"timestamp"|\[[0-9]+:[0-9]+:[0-9]+\] '
-_PROGRAM = r"(?:sshd(?:-session|-auth)?|dropbear|kernel|filterlog|snort|suricata|ossec|sudo|su|fail2ban[.a-z-]*)"
+PROGRAM = r"(?:sshd(?:-session|-auth)?|dropbear|kernel|filterlog|snort|suricata|ossec|sudo|su|fail2ban[.a-z-]*)"
 _HOST = "[A-Za-z0-9][A-Za-z0-9._-]*"
 TAGGED = rf"^(?:{_HOST} )?[A-Za-z0-9._/-]+\[[0-9]+\]: "
 # A header that has lost its time to an export or a relay. Many messages start with a word and a colon, so the program
 # or what follows must be one that is known.
 TAG_ONLY = (
-    rf"^(?:{_HOST} )?(?:{_PROGRAM}(?:\[[0-9]+\])?: |[A-Za-z0-9._-]+(?:\[[0-9]+\])?: (?:{_PAYLOAD}))"
+    rf"^(?:{_HOST} )?(?:{PROGRAM}(?:\[[0-9]+\])?: |[A-Za-z0-9._-]+(?:\[[0-9]+\])?: (?:{_PAYLOAD}))"
     rf"|^{_HOST} {CEF}"
+)
+_RFC_5424 = rf"{_PRIORITY}1 |1 {_DAY}T[^ ]+ [^ ]+ [^ ]+ [^ ]+ [^ ]+ [-\[]"  # a relay may take the priority off
+_UNTAGGED = (
+    rf"(?:[a-z]+:)?(?:{_PAYLOAD})|(?:Failed|Accepted) [a-z/-]+ for |Invalid user "
+    r"|[0-9]+,[0-9]*,[^,]*,[^,]*,[^,]+,match,"
 )
 _AFTER_TIME = (
     r"(?:[^ \t,;]+[ \t]+)?(?:[^ \t,;]+: |last message repeated |-- MARK)"
-    rf"|(?:[^ \t,;]+[ \t]+){{0,7}}(?:[^ \t,;]+\[[0-9]+\]: |{_PROGRAM}: |{FACILITY}|{_PAYLOAD})"
-    r"|[^,;]{0,200}IN=[^ ]* .*SRC="
+    rf"|(?:[^ \t;]*[^ \t,;][ \t]+){{0,7}}(?:[^ \t,;]+\[[0-9]+\][: ]|{PROGRAM}[: ]|{FACILITY}|{_UNTAGGED}|{_RFC_5424})"
+    r"|[A-Za-z]+\tfilterlog\t"
+    r"|[^,;=]*(?:=\x22[^\x22]*\x22 )?IN=[^ ]* (?:[A-Z]+=[^ ]* +)*SRC="
 )
 SYSLOG = (
-    rf"^(?:(?:{SYSLOG_TIME})[ \t]*(?:{_AFTER_TIME})|(?:[0-9]{{2,5}} )?{_PRIORITY}1 "
-    rf"|{PROXMOX}|{DROPBEAR_CONSOLE}|{JOURNAL_NOTICE})"
+    rf"^(?:(?:{SYSLOG_TIME})[ \t]*(?:{_AFTER_TIME})|(?:[0-9]{{2,5}} )?(?:{_RFC_5424})"
+    rf"|{PROXMOX}|{DROPBEAR_CONSOLE}|{JOURNAL_NOTICE}|@cee:)"
 )
 
 _CONTAINER_NAME = r"(?:[A-Za-z0-9][A-Za-z0-9_.-]* +\| |\[pod/[^ \]]+\] )"
@@ -64,5 +70,5 @@ CONTAINER_PREFIX = rf"^(?:{_CONTAINER_NAME}?(?:{_CONTAINER_TIME})|{_CONTAINER_NA
 CONTAINER_TEXT = (
     rf"^(?:{ISO_TIME} std(?:out|err) [FP]|{_DAY}T[0-9:]{{8}}\.[0-9]{{7,9}}{_ZONE} "
     rf"|{_DAY} [0-9:]{{8}}\.[0-9]{{9}}  [A-Z]"
-    rf"|{_CONTAINER_NAME}[^|]*[0-9]:[0-9]{{2}}:[0-9]{{2}}(?:[^|]|[^ ]\|)*$)"
+    rf"|{_CONTAINER_NAME}(?:\{{\x22|[^|:]*[0-9]:[0-9]{{2}}:[0-9]{{2}})(?:[^|]|[^ ]\|)*$)"
 )

@@ -58,7 +58,8 @@ PROGRAMS = (
 _ANY_PROGRAM = "|".join(f"(?:{program.mark})" for program in PROGRAMS if program.mark)
 # Inside an envelope, syslog's header may also lack its time.
 _NESTED = (*FORMATS, Format("syslog", (marks.TAG_ONLY,), envelope=True))
-_PREFIX = r"^(?:@cee: *|\[ID [0-9]+ [a-z0-9.]+\] |message repeated [1-9][0-9]{0,5} times: \[ ?)"
+_FORWARDED = "(?:Message f|F)orwarded from ([^ ]+): "
+_PREFIX = rf"^(?:@cee: *|{_FORWARDED}|\[ID [0-9]+ [a-z0-9.]+\] |message repeated [1-9][0-9]{{0,5}} times: \[ ?)"
 _ANY_LINE = "|".join(f"(?:{mark})" for mark in dict.fromkeys([_PREFIX, *(known.marks[0] for known in _NESTED)]))
 _FOLLOWING = [known for known in FORMATS if known.follows]
 _STARTS_RECORD = "|".join(known.marks[0] for known in _FOLLOWING)
@@ -92,7 +93,7 @@ def parse(messages: pl.DataFrame, context: Context, depth: int = 1) -> Parsed:
 def _without_prefixes(messages: pl.DataFrame) -> pl.DataFrame:
     """Takes off `@cee:` and Solaris's message id. "message repeated 3 times: [ text]" is the text, 3 times."""
     times = _MESSAGE.str.extract(r"^message repeated ([1-9][0-9]{0,5}) times: \[.*\]$").cast(pl.UInt32)
-    text = _MESSAGE.str.replace(_PREFIX, "")
+    text = _MESSAGE.str.replace(f"^{_FORWARDED}", "$1 ").str.replace(_PREFIX, "")
     folded = text.str.strip_suffix("]").str.strip_chars_end()
     return messages.with_columns(count=times.fill_null(1), message=pl.when(times > 0).then(folded).otherwise(text))
 

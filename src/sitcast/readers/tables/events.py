@@ -1,7 +1,7 @@
 """Any CSV, JSON Lines or Parquet table of events, read by its column names."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import IO
 
@@ -9,10 +9,9 @@ import polars as pl
 
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
-from sitcast.readers import blocks, fields
-from sitcast.readers.batch import REJECTS_SHOWN, ROW_SCHEMA, Batch, Counts, ParserState, minutes_of
+from sitcast.readers import fields
+from sitcast.readers.batch import REJECTS_SHOWN, ROW_SCHEMA, Batch, Counts, minutes_of
 from sitcast.readers.blocks import EARLIEST, LATEST
-from sitcast.readers.lines import Lines
 from sitcast.readers.tables.dates import DateStyle, in_stated_zones, instants
 from sitcast.readers.tables.event_columns import ColumnMap, known_names, map_columns
 from sitcast.readers.tables.event_names import USUAL
@@ -34,12 +33,17 @@ def read_event_table(path: str, stream: IO[bytes], source: Source) -> Iterator[B
 
     Raises NotAnEventTable before the first batch, and SitcastError for a table that needs a flag to be read rightly.
     """
+    table = None
     try:
         table = open_table(stream, known_names(source.columns))
         mapping, sample = map_columns(table, source.columns, path)
     except NotATable as error:
-        raise NotAnEventTable(str(error)) from None
-    logs = _exported_logs(table, mapping, source)
+        if not (table and (logs := _exported_logs(table, source))):
+            raise NotAnEventTable(str(error)) from None
+        # With no column of times, the lines must have their own.
+        yield from table.map(lambda rows: logs.read(rows, None, source, "table"), table.first(logs.names))
+        return
+    logs = _exported_logs(table, source)
     if not (mapping.describes_alerts or logs or mapping.format != "table"):
         raise NotAnEventTable(_no_alert_columns(table))
     reader = _Reader(path, source, mapping, _date_style(sample, mapping, path, source))
@@ -57,7 +61,7 @@ def _no_alert_columns(table: Table) -> str:
     return f"no column names a signature or an address (--column signature=NAME does), among {listed(table.names)}"
 
 
-def _exported_logs(table: Table, mapping: ColumnMap, source: Source) -> LogColumns | None:
+def _exported_logs(table: Table, source: Source) -> LogColumns | None:
     """An export whose columns leave the signature in the original lines is read from those."""
     columns = log_columns(table.names)
     if not columns or source.columns or named(table.names, USUAL["signature"]):
@@ -127,21 +131,7 @@ class _Reader:
 
     def log_lines(self, columns: LogColumns, rows: pl.DataFrame) -> Batch:
         times = self._times(self.mapping.time.written(rows), rows)
-        frame = pl.DataFrame(
-            {"line": rows[LINE].cast(pl.UInt32), "text": columns.as_syslog(rows, times), "time": times}
-        )
-        # Exports come newest first, and a login is only understood after the failures before it.
-        frame = frame.filter(rows[PROBLEM].is_null()).reverse().sort("time", maintain_order=True).drop("time")
-        batch = blocks.read_block(Lines(frame, 0), self.source, ParserState(line=0, context={"usual": "syslog"}))
-        damaged = rows.select(LINE, PROBLEM).drop_nulls()
-        counts = replace(
-            batch.counts,
-            rejected=batch.counts.rejected + len(damaged),
-            formats=(self.mapping.format,),
-            rejects=tuple(sorted([*damaged.head(REJECTS_SHOWN).rows(), *batch.counts.rejects])[:REJECTS_SHOWN]),
-            year=None,
-        )
-        return Batch(batch.rows, batch.minutes, counts)
+        return columns.read(rows, times, self.source, self.mapping.format)
 
     def _times(self, when: pl.Series, rows: pl.DataFrame) -> pl.Series:
         return instants(in_stated_zones(self.style.read(when), self.mapping.time.zones(rows)), self.source.zone)

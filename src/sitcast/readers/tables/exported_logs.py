@@ -1,12 +1,18 @@
 """A table whose rows hold a log's lines, or a program and its message, is an envelope around that log."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
 
-from sitcast.readers import envelopes, formats
+from sitcast.core.alerts import TIME
+from sitcast.core.reading import Source
+from sitcast.readers import blocks, envelopes, formats
+from sitcast.readers.batch import REJECTS_SHOWN, Batch, ParserState
 from sitcast.readers.formats import marks
+from sitcast.readers.lines import Lines
 from sitcast.readers.tables.names import keys, named
+from sitcast.readers.tables.table import LINE, PROBLEM
 
 MESSAGE = keys("_raw event.original full_log raw rawmsg raw_message syslog_message message msg log line body")
 MACHINE = keys("_hostname hostname host.name host.hostname host computer fromhost source")
@@ -25,7 +31,23 @@ class LogColumns(NamedTuple):
     def names(self) -> list[str]:
         return [name for name in self if name]
 
-    def as_syslog(self, rows: pl.DataFrame, times: pl.Series) -> pl.Series:
+    def read(self, rows: pl.DataFrame, times: pl.Series | None, source: Source, format: str) -> Batch:
+        times = pl.repeat(None, len(rows), dtype=TIME, eager=True) if times is None else times
+        frame = pl.DataFrame({"line": rows[LINE].cast(pl.UInt32), "text": self._as_syslog(rows, times), "time": times})
+        frame = frame.filter(rows[PROBLEM].is_null())
+        if times.count():  # exports come newest first, and a login is only understood after the failures before it
+            frame = frame.reverse().sort("time", maintain_order=True)
+        batch = blocks.read_block(Lines(frame.drop("time"), 0), source, ParserState(0, {"usual": "syslog"}))
+        damaged = rows.select(LINE, PROBLEM).drop_nulls()
+        counts = replace(
+            batch.counts,
+            rejected=batch.counts.rejected + len(damaged),
+            formats=(format,),
+            rejects=tuple(sorted([*damaged.head(REJECTS_SHOWN).rows(), *batch.counts.rejects])[:REJECTS_SHOWN]),
+        )
+        return Batch(batch.rows, batch.minutes, counts)
+
+    def _as_syslog(self, rows: pl.DataFrame, times: pl.Series) -> pl.Series:
         """Each row as a line of RFC 5424, which has a place for each of these columns."""
 
         def word(name: str | None) -> pl.Expr:
@@ -42,7 +64,7 @@ class LogColumns(NamedTuple):
         rows = rows.head(_ROWS_JUDGED).drop_nulls(self.message)
         if rows.is_empty():
             return False
-        lines = self.as_syslog(rows, pl.repeat(0, len(rows), eager=True).cast(pl.Datetime("us", "UTC")))
+        lines = self._as_syslog(rows, pl.repeat(0, len(rows), eager=True).cast(TIME))
         parts = formats.parse(lines.to_frame("text").with_row_index("row"), {"usual": "syslog"}).parts
         known = sum(part.height for part in parts if {"alert", "step"} & set(part.columns))
         if has_addresses:
