@@ -42,7 +42,7 @@ class JsonFields:
     def _absent_keys(self, lines: pl.Series) -> frozenset[str]:
         """Each key that is decoded costs time on every line, so one search first shows which of them never occur."""
         sample = "".join(lines.gather_every(len(lines) // _SAMPLE + 1))
-        absent = set()
+        absent: set[str] = set()
         for route in chain.from_iterable(self._routes.values()):
             # A writer may escape other letters.
             plain = (key for key in map(_name, route) if _PLAIN_KEY.fullmatch(key))

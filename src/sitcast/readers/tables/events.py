@@ -41,7 +41,7 @@ def read_event_table(path: str, stream: IO[bytes], source: Source) -> Iterator[B
         if not (table and (logs := _exported_logs(table, source))):
             raise NotAnEventTable(str(error)) from None
         # With no column of times, the lines must have their own.
-        yield from table.map(lambda rows: logs.read(rows, None, source, "table"), table.first(logs.names))
+        yield from table.map(partial(logs.read, times=None, source=source, format="table"), table.first(logs.names))
         return
     logs = _exported_logs(table, source)
     if not (mapping.describes_alerts or logs or mapping.format != "table"):
