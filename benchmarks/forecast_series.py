@@ -12,7 +12,6 @@ import polars as pl
 
 from benchmarks.markdown import print_rows
 
-SET_ASIDE = ("blacklist", "hhs", "loghub")  # sources not looked at while `auto` was designed
 PEER = "chronos-2"
 SHARES = {"Under q0.9": "pit90", "Under q0.99": "pit99"}
 
@@ -40,11 +39,9 @@ def main() -> None:
     ]
     print_rows(["Forecaster", "Body", "Tail", *SHARES], table, ["---"] + ["--:"] * 4)
 
-    aside = pl.col("file").str.split("_").list.first().is_in(SET_ASIDE)
-    parts = {name + " †" * name.startswith(SET_ASIDE): pl.col("file") == name for name in sorted(set(ours["file"]))}
     table = []
-    for name, chosen in {**parts, "**Sources set aside (†)**": aside, "**Other sources**": ~aside}.items():
-        scores = {row["model"]: row for row in score.summary(rows.filter(chosen)).to_dicts()}
+    for name in sorted(set(ours["file"])):
+        scores = {row["model"]: row for row in score.summary(rows.filter(file=name)).to_dicts()}
         own, peer = scores[options.model], scores[PEER]
         table.append([name, *(f"{row[part]:.3f}" for part in ("body", "tail") for row in (own, peer)), *shares(own)])
     print_rows(["File", "Body", "Chronos-2", "Tail", "Chronos-2", *SHARES], table, ["---"] + ["--:"] * 6)

@@ -153,4 +153,7 @@ def train(plan: Plan, workers: int, device: str, start: Path | None = None) -> d
             print(f"{update:6} updates, {pool.added:11,} examples, {seconds:4.0f} s: loss {running / 1000:.4f}")
             running.zero_()
     groups.close()
-    return {name: weight.detach().cpu().numpy().astype(np.float16) for name, weight in weights.items()}
+    trained = {name: weight.detach().cpu() for name, weight in weights.items()}
+    if start:  # a short run's noise cancels in part when it is averaged with where it began
+        trained = {name: (trained[name] + before) / 2 for name, before in stored_weights(start).items()}
+    return {name: weight.numpy().astype(np.float16) for name, weight in trained.items()}

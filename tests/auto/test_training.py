@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sitcast.models.auto.network import KNOTS, forward, shipped_weights
+from sitcast.models.auto.network import KNOTS, WEIGHTS, forward, shipped_weights
 from training.examples import STEPS, examples
 from training.shapes import Draw
 from training.simulator import simulate
@@ -38,3 +38,12 @@ def test_the_command_trains_weights_of_the_shipped_shape_on_a_cpu(tmp_path):
     with np.load(tmp_path / "w.npz") as trained:
         assert {name: trained[name].shape for name in trained} == {n: w.shape for n, w in shipped_weights().items()}
         assert trained["median"].any()  # it starts at zero
+
+
+@pytest.mark.skipif(not find_spec("torch"), reason="training needs PyTorch")
+def test_fine_tuning_stays_near_the_weights_that_it_starts_from():
+    from training.fit import Plan, train
+
+    tuned = train(Plan(updates=2, batch=32, fresh=0.01, pool=4000, warm_up=1), 0, "cpu", WEIGHTS)
+    moves = [np.abs(tuned[name] - weight).max() for name, weight in shipped_weights().items()]
+    assert 0 < max(moves) < 0.05
