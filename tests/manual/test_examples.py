@@ -14,22 +14,22 @@ import sitcast
 from sitcast.app.settings import load_settings
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+GUIDES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These reach other machines, and have tests of their own against local servers.
 ELSEWHERE = ("--cluster", "notify-test", "0.0.0.0")
 SSH_FAILURE = "2026-09-16T10:00:00+00:00 web1 sshd[1]: Failed password for root from 192.0.2.1 port 4022 ssh2\n"
 
 
-def blocks(page, language):
-    return re.findall(rf"```(?:{language})\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+def blocks(guide, language):
+    return re.findall(rf"```(?:{language})\n(.*?)```", guide.read_text("utf-8"), re.DOTALL)
 
 
 def commands():
-    for page in PAGES:
-        for line in "".join(blocks(page, "sh|console")).splitlines():
+    for guide in GUIDES:
+        for line in "".join(blocks(guide, "sh|console")).splitlines():
             line = line.removeprefix("$ ").split("  #")[0].strip()
             if line.startswith("sitcast ") and not any(word in line for word in ELSEWHERE):
-                yield pytest.param(line, id=f"{page.stem}: {line}")
+                yield pytest.param(line, id=f"{guide.stem}: {line}")
 
 
 @pytest.fixture(scope="module")
@@ -71,29 +71,29 @@ def test_a_command_runs(line):
             server.terminate()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.stem)
-def test_a_pages_python_runs(page):
+@pytest.mark.parametrize("guide", [guide for guide in GUIDES if blocks(guide, "python")], ids=lambda guide: guide.stem)
+def test_a_guides_python_runs(guide):
     # A block that imports nothing is a fragment of sitcast's own source.
-    program = "\n".join(block for block in blocks(page, "python") if "import " in block).replace("/var/log", "log")
+    program = "\n".join(block for block in blocks(guide, "python") if "import " in block).replace("/var/log", "log")
     prelude = "import polars\nframe = polars.read_csv('risk.csv', try_parse_dates=True)\n"
     run = subprocess.run([sys.executable, "-c", prelude + program], capture_output=True, text=True)
     assert program and run.returncode == 0, run.stderr
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "toml")], ids=lambda page: page.stem)
-def test_a_pages_config_loads(page):
-    for block in blocks(page, "toml"):
+@pytest.mark.parametrize("guide", [guide for guide in GUIDES if blocks(guide, "toml")], ids=lambda guide: guide.stem)
+def test_a_guides_config_loads(guide):
+    for block in blocks(guide, "toml"):
         Path("example.toml").write_text(block)
         assert load_settings("example.toml").model_fields_set
 
 
 def test_every_link_leads_somewhere():
-    for page in PAGES:
-        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-            linked = page.parent / target if target else page
-            assert linked.exists(), f"{page.name} links to {target}"
+    for guide in GUIDES:
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", guide.read_text("utf-8")):
+            linked = guide.parent / target if target else guide
+            assert linked.exists(), f"{guide.name} links to {target}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
                 assert anchor in [re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings], (
-                    page
+                    guide
                 )
