@@ -107,3 +107,8 @@ def test_a_guessed_password_leads_to_the_failures_and_the_login(tmp_path):
         totals = [re.search(r'id="total">([^<]*)', client.get(html.unescape(link)).text)[1] for link, _ in steps]
     assert [count for _, count in steps] == ["60", "1"]
     assert totals == ["60 alerts", "1 alert"]
+
+
+def test_the_services_first_log_line_names_the_intrusion(tmp_path, caplog):
+    with caplog.at_level("INFO", "sitcast"), served(tmp_path, {"eve.json": as_eve(STORY)}):
+        assert "including 1 intrusion" in caplog.text

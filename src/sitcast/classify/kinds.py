@@ -45,7 +45,7 @@ FAILED_LOGIN = Kind("failed logins", "credential access", "attempt")
 GUESSING = Kind("password guessing", "credential access", "attempt")
 EXPLOIT = Kind("an exploit attempt", "initial access", "attempt")
 ODD_REQUEST = Kind("an unusual web request", "initial access", "attempt")
-LURE = Kind("a visit to a malicious page", "initial access", "hint", "client")
+LURE = Kind("a visit to a malicious site", "initial access", "hint", "client")
 TELLING_REPLY = Kind("a reply that an exploit draws", "initial access", "hint", "sender")
 
 LOGIN = Kind("a login", "initial access", "routine")  # the log does not say how

@@ -221,7 +221,9 @@ class LiveSite:
 def _in_brief(view: SiteView) -> str:
     alerts = phrases.count(int(view.situation.site.cells["count"].sum()), "alert")
     end, waiting = phrases.when(datetime.fromisoformat(view.end)), phrases.count(view.open_warnings, "open warning")
-    return f"{alerts} up to {end}; risk {view.now['level']}, {waiting}"
+    intrusions = sum(each.kind == "intrusion" and each.resolved is None for each in view.situation.episodes)
+    among_them = f", including {phrases.count(intrusions, 'intrusion')}" * bool(intrusions)
+    return f"{alerts} up to {end}; risk {view.now['level']}, {waiting}{among_them}"
 
 
 def _outlook(situation: Situation) -> dict[str, Any] | None:
