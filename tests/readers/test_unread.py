@@ -1,5 +1,7 @@
 """What sitcast cannot read is named, and never passes for a quiet log."""
 
+from datetime import timedelta
+
 import polars as pl
 import pytest
 from readers import samples as s
@@ -8,6 +10,7 @@ from readers.samples import read
 import sitcast
 from sitcast import SitcastError
 from sitcast.readers.formats import cef
+from sitcast.render.answers import answers
 
 BLOCK = f"Deny tcp src outside:{s.ATTACKER}/4000 dst inside:{s.SERVER}/22 by access-group"
 
@@ -17,6 +20,13 @@ def test_many_lines_like_security_events_name_their_program_and_show_one(tmp_pat
     reading = read(tmp_path, [*routine, s.syslog(BLOCK, tag="gate[3]")] * 25)
     assert reading.files[0].unread == {"gate": 25}
     assert [note for note in reading.notes if "25 lines from gate" in note and BLOCK in note]
+
+
+def test_the_report_neither_trusts_such_a_log_nor_calls_it_calm(tmp_path):
+    times = (s.FIRST + timedelta(minutes=minute) for minute in range(300))
+    (log := tmp_path / "gate.log").write_text("".join(f"{at.isoformat()} fw1 gate[3]: {BLOCK}\n" for at in times))
+    now, _, _, trust = answers(sitcast.report(log, output=tmp_path / "report.html", model="recent-quantiles"), [])
+    assert (now.tone, trust.headline, "from gate" in trust.details[-1]) == ("unknown", "Only in part", True)
 
 
 def test_a_few_such_lines_and_those_of_known_programs_are_no_cause_for_doubt(tmp_path):

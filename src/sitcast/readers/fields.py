@@ -2,7 +2,6 @@
 
 import ipaddress
 import socket
-from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
@@ -33,9 +32,12 @@ FAILED_LOGIN = "Failed login"  # the category
 @lru_cache(maxsize=1 << 16)
 def canonical_address(text: str) -> str | None:
     """The one spelling of an IP address, or None if the text is not one."""
-    with suppress(OSError, ValueError):  # ten times quicker, but it writes some addresses with dots
-        if "." not in (short := socket.inet_ntop(socket.AF_INET6, socket.inet_pton(socket.AF_INET6, text))):
-            return short
+    try:
+        short = socket.inet_ntop(socket.AF_INET6, socket.inet_pton(socket.AF_INET6, text))
+    except (OSError, ValueError):
+        short = "."
+    if "." not in short:  # this is ten times quicker, but it writes some addresses with dots
+        return short
     try:
         address = ipaddress.ip_address(text.strip().strip("[]").partition("%")[0])
     except ValueError:
