@@ -14,6 +14,7 @@ from sitcast.warn.state import Checkpoint, Episode
 
 BUDGET_MEMORY = 56  # days
 LEAST_SCORES = 12  # buckets, before any threshold is trusted
+MUCH_BUSIER = 3  # times the alerts of the busiest day in the week before
 SIGNALS = (*SURGE_SIGNALS, "outlook")
 # For each signal: its share of the budget, of which what it leaves unused goes to the others; its lowest threshold,
 # since an unspent budget is no reason to page about the ordinary; and that floor's rise with the log of the hosts.
@@ -51,6 +52,21 @@ def todays_thresholds(
     found, paged = np.reshape(state.alarms, (-1, 2)).sum(axis=0) + 3
     allowed = max(pages - spent, pages / 2) * found / paged
     return thresholds_for(allowed, state.scores, site.buckets(COOLDOWN), hosts)
+
+
+def has_outgrown_its_scores(site: Assessment, origin: int, end: int) -> bool:
+    """Whether a log that joined yesterday has made the site much busier.
+
+    The quiet weeks' unused budget would then be spent on the new log, so the thresholds are learnt afresh.
+    """
+    day = site.buckets(DAY)
+    joined, days_before = origin - day, min(origin // day - 1, 7)
+    firsts = (first for first, _ in site.coverage.spans.values())
+    if days_before < 1 or not any(site.edges[joined] <= first < site.edges[origin] for first in firsts):
+        return False
+    volume = site.tree.dense(np.array([NETWORK]), "volume", joined - days_before * day, end)[0]
+    busiest = volume[: days_before * day].reshape(-1, day).sum(axis=1).max()
+    return bool(volume[origin - end :].sum() > MUCH_BUSIER * busiest)
 
 
 def remember_alarms(site: Assessment, state: Checkpoint, origin: int, scores: Floats, thresholds: Floats) -> None:

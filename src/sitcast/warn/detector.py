@@ -148,6 +148,8 @@ class Detector:
             highest[-1] = outlooks.max(axis=0)
             budget.remember_alarms(site, state, origin, highest.T, thresholds)
             budget.remember_scores(site, state, origin, highest.T)
+            if budget.has_outgrown_its_scores(site, origin, end):
+                state.scores, state.alarms = state.scores[:0], []
             state.climbs = list(zip(site.tree.keys(climbs.nodes), *climbs.heights.tolist(), strict=True))
             days = zip((near, far), (self.settings.horizon, WEEK), state.calibrations, strict=True)
             state.calibrations = [
