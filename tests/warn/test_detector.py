@@ -202,9 +202,9 @@ def test_forecasting_past_the_day_only_for_outlooks_changes_no_chance(monkeypatc
     np.testing.assert_allclose(*found, rtol=1e-3)
 
 
-@pytest.mark.parametrize(("per_hour", "days_remembered"), [(40, range(1, 3)), (1, range(8, 12))])
-def test_the_thresholds_are_learnt_afresh_when_a_much_busier_log_joins(per_hour, days_remembered):
-    joining = attack(8 * 24 + 12, 12 * 24 + 1, per_hour, sensor="second", target="10.0.0.9", severity="low")
+@pytest.mark.parametrize(("count", "days_remembered"), [(1000, range(1, 3)), (1, range(8, 12))])
+def test_the_thresholds_are_learnt_afresh_when_a_much_busier_log_joins(count, days_remembered):
+    joining = attack(8 * 24 + 12, 12 * 24 + 1, 4, count=count, sensor="second", target="10.0.0.9", severity="low")
     detector = Detector(Settings().warnings, get_model("recent-quantiles"))
     detector.advance(assessed(office(12) + joining), 0)
     assert len(detector.checkpoint.scores) // 24 in days_remembered
