@@ -1,4 +1,4 @@
-"""Holds the chances that the pages show, and the verdict on the forecast, against what then happened.
+"""Holds the chances that users are shown, and the verdict on the forecast, against what then happened.
 
 Each real hourly series is replayed as a site, and its outlook is taken every few hours as a bucket begins.
 

@@ -1,11 +1,10 @@
-"""The verdict on a site's forecast, in words. The terminal and the pages share them."""
+"""The verdict on a site's forecast, in words. The terminal, the report and the dashboard share them."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from sitcast.core.phrases import percent
 
-QUESTION = "Has the forecast earned belief?"
 _VERDICTS = {
     "skilled": ("Yes", "calm", "On this network, the forecast has beaten the simple rules."),
     "no skill": ("Only as the usual range", "elevated", "On this network, the forecast has shown no clear skill."),
@@ -20,7 +19,7 @@ class Belief:
     tone: str  # a level's name, for its colour
     sentence: str
     evidence: str
-    question: str = QUESTION
+    question: str = "Has the forecast earned belief?"
 
 
 def belief(record: dict[str, Any] | None) -> Belief:
