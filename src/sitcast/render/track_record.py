@@ -6,7 +6,7 @@ from typing import Any
 from sitcast.core.phrases import percent
 
 _VERDICTS = {
-    "skilled": ("Yes", "calm", "On this network, the forecast has beaten the simple rules."),
+    "skilled": ("Yes", "calm", "On this network, the forecast has shown skill."),
     "no skill": ("Only as the usual range", "elevated", "On this network, the forecast has shown no clear skill."),
     "unreliable": ("No", "high", "On this network, the forecast's ranges have often been wrong."),
     "too early": ("Too early to say", "unknown", "The forecast is untested here until it has run for a week."),
@@ -26,7 +26,7 @@ def belief(record: dict[str, Any] | None) -> Belief:
     if record is None:
         return Belief(*_VERDICTS["too early"], evidence="")
     evidence = f"Over its last {record['forecasts']} forecasts, {percent(record['in_range'])} of values fell in the 80%"
-    rule, gain = f"the best simple rule ({record['rival']})", record["skill"][record["rival"]]
+    rule, gain = f"the better of two simple rules ({record['rival']})", record["skill"][record["rival"]]
     if gain is None:
         comparison = f"{rule} made no error at all"
     elif abs(gain) < 0.005:

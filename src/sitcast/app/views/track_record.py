@@ -64,7 +64,7 @@ def scored_days(situation: Situation) -> ScoredDays | None:
 
 
 def track_record(situation: Situation) -> dict[str, Any] | None:
-    """The issued forecasts against what happened, and against the simple rule that did best on the same days."""
+    """The issued forecasts against what happened, and against the better of two simple rules on the same days."""
     scored = scored_days(situation)
     if scored is None:
         return None
