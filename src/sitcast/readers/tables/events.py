@@ -71,7 +71,9 @@ def _exported_logs(table: Table, source: Source) -> LogColumns | None:
 
 
 def _has_lost_letters(alerts: pl.DataFrame) -> bool:
-    texts = (cells.unique().cast(pl.String) for cells in alerts.select(pl.col(pl.Categorical)))
+    texts = (
+        cells.unique().cast(pl.String) for cells in alerts.select("signature", "category", "host", "target", "site")
+    )
     return any(text.str.contains("\ufffd", literal=True).any() for text in texts)
 
 

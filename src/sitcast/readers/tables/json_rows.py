@@ -40,18 +40,19 @@ def open_json(head: bytes, stream: IO[bytes], known: Set[str], whole_lists: bool
 
 
 def _numbered(blocks: Iterator[Lines]) -> Iterator[pl.DataFrame]:
-    """Each block's "text" with its LINE in the file, without comments and code fences."""
+    """Each block's "text" with its LINE in the file."""
     start = 1
     for block in blocks:
-        lines = block.frame.select(_TEXT, (pl.col("line").cast(pl.Int64) + start).alias(LINE))
-        yield lines.filter(~_TEXT.str.contains("^(?:```|#|//)"))
+        yield block.frame.select(_TEXT, (pl.col("line").cast(pl.Int64) + start).alias(LINE))
         start += block.breaks
 
 
 def _varied(lines: pl.DataFrame) -> pl.Series:
     """Enough lines to show every key: some from all over the block, and some for each number of keys."""
     by_size = lines.group_by(size=_TEXT.str.count_matches('":', literal=True), maintain_order=True).head(50)
-    return pl.concat([lines["text"].gather_every(lines.height // FIRST_SAMPLE + 1), by_size["text"]])
+    some = pl.concat([lines["text"].gather_every(lines.height // FIRST_SAMPLE + 1), by_size["text"]])
+    shape = _TEXT.str.extract_all(r'"[^"]*"\s*:\s*\[?').list.join("")
+    return some.to_frame().group_by(shape=shape, maintain_order=True).head(3)["text"]  # the first may be damaged
 
 
 def _routes(lines: pl.Series, whole_lists: bool) -> dict[str, Route]:
@@ -84,6 +85,7 @@ def _read(lines: pl.DataFrame, routes: dict[str, Route], columns: Sequence[str])
     fields = JsonFields({str(place): routes[name] for place, name in enumerate(columns)})
     cells = fields.read(lines.filter(~too_long).select("row", "text")).with_columns(read=True)
     if cells.height < lines.height:
+        lines = lines.filter(~_TEXT.str.contains("^(?:```|#|//)"))  # code fences and comments are no rows
         cells = lines.select("row").join(cells, on="row", how="left", maintain_order="left")
     reason = pl.when(too_long).then(pl.lit(TOO_LONG)).otherwise(pl.lit("the line is not a JSON object"))
     problems = lines.select(LINE, pl.when(cells["read"].is_null()).then(reason).alias(PROBLEM))
