@@ -56,6 +56,7 @@ SYSTEM_LOGIN = Kind("a login by a system account", "initial access", "weak sign"
 SU = Kind("a change of user", "privilege escalation", "hint")
 SUDO = Kind("a use of sudo", "privilege escalation", "hint")
 ACCOUNT_CHANGE = Kind("an account change", "persistence", "hint")
+ACCOUNT_AFTER_ATTACK = Kind("an account added after attacks", "persistence", "weak sign")
 SECOND_ROOT = Kind("a second root account", "persistence", "success")
 
 WORKING_EXPLOIT = Kind("an exploit that worked", "execution", "success")

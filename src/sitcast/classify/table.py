@@ -28,12 +28,12 @@ def _family(*names: str) -> str:
 
 # A rule that doubts itself shows no success alone.
 DOUBT = _any(
-    "possibl[ey]|potential(?:ly)?|suspicious|suspected|likely|likelihood|probabl[ey]|may",
+    "possibl[ey]|potential(?:ly)?|suspicious|suspected|likely|likelihood|probabl[ey]|may [a-z]{2,}",
     "generic|heuristic|hunting|sometimes|often|commonly",
 )
 DOUBTFUL_LABEL = "confidence low"
 # A web request or a failed login is at most an attempt, though its rule may quote any words that the client sent.
-REQUEST_LABEL = _any("accesslog|failed login|authentication failed|invalid login")
+REQUEST_LABEL = _any("accesslog|failed login|authentication failed")
 
 _MALWARE = _family("malware|trojan|mobile malware|worm") + r"|\bmalware-(?:cnc|backdoor)\b|^backdoor |\bsslbl\b"
 _MALICIOUS = _any("malware|trojan|rat|botnet|backdoor|stealer|implant|ransomware")
@@ -42,7 +42,7 @@ _CONTROL = _any("cnc|c2|c&c|command.(?:and|&).control|check.?in|beacon(?:ing)?|c
 _REPLY = r"\battack.responses?\b|\bindicator-compromise\b"
 _ON_SERVER = _family("exploit|web server|web specific apps") + r"|\bserver-webapp\b"
 _INFORMATIONAL = _family("info|policy|chat|p2p|games|dns|user agents|hunting|tor|inappropriate|dyn dns|remote access")
-_WEB_SHELL = _any("web ?shell|china ?chopper|weevely|c99(?:shell)?|r57(?:shell)?")
+_WEB_SHELL = _any("(?:web|php) ?shell|china ?chopper|weevely|c99(?:shell)?|r57(?:shell)?")
 _MINING = _any("coin ?miner|(?:crypto(?:currency)?|monero|bitcoin|coin) ?min(?:er|ing)|stratum|xmrig")
 _LOOKUP = _any(
     "dns (?:query|lookup|request|reply|response)|in dns|domain.* lookup|proxy domain|querying a domain|nxdomain"
@@ -50,6 +50,14 @@ _LOOKUP = _any(
 _PROGRAM = _any("exe|executable|dll|elf|mz|pe|powershell|ps1|hta|vbs|msi|shell script|java class|payload")
 _FETCHED = _any("download(?:ed)?|dl|retrieved|served|request(?:ed)?|response|sent|inbound")
 _DECOY = _any("honeypot|cowrie")
+_ADWARE = _any("spyware|install(?:er|ation)?|bundled?|optimizer|pop.?ups?|ads|adload|advertising|browser hijacker")
+_EXPLOIT_KIT = "exploit.(?:kit|pack)|ek|drive-?by"
+_BAD_PAGE = _any(
+    _EXPLOIT_KIT,
+    "phish(?:ing)?|landing|tds|evil redirect[a-z]*|malvertising|web.?inject",
+    "fake ?(?:updates?|captcha)|clickfix|scam|skimmer|magecart|compromised (?:web)?site",
+)
+_IN_PAGE = _any("javascript|js|html|iframe|flash|silverlight|java|jar|applet|pdf|heap ?spray")
 
 _NO_ATTACK = (
     Row(kinds.DECOY, (_DECOY,), _DECOY),
@@ -64,6 +72,7 @@ _NO_ATTACK = (
 
 _LOGINS_AND_ACCOUNTS = (
     Row(kinds.GUESSED_LOGIN, ("succeeded after failures|failures followed by a success|login by password guesser",)),
+    Row(kinds.SYSTEM_LOGIN, (r"\bsystem (?:user|account) successfully logged",)),
     Row(kinds.GUESSING, (_any("brute.?forc[a-z]+|password (?:guess|spray)[a-z]*|multiple .*fail[a-z]+"),), "^ban$"),
     Row(
         kinds.FAILED_LOGIN,
@@ -74,10 +83,10 @@ _LOGINS_AND_ACCOUNTS = (
     Row(kinds.KEY_LOGIN, ("^ssh login with|accepted publickey",), _any("key login")),
     Row(kinds.LOGIN, (r"\bsshd?\b.*authentication success|console login",), r"^login\b"),
     Row(kinds.LOGIN, (r"\b(?:windows|remote) .*logon success|\bsuccessful remote logon",)),
-    Row(kinds.SYSTEM_LOGIN, (r"\bsystem (?:user|account) successfully logged",)),
     Row(kinds.SU, (r"^su to |changed uid|\bsuccessful su\b|\bexecuted su\b|switched to root",)),
     Row(kinds.SUDO, (r"^sudo |\b(?:successful|executed) sudo\b",)),
     Row(kinds.SECOND_ROOT, (r"\b(?:account|user)\b.*\b(?:user id|uid) 0\b",)),
+    Row(kinds.ACCOUNT_AFTER_ATTACK, (r"\battacks? followed by\b.*\b(?:user|account)\b",)),
     Row(
         kinds.ACCOUNT_CHANGE,
         (r"^account (?:created|made|deleted)|password changed|new (?:user|group) added|account (?:enabled|created)",),
@@ -100,14 +109,17 @@ _PROBES = (
 
 _LOOKUPS = (
     Row(kinds.ADDRESS_CHECK, (_any("(?:external|public) ip|ip (?:check|lookup)"),), "retrieving external ip"),
-    Row(kinds.PAYLOAD, (_any("exploit.kit|ek"), _any("payload|exe|executable"))),
-    Row(
-        kinds.LURE,
-        (_any("exploit.kit|ek|phish(?:ing)?|landing|tds|evil redirect[a-z]*|malvertising|web.?inject|fake ?updates?"),),
-        "exploit kit|social engineering|credential theft",
-    ),
+    Row(kinds.PAYLOAD, (_any(_EXPLOIT_KIT), _any("payload|exe|executable|binary|loader"))),
+    # Malware may be named after the page that spreads it.
+    Row(kinds.CONTROL, (_MALWARE, _BAD_PAGE, _any("check.?in|beacon"))),
+    Row(kinds.LURE, (_BAD_PAGE,), "exploit kit|social engineering|credential theft"),
+    Row(kinds.LURE, (_family("current events"), _IN_PAGE, _any("exploit|evil|inject[a-z]*"))),
+    Row(kinds.LURE, (_REPLY, _any("javascript|js"), _any("obfuscat[a-z]+|inbound"))),
+    Row(kinds.MALWARE_LOOKUP, (_LOOKUP, _MALWARE)),
     Row(kinds.ODD_TRAFFIC, (_LOOKUP, _any("tld|tor|onion|hostile|suspicious|unallocated|dyndns|dynamic"))),
-    Row(kinds.MALWARE_LOOKUP, (_LOOKUP, f"{_MALWARE}|{_MALICIOUS}|{_CONTROL}|{_MINING}")),
+    Row(kinds.MALWARE_LOOKUP, (_LOOKUP, f"{_MALICIOUS}|{_CONTROL}|{_MINING}")),
+    # A sinkhole also answers browsers that follow an old link.
+    Row(kinds.SUSPECT_TRAFFIC, (_any("sinkholed?"),)),
     Row(kinds.ROUTINE, (_LOOKUP, _INFORMATIONAL)),
 )
 
@@ -122,6 +134,7 @@ _SHELLS = (
     Row(kinds.PAYLOAD, (_REPLY, _any("inbound|download(?:ed)?|stager|obfuscated|encoded|payload"))),
     Row(kinds.LEAKED_PASSWORDS, (_REPLY, _any("passwd|shadow|passwords?"))),
     Row(kinds.SHELL, (_REPLY, _any("shell|cmd(?:.exe)?|net user|whoami|ipconfig|netstat|uname|successful"))),
+    Row(kinds.SHELL, (_REPLY, _any("(?:banner|prompt|output) outbound"))),
     Row(kinds.COMMAND_OUTPUT, (_REPLY, _any("command|directory listing|file copied|output|banner"))),
     Row(kinds.WORKING_EXPLOIT, (_any("(?:attack|exploit|exec) success(?:ful)?|successful (?:exploit|attack)"),)),
     Row(kinds.SURVEY, (_any("(?:windows commands?|process list) .*(?:post|outbound)|post .*process (?:names|list)"),)),
@@ -145,14 +158,15 @@ _NAMED_MALWARE = (
     Row(kinds.PAYLOAD, (_MALICIOUS, _any("download attempt|file download"))),
     Row(kinds.RANSOMWARE, (_any("ransomware|ransom note"),)),
     Row(kinds.CONTROL, (_MALWARE, _TROJAN, _CONTROL)),
-    Row(kinds.SUSPECT_TRAFFIC, (_MALWARE, _any("spyware|install(?:er|ation)?|bundled?|optimizer|pop.?ups?|ads"))),
+    Row(kinds.SUSPECT_TRAFFIC, (_MALWARE, _ADWARE)),
     Row(kinds.CONTROL, (f"{_MALWARE}|{_MALICIOUS}", _CONTROL)),
-    Row(kinds.CONTROL, (_MALWARE, _any("(?:ssl|tls) cert[a-z]*"), _any("malicious|blacklist|sslbl|server"))),
+    Row(kinds.CONTROL, (_MALWARE, _any("(?:ssl|tls) cert[a-z]*|from controller|receiving .*(?:config|instructions)"))),
     Row(kinds.CONTROL, (_any("cobalt ?strike"),), "malware command and control"),
     Row(kinds.WORM, (_any("worm"), _any("propagat[a-z]+|spreading"))),
     Row(kinds.LURE, (_MALWARE, _any("javascript|js|script|html"), _any("inbound|inject[a-z]*"))),
     Row(kinds.TROJAN, (_MALWARE, _TROJAN)),
     Row(kinds.SUSPECT_TRAFFIC, (_MALWARE, _any("user.agent|ua"))),
+    Row(kinds.SUSPECT_TRAFFIC, (_family("user agents"), _MALICIOUS)),
     Row(kinds.MALWARE, (_MALWARE,)),
     Row(kinds.SUSPECT_TRAFFIC, (_any("cnc|c2|c&c|command.(?:and|&).control|botnet|malware-other"),), "used for c2"),
     Row(kinds.SUSPECT_TRAFFIC, (r"^intel::|\bdns tunnel",)),

@@ -12,6 +12,7 @@ from sitcast.intrusion.signs import ENTRIES, LOGINS, Sign
 
 WINDOW = 2 * HOUR // MICROSECOND  # within which weak signs add up
 RIGHT_AFTER = 10 * MINUTE // MICROSECOND
+_FETCHED_WITHIN = 3 * MINUTE // MICROSECOND  # an exploit fetches at once; a later download may well be an update
 _CAMPAIGN = WEEK // MICROSECOND  # how far back the attacker's own attempts are told
 ENOUGH = 4  # points: a weak sign has two, and a hint one
 _LOGINS, _ENTRIES = ({kind.name for kind in group} for group in (LOGINS, ENTRIES))
@@ -91,7 +92,7 @@ def _judged(sign: Sign, logins: LoginHistory, exploits: _Exploits, recent: deque
     if sign.usual and sign.outcome != "success":
         return []
     if sign.kind == kinds.DOWNLOAD.name:
-        lately = (each for each in recent if sign.time - each.time <= RIGHT_AFTER)
+        lately = (each for each in recent if sign.time - each.time <= _FETCHED_WITHIN)
         if any(each.kind == kinds.EXPLOIT.name and each.direction == "inbound" for each in lately):
             return [sign._replace(outcome="weak sign")]
     return [sign]

@@ -36,6 +36,7 @@ class LoginHistory:
     def __init__(self) -> None:
         self._first: int | None = None
         self._last: dict[str | None, int] = {}  # by user; None for anyone
+        self._su_is_habit = False  # whether su has followed a login at once
         self._visitors: dict[str, dict[str, _Visitor]] = defaultdict(dict)
         self._intruders: set[str | None] = set()
         self._intruder_login: Sign | None = None  # the latest
@@ -56,8 +57,7 @@ class LoginHistory:
             return [sign._replace(kind=kinds.GUESSED_LOGIN.name, outcome="weak sign")]
         self._last[None] = self._last[sign.user] = sign.time
         # Until the host's own people have been seen, everyone is a stranger.
-        settled = sign.time - self._first >= DAY // MICROSECOND
-        is_stranger = settled and not sign.usual and sign.direction == "inbound"
+        is_stranger = self._is_settled(sign) and not sign.usual and sign.direction == "inbound"
         return [sign._replace(kind="a login from a new address", outcome="hint")] if is_stranger else []
 
     def privilege(self, sign: Sign) -> list[Sign]:
@@ -77,9 +77,17 @@ class LoginHistory:
             return [] if own_session else [sign]
         # The log does not say who acted, so only the time since anyone logged in is left to judge by.
         idle = sign.time - self._last.get(None, 0)
-        if is_su and idle > _HOUR:
+        if not is_su:
+            return [sign] if idle > (_HOUR if sign.kind == kinds.SUDO.name else _WORKING_DAY) else []
+        # A login at about the same time explains less where the host's people have never used su.
+        unheard_of = self._is_settled(sign) and not self._su_is_habit
+        self._su_is_habit |= idle <= SLOT
+        if idle > (SLOT if unheard_of else _HOUR):
             return [sign._replace(kind="a change of user with no recent login", outcome="weak sign")]
-        return [sign] if idle > (SLOT if is_su else _WORKING_DAY) else []
+        return [sign] if unheard_of or idle > SLOT else []
+
+    def _is_settled(self, sign: Sign) -> bool:
+        return self._first is not None and sign.time - self._first >= DAY // MICROSECOND
 
     def _guessed(self, sign: Sign) -> list[Sign]:
         reported = sign.kind == kinds.GUESSED_LOGIN.name and sign.outcome == "success"
