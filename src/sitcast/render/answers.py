@@ -34,7 +34,8 @@ def answers(found: dict[str, Any], intrusions: Sequence[dict[str, Any]]) -> list
         state = "Quiet, after a break-in" if intrusions[0]["resolved"] else "Quiet, but broken into"
         now = replace(now, headline=state, tone="high", is_level=False)
     if intrusions and _is_low_level(ahead):
-        ahead = replace(ahead, headline="Little noise", tone="plain", is_level=False)
+        details = [f"The likely peak is {ahead.headline}.", *ahead.details[1:]]
+        ahead = replace(ahead, headline="Little noise", tone="plain", details=details, is_level=False)
     if unread_in_words(found["data"]["files"]) and now.is_level and now.tone == "calm":
         now = replace(now, headline="Not known: events were not read", tone="unknown", is_level=False)
     return [now, _unusual(found["now"]), ahead, _trust(found["data"])]
