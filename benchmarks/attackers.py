@@ -18,7 +18,7 @@ import polars as pl
 
 from benchmarks.markdown import print_rows
 from sitcast.app.attackers import findings, forecast_from
-from sitcast.app.logs import open_logs
+from sitcast.app.io.logs import open_logs
 from sitcast.app.serve import open_service
 from sitcast.core.grid import DAY, micros
 from sitcast.web.server import serving

@@ -15,8 +15,8 @@ import polars as pl
 
 from benchmarks.markdown import print_table
 from benchmarks.paging.sites import WEEK, hourly_series, replayed
-from sitcast.app.situation import Situation
 from sitcast.app.views.outlook import outlook
+from sitcast.app.views.situation import Situation
 from sitcast.app.views.track_record import track_record
 from sitcast.risk.levels import LEVELS
 from sitcast.risk.tree import NETWORK

@@ -25,8 +25,7 @@ from sitcast.core.reading import Source
 from sitcast.follow.follower import Follower
 from sitcast.readers.batch import Batch
 from sitcast.readers.blocks import read_block
-from sitcast.store import source_files
-from sitcast.store.alerts import Store
+from sitcast.store.alerts import Store, source_files
 
 POLL, LIMIT, ROTATE_EVERY = 0.5, 64 << 20, 30
 YEAR = 365 * 86400e6  # microseconds

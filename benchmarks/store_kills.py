@@ -24,8 +24,7 @@ from benchmarks.markdown import print_table
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
 from sitcast.follow.follower import Follower
-from sitcast.store import segments, upkeep
-from sitcast.store.alerts import Store
+from sitcast.store.alerts import Store, segments, upkeep
 
 START = datetime(2026, 3, 2, tzinfo=UTC)
 PHASES = ("opening", "ingest", "ingest after a rotation", "append", "compaction and clean-up")

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import polars as pl
 
-from sitcast.app.settings import Settings
-from sitcast.app.situation import Situation
+from sitcast.app.config.settings import Settings
+from sitcast.app.views.situation import Situation
 from sitcast.core.alerts import ALERT_SCHEMA
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.settings import Site

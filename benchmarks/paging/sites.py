@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from sitcast.app.settings import Settings
-from sitcast.app.situation import Situation
+from sitcast.app.config.settings import Settings
+from sitcast.app.views.situation import Situation
 from sitcast.core.alerts import ALERT_SCHEMA
 from sitcast.core.grid import HOUR
 from sitcast.risk.assessment import Assessment

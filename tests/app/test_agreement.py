@@ -15,7 +15,7 @@ from made_sites import as_eve, office
 from typer.main import get_command
 
 import sitcast
-from sitcast.app.logs import LogOptions
+from sitcast.app.io.logs import LogOptions
 from sitcast.cli import app
 from sitcast.series.panel import SeriesOptions
 

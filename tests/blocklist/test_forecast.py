@@ -9,7 +9,7 @@ from made_sites import MONDAY, at
 
 import sitcast
 from sitcast.app.attackers import forecast_from, one_source
-from sitcast.app.logs import open_logs
+from sitcast.app.io.logs import open_logs
 from sitcast.render.block_lists import as_nftables
 
 pytestmark = pytest.mark.filterwarnings("ignore::sitcast.SitcastWarning")

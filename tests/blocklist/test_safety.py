@@ -8,8 +8,8 @@ import pytest
 from made_sites import alert, as_eve, assessed, at, frames
 
 from sitcast.app.attackers import block_list, forecast_attackers, forecast_notes
-from sitcast.app.settings import Settings
-from sitcast.app.sites import never_blocked
+from sitcast.app.config.settings import Settings
+from sitcast.app.config.sites import never_blocked
 from sitcast.blocklist import safety
 from sitcast.risk.settings import Mute
 
@@ -44,7 +44,7 @@ def lists_of(site, logins=(), settings=None):
     site = replace(site, context=frames(list(logins))[0])
     protected = never_blocked(Settings.model_validate(settings or {}), [site.home])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("sitcast.app.attackers.sources_of_surges", lambda *_: site.source.collect()["source"])
+        patch.setattr("sitcast.app.attackers.inbound_sources", lambda *_: site.source.collect()["source"])
         of_warning = block_list(site, [], protected)
     return set(forecast_attackers(site, protected).entries(100)), set(of_warning)
 
@@ -135,7 +135,7 @@ def test_replay_lists_a_surges_sources_but_not_a_server_that_was_called_days_bef
 
 
 def test_the_honeynets_irc_servers_are_not_listed(shared, cli, tmp_path):
-    from sitcast.app.logs import open_logs
+    from sitcast.app.io.logs import open_logs
 
     log = shared / "logs/snort2_syslog/sotm34_snortsyslog.gz"
     alerts = open_logs(log, year=2005).reading.alerts

@@ -58,7 +58,7 @@ def test_small_files_and_their_copies_equal_one_machine(client, logs):
 def test_workers_segments_are_merged_and_compacted(client, logs, monkeypatch):
     monkeypatch.setattr(cluster_reader, "SMALLEST_RANGE", 10**8)
     for limit in ("_FULL", "_MOST_ROWS"):
-        monkeypatch.setattr(f"sitcast.store.compaction.{limit}", 8000)
+        monkeypatch.setattr(f"sitcast.store.alerts.compaction.{limit}", 8000)
     for number in range(5):
         write(logs / f"sensor{number}", "suricata-fast", 900_000, seed=number)
     add(logs / "sensor4", (logs / "sensor1").read_bytes().partition(b"\n")[0] + b"\n")

@@ -1,8 +1,8 @@
 import os
 import time
 
-from sitcast.app import background
-from sitcast.app.background import BackgroundJobs
+from sitcast.app.live import background
+from sitcast.app.live.background import BackgroundJobs
 from sitcast.core.grid import parse_duration
 
 

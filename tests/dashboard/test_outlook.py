@@ -8,10 +8,10 @@ import pytest
 from dashboard.served import attack
 from made_sites import alert, assessed, office
 
-from sitcast.app.settings import Settings
-from sitcast.app.situation import Situation
+from sitcast.app.config.settings import Settings
 from sitcast.app.views import leaderboard, now
 from sitcast.app.views.outlook import FAN, outlook
+from sitcast.app.views.situation import Situation
 from sitcast.app.views.track_record import scored_days, track_record
 from sitcast.core.grid import DAY
 from sitcast.evaluate.exceedance import chance_of_reaching

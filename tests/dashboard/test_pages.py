@@ -11,12 +11,12 @@ from fastapi.testclient import TestClient
 from made_sites import alert, as_eve
 from notify.samples import warning
 
-from sitcast.app.background import BackgroundJobs, Job
+from sitcast.app.live.background import BackgroundJobs, Job
 from sitcast.simulate import rules
 from sitcast.simulate.eve import write_eve
 from sitcast.simulate.feed import Feed
 from sitcast.simulate.site import Scenario
-from sitcast.store import outbox
+from sitcast.store.service import outbox
 from sitcast.web.app import create_app
 
 VIEWS = [

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from made_sites import alert, as_eve, at
 from readers.samples import ATTACKER, SAMPLES, SERVER, eve, eve_record, failed, syslog
 
-from sitcast.app.logs import open_logs
+from sitcast.app.io.logs import open_logs
 from sitcast.app.views.alerts import Selection
 from sitcast.app.views.raw_logs import raw_filters
 from sitcast.app.views.scope import Scope

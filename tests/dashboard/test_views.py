@@ -6,14 +6,14 @@ import pytest
 from dashboard.served import ATTACKER, VICTIM, attack
 from made_sites import alert, assessed, at, frames, office
 
-from sitcast.app.settings import Settings
-from sitcast.app.situation import Situation
+from sitcast.app.config.settings import Settings
 from sitcast.app.views.alerts import Selection, totals
 from sitcast.app.views.drivers import drivers
 from sitcast.app.views.mute import preview
 from sitcast.app.views.scope import Scope, buckets_asked, recent
 from sitcast.app.views.search import search
 from sitcast.app.views.sites import ranked_sites
+from sitcast.app.views.situation import Situation
 from sitcast.app.views.timeline import scoped_history
 from sitcast.app.views.unusual import unusual_hosts
 from sitcast.app.views.warning_scope import evidence_address

@@ -31,7 +31,7 @@ from intrusion.made_logs import (
     zeek,
 )
 
-from sitcast.app.logs import open_logs
+from sitcast.app.io.logs import open_logs
 from sitcast.intrusion.finder import IntrusionFinder
 
 DAY = 24 * 60

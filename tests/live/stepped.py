@@ -7,7 +7,7 @@ from made_sites import alert, as_eve, at, office
 
 from sitcast.app.serve import open_service
 from sitcast.core.reading import Source
-from sitcast.store import state
+from sitcast.store.service import state
 
 CONFIG = """
 tz = "UTC"

@@ -10,8 +10,8 @@ from live.stepped import CONFIG, NOW, everyday
 from notify.receivers import eventually, smtp
 
 import sitcast
-from sitcast.app.deliver import OutboxSender
-from sitcast.store import verdicts
+from sitcast.app.live.deliver import OutboxSender
+from sitcast.store.service import verdicts
 
 START = NOW * 60  # minutes
 

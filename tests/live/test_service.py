@@ -21,9 +21,9 @@ from made_sites import as_eve, at, series
 from notify.receivers import eventually, web
 
 import sitcast
+from sitcast.app.config.settings import Settings, load_settings
 from sitcast.app.live.status import status
 from sitcast.app.serve import open_service
-from sitcast.app.settings import Settings, load_settings
 from sitcast.core.settings import Section
 
 MUTE = '[[mute]]\nreason = "our scanner"\nsignature = "exploit"\n'

@@ -8,8 +8,8 @@ from live.stepped import NOW, attack, everyday, outline
 from made_sites import alert, at
 
 import sitcast
-from sitcast.app.retention import clear_old_warnings
-from sitcast.store.forgetting import forget_addresses
+from sitcast.app.live.retention import clear_old_warnings
+from sitcast.store.service.forgetting import forget_addresses
 from sitcast.warn.detector import Detector
 
 

@@ -9,7 +9,7 @@ from made_sites import alert, at, series
 
 import sitcast
 from sitcast.app.serve import open_service
-from sitcast.store import state
+from sitcast.store.service import state
 
 PAST_ATTACK = attack(NOW - 72.5, "10.0.0.3", "earlier exploit", source="203.0.113.77")
 HISTORY = everyday() + PAST_ATTACK

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 import sitcast
-from sitcast.app.settings import load_settings
+from sitcast.app.config.settings import load_settings
 
 ROOT = Path(__file__).parents[2]
 GUIDES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

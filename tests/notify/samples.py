@@ -3,12 +3,12 @@ import threading
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 
-from sitcast.app.deliver import OutboxSender, channels_for
-from sitcast.app.settings import Settings
+from sitcast.app.config.settings import Settings
+from sitcast.app.live.deliver import OutboxSender, channels_for
 from sitcast.core.warning import SiteWarning
 from sitcast.notify.message import Message
-from sitcast.store import outbox
-from sitcast.store.state import State
+from sitcast.store.service import outbox
+from sitcast.store.service.state import State
 
 HOSTILE = (
     "x\r\nBcc: spy@evil.example\r\n.\r\n<!channel> <https://evil.example|click> [a](http://evil.example) "

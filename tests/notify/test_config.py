@@ -7,7 +7,7 @@ import pytest
 from notify.receivers import SECRET, free_port, web
 
 import sitcast
-from sitcast.app.settings import load_settings
+from sitcast.app.config.settings import load_settings
 
 MAIL = '[[notify]]\ntype = "email"\nhost = "h"\nfrom = "a@b"\n'
 

@@ -8,9 +8,9 @@ import pytest
 from notify.receivers import eventually, free_port, web
 from notify.samples import PostOffice, warning
 
-from sitcast.app import deliver
-from sitcast.app.settings import Settings
-from sitcast.store import outbox
+from sitcast.app.config.settings import Settings
+from sitcast.app.live import deliver
+from sitcast.store.service import outbox
 
 DOWN = (503, {}, b"")
 

@@ -8,7 +8,7 @@ import pytest
 from opensearch.documents import DAY, HOUR, alerts, drain
 
 from sitcast import SitcastError
-from sitcast.app import pull
+from sitcast.app.live import pull
 from sitcast.readers.opensearch import cluster as searches
 from sitcast.readers.opensearch import slices
 from sitcast.store import seen_documents

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
-from sitcast.app.pull import pull
-from sitcast.app.settings import Settings
+from sitcast.app.config.settings import Settings
+from sitcast.app.live.pull import pull
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MS = timedelta(milliseconds=1)

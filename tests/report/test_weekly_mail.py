@@ -9,10 +9,10 @@ from live.stepped import Stepped
 from notify.receivers import eventually, smtp
 from report.breached import QUICK, VICTIM, break_in, first_page, trickle
 
-from sitcast.app.deliver import OutboxSender
+from sitcast.app.config.settings import Settings
+from sitcast.app.live.deliver import OutboxSender
 from sitcast.app.live.reports import WeeklyReports
-from sitcast.app.settings import Settings
-from sitcast.store import outbox
+from sitcast.store.service import outbox
 
 MONDAY, WEEK = 7 * 24, 7 * 24
 

@@ -145,8 +145,8 @@ def test_a_missing_shard_is_an_error_until_it_is_back(cluster, tmp_path):
 
 PULLER = """
 import sys
-from sitcast.app import pull
-from sitcast.app.settings import Settings
+from sitcast.app.live import pull
+from sitcast.app.config.settings import Settings
 from sitcast.store.alerts import Store
 pull.BATCH = 500
 store, settings = Store(sys.argv[1], create=True), Settings(opensearch=[{"url": sys.argv[2], "index": sys.argv[3]}])

@@ -10,7 +10,7 @@ from notify.receivers import eventually, free_port, web
 from notify.samples import HOSTILE, PostOffice, channel, message, saying
 from servers.running import installed, running
 
-from sitcast.app import deliver
+from sitcast.app.live import deliver
 from sitcast.notify.channels import send
 
 

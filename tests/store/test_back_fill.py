@@ -9,7 +9,7 @@ from store.checks import FollowedStore, add, assert_as_files, assert_holds, numb
 
 from sitcast.core.reading import Source
 from sitcast.readers import blocks, small_files
-from sitcast.store import merging, source_files
+from sitcast.store.alerts import merging, source_files
 
 TIMES = [FIRST + timedelta(minutes=n) for n in range(10)]
 SENSORS = {
@@ -20,8 +20,8 @@ SENSORS = {
 
 @pytest.fixture
 def a_segment_a_file(monkeypatch):
-    monkeypatch.setattr("sitcast.store.segments.SMALL", 2)
-    monkeypatch.setattr("sitcast.store.staging.ROWS_AT_ONCE", 1)
+    monkeypatch.setattr("sitcast.store.alerts.segments.SMALL", 2)
+    monkeypatch.setattr("sitcast.store.alerts.staging.ROWS_AT_ONCE", 1)
 
 
 def counted(monkeypatch, module, name):

@@ -44,8 +44,8 @@ OUTPUTS = {
 
 @pytest.mark.parametrize("seed", range(3))
 def test_outputs_that_arrive_in_any_order_merge_as_files_do(store, logs, monkeypatch, seed):
-    monkeypatch.setattr("sitcast.store.segments.SMALL", 8)
-    monkeypatch.setattr("sitcast.store.staging.ROWS_AT_ONCE", 10**seed)
+    monkeypatch.setattr("sitcast.store.alerts.segments.SMALL", 8)
+    monkeypatch.setattr("sitcast.store.alerts.staging.ROWS_AT_ONCE", 10**seed)
     rng = random.Random(seed)
     times = [FIRST + timedelta(seconds=rng.randrange(900), microseconds=rng.randrange(2)) for _ in range(8)]
     named = sources(*(logs / name for name in OUTPUTS))
@@ -112,7 +112,7 @@ def test_activity_follows_the_timelines_rules_as_it_grows(store, logs):
 
 
 def test_compaction_bounds_the_segments_and_spares_their_readers(store, monkeypatch):
-    monkeypatch.setattr("sitcast.store.segments.SMALL", 8)
+    monkeypatch.setattr("sitcast.store.alerts.segments.SMALL", 8)
     mirror, snapshots = Mirror(store), []
     for n in range(70):
         store.append(numbered(n, n + 1), Source("shipper"))
@@ -122,7 +122,7 @@ def test_compaction_bounds_the_segments_and_spares_their_readers(store, monkeypa
     assert len(mirror.last.segments) == 7
     assert store.changes(snapshots[59], mirror.last).alerts.collect().height == 10
     assert snapshots[-1].reading.alerts.collect().height == 70
-    monkeypatch.setattr("sitcast.store.upkeep.GRACE", 0)
+    monkeypatch.setattr("sitcast.store.alerts.upkeep.GRACE", 0)
     store.maintain()
     assert len(list(store.folder.glob("segments/alerts-*"))) == 1
     assert store.snapshot().reading.alerts.collect().height == 70

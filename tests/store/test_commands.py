@@ -38,7 +38,7 @@ def test_standard_input_is_known_by_its_content(cli, tmp_path, monkeypatch):
 
 
 def test_only_the_owner_can_read_it(tmp_path, logs, monkeypatch):
-    monkeypatch.setattr("sitcast.store.segments.SMALL", 1)
+    monkeypatch.setattr("sitcast.store.alerts.segments.SMALL", 1)
     add(logs / "eve.json", numbered(0, 2))
     usual = os.umask(0)
     try:

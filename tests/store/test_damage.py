@@ -15,7 +15,7 @@ from sitcast.store.alerts import Store
 
 @pytest.fixture
 def filled(store, logs, monkeypatch):
-    monkeypatch.setattr("sitcast.store.segments.SMALL", 4)
+    monkeypatch.setattr("sitcast.store.alerts.segments.SMALL", 4)
     add(logs / "eve.json", numbered(0, 200))
     store.ingest(sources(logs))
     return store.folder

@@ -24,7 +24,7 @@ def test_a_full_disk_loses_and_doubles_nothing(tmp_path):
 
 
 def test_a_segment_reaches_the_disk_before_the_catalog_lists_it(store, monkeypatch):
-    monkeypatch.setattr("sitcast.store.segments.SMALL", 2)
+    monkeypatch.setattr("sitcast.store.alerts.segments.SMALL", 2)
     synced, fsync = [], os.fsync
 
     def spy(descriptor):
@@ -38,7 +38,7 @@ def test_a_segment_reaches_the_disk_before_the_catalog_lists_it(store, monkeypat
 
 
 def test_writers_compaction_and_a_reader_at_once(store, logs, monkeypatch):
-    monkeypatch.setattr("sitcast.store.segments.SMALL", 8)
+    monkeypatch.setattr("sitcast.store.alerts.segments.SMALL", 8)
     add(logs / "eve.json", numbered(0, 200))
     done = threading.Event()
 

@@ -94,7 +94,7 @@ def test_its_files_and_streams_go_on(released):
 
 KILLED = """
 import os, sys
-from sitcast.store import segments
+from sitcast.store.alerts import segments
 from sitcast.store.alerts import Store
 write, left = segments.write, iter(range(int(sys.argv[2])))
 segments.SMALL = 8

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from made_sites import alert, as_eve, assessed, at, office, series, warnings_of
 
-from sitcast.app.settings import Settings
-from sitcast.app.situation import Situation
+from sitcast.app.config.settings import Settings
 from sitcast.app.views.expected import ScopeSeries
 from sitcast.app.views.scope import Scope, recent
+from sitcast.app.views.situation import Situation
 from sitcast.app.views.unusual import unusual_hosts
 
 

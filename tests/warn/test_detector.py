@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from made_sites import alert, assessed, at, frames, office, warnings_of
 
-from sitcast.app.settings import Settings
-from sitcast.app.situation import Situation
+from sitcast.app.config.settings import Settings
+from sitcast.app.views.situation import Situation
 from sitcast.models import get_model
 from sitcast.warn.budget import SIGNALS, clusters, thresholds_for
 from sitcast.warn.detector import Detector

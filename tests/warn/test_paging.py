@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from made_sites import alert, assessed, at, office, series, warnings_of
 
-from sitcast.app.settings import Settings
-from sitcast.app.situation import Situation
+from sitcast.app.config.settings import Settings
+from sitcast.app.views.situation import Situation
 from sitcast.risk.settings import RiskSettings
 from sitcast.warn.review import level_crossings, noisy_rules
 

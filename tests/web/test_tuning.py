@@ -8,8 +8,8 @@ from made_sites import at
 from web.serving import served
 
 import sitcast
-from sitcast.app.background import BackgroundJobs, Job
-from sitcast.app.settings import Settings
+from sitcast.app.config.settings import Settings
+from sitcast.app.live.background import BackgroundJobs, Job
 from sitcast.app.views.mute import _unpaired
 
 MUTE = {"signature": "1:2", "reason": "Our scanner", "name": "Kim"}

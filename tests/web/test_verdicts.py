@@ -10,8 +10,8 @@ from made_sites import at
 from web.serving import served
 
 from sitcast.core.warning import SiteWarning, Update
-from sitcast.store import state, verdicts
 from sitcast.store.migrations import migrate
+from sitcast.store.service import state, verdicts
 
 
 @pytest.fixture

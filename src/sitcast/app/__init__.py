@@ -1,1 +1,1 @@
-"""The use cases behind the Python API and the commands."""
+"""The use cases, one module a command. What they share is in the folders."""

@@ -9,7 +9,7 @@ from typing import Literal, Unpack, get_args
 import numpy as np
 import polars as pl
 
-from sitcast.app.logs import LogOptions, Logs, Paths, open_logs
+from sitcast.app.io.logs import LogOptions, Logs, Paths, open_logs
 from sitcast.core.errors import SitcastError, SitcastWarning
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.contributions import shared_by_source

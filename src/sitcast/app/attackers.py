@@ -8,8 +8,8 @@ from typing import Any, Unpack
 
 import polars as pl
 
-from sitcast.app.logs import LogOptions, Logs, Paths, open_logs
-from sitcast.app.sites import never_blocked
+from sitcast.app.config.sites import never_blocked
+from sitcast.app.io.logs import LogOptions, Logs, Paths, open_logs
 from sitcast.blocklist.forecast import DEFAULT_SIZE, AttackerForecast, check_horizon
 from sitcast.blocklist.logins import legitimate_logins
 from sitcast.blocklist.safety import IS_UNPLACED, Protected, Sources, safe_entries

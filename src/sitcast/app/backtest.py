@@ -9,8 +9,8 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from sitcast.app.cluster import Cluster, spreading
 from sitcast.app.forecast import MAX_RESULT, QUANTILES, check_request, some_ids
+from sitcast.app.io.cluster import Cluster, spreading
 from sitcast.core.errors import SitcastError
 from sitcast.core.history import Floats
 from sitcast.evaluate import leaderboard as tables

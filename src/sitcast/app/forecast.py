@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from sitcast.app.cluster import Cluster, spreading
+from sitcast.app.io.cluster import Cluster, spreading
 from sitcast.core.errors import SitcastError, SitcastWarning
 from sitcast.core.history import Floats, History
 from sitcast.models import FEWEST_FOR_ANY, SIMPLE_MODEL, get_model

@@ -6,17 +6,17 @@ from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack
 
-from sitcast.app.logs import LogOptions, Paths, settings_for, sources_in
-from sitcast.app.retention import clear_old_warnings
+from sitcast.app.io.logs import LogOptions, Paths, settings_for, sources_in
+from sitcast.app.live.retention import clear_old_warnings
 from sitcast.core.errors import SitcastError, none_readable
 from sitcast.core.reading import EMPTY
 from sitcast.follow.follower import Follower
 from sitcast.follow.local_reader import LocalReader
 from sitcast.store.alerts import Ingested, Store
-from sitcast.store.upkeep import JoinEach
+from sitcast.store.alerts.upkeep import JoinEach
 
 if TYPE_CHECKING:
-    from sitcast.app.cluster import Cluster
+    from sitcast.app.io.cluster import Cluster
 
 
 def ingest(paths: Paths = (), *, cluster: "Cluster | None" = None, **options: Unpack[LogOptions]) -> dict[str, Any]:
@@ -48,7 +48,7 @@ def _opened(folder: str | PathLike[str], cluster: "Cluster | None") -> Iterator[
         with Store(folder, create=True) as store:
             yield store, LocalReader(), map
         return
-    from sitcast.app.cluster import connect, on_workers
+    from sitcast.app.io.cluster import connect, on_workers
 
     with connect(cluster) as client, Store(folder, create=True) as store:
         from sitcast.follow.cluster_reader import ClusterReader

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from sitcast.app.logs import LogOptions, Logs, Paths, open_logs
+from sitcast.app.io.logs import LogOptions, Logs, Paths, open_logs
 from sitcast.core.alerts import SEVERITIES
 from sitcast.risk.assessment import prepare, with_machines
 from sitcast.risk.charge import UNASSIGNED

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from secrets import token_hex
 
-from sitcast.app.settings import load_settings
-from sitcast.app.sites import on_site_clock
+from sitcast.app.config.settings import load_settings
+from sitcast.app.config.sites import on_site_clock
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
 from sitcast.core.warning import HostShare, SignatureShare, SiteWarning, SourceShare

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from sitcast.app import attackers
-from sitcast.app.logs import LogOptions, Logs, Paths, open_logs
-from sitcast.app.outputs import check_output
-from sitcast.app.sites import never_blocked
-from sitcast.app.situation import Situation
+from sitcast.app.config.sites import never_blocked
+from sitcast.app.io.logs import LogOptions, Logs, Paths, open_logs
+from sitcast.app.io.outputs import check_output
+from sitcast.app.views.situation import Situation
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import WEEK
 from sitcast.warn.describe import describe

@@ -7,11 +7,10 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from sitcast.app.config.sources import unfound_sources
 from sitcast.app.inspect import account
-from sitcast.app.logs import LogOptions, Logs, Paths, open_logs
-from sitcast.app.outputs import check_page
-from sitcast.app.situation import Situation
-from sitcast.app.sources import unfound_sources
+from sitcast.app.io.logs import LogOptions, Logs, Paths, open_logs
+from sitcast.app.io.outputs import check_page
 from sitcast.app.views import now, period, timeline, trust
 from sitcast.app.views.attackers import leading_attackers
 from sitcast.app.views.break_ins import break_ins
@@ -19,6 +18,7 @@ from sitcast.app.views.drivers import drivers, hosts_and_causes
 from sitcast.app.views.outlook import outlook
 from sitcast.app.views.period import Since, Span
 from sitcast.app.views.scope import Scope, recent
+from sitcast.app.views.situation import Situation
 from sitcast.app.views.track_record import track_record
 from sitcast.app.views.unusual import unusual_hosts
 from sitcast.core.errors import SitcastError

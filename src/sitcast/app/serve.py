@@ -7,10 +7,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+from sitcast.app.config.settings import Settings
+from sitcast.app.io.logs import LogOptions, Paths, listed, settings_for, sources_in
 from sitcast.app.live.config import LiveConfig
 from sitcast.app.live.service import Service
-from sitcast.app.logs import LogOptions, Paths, listed, settings_for, sources_in
-from sitcast.app.settings import Settings
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source
 

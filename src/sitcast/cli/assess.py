@@ -35,7 +35,7 @@ def assess(
     Example: sitcast assess eve.json --every 1h --by host
     """
     from sitcast.app.assess import series_of
-    from sitcast.app.logs import open_logs
+    from sitcast.app.io.logs import open_logs
     from sitcast.render.csv import write_csv
 
     opened = open_logs(overrides={"every": every, "risk": {"formula": formula}}, output=output, **logs)

@@ -33,7 +33,7 @@ def attackers(
     Example: sitcast attackers /var/log/auth.log* --size 50 --format nft -o attackers.nft
     """
     from sitcast.app.attackers import checked_horizon, findings, forecast_from, summary
-    from sitcast.app.logs import open_logs
+    from sitcast.app.io.logs import open_logs
     from sitcast.render import block_lists
     from sitcast.render.csv import write_csv
 

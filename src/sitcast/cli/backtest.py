@@ -49,7 +49,7 @@ def backtest(
     Example: sitcast backtest risk.csv --model auto,ga-elman -o backtest.html
     """
     from sitcast.app import backtest as use_case
-    from sitcast.app.outputs import check_output
+    from sitcast.app.io.outputs import check_output
     from sitcast.render.csv import write_csv
     from sitcast.render.leaderboard import board_cells
 

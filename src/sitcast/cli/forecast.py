@@ -24,7 +24,7 @@ def forecast(
     Example: sitcast assess eve.json --by host | sitcast forecast - --horizon 24
     """
     from sitcast.app import forecast as use_case
-    from sitcast.app.outputs import check_output
+    from sitcast.app.io.outputs import check_output
     from sitcast.render.csv import write_csv
 
     check_output(output, [series["frame"]])

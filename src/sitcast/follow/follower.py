@@ -25,8 +25,8 @@ from sitcast.readers.first_year import FirstYears
 from sitcast.readers.pipeline import Replaced
 from sitcast.readers.rotation import ARCHIVES, oldest_first
 from sitcast.store.alerts import Ingested, Store
-from sitcast.store.catalog import Catalog
-from sitcast.store.commit import Commit
+from sitcast.store.alerts.catalog import Catalog
+from sitcast.store.alerts.commit import Commit
 
 ROUND = 128 << 20  # bytes of log in one commit, at most
 _ROUND_SECONDS = 2.0  # for which other writers may have to wait

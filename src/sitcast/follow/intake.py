@@ -16,11 +16,11 @@ from sitcast.readers.batch import Batch, Checkpoint, Job
 from sitcast.readers.fingerprint import Head, holds, open_hashing
 from sitcast.readers.first_year import FirstYears
 from sitcast.readers.pipeline import Batches, Replaced, Unreadable
-from sitcast.store import source_files, staging
-from sitcast.store.catalog import Catalog
-from sitcast.store.commit import Commit
-from sitcast.store.results import Ingested
-from sitcast.store.source_files import SourceFile
+from sitcast.store.alerts import source_files, staging
+from sitcast.store.alerts.catalog import Catalog
+from sitcast.store.alerts.commit import Commit
+from sitcast.store.alerts.results import Ingested
+from sitcast.store.alerts.source_files import SourceFile
 
 _CLOSERS = b"]}, \t\r\n"  # give way when a JSON document grows
 

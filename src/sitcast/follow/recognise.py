@@ -9,9 +9,9 @@ from sitcast.follow.listing import Entry
 from sitcast.readers.files import HEAD_SIZE
 from sitcast.readers.fingerprint import HashingReader, Head, Relation, beginnings, holds, open_hashing
 from sitcast.readers.pipeline import Replaced
-from sitcast.store import source_files
-from sitcast.store.catalog import Catalog
-from sitcast.store.source_files import SourceFile
+from sitcast.store.alerts import source_files
+from sitcast.store.alerts.catalog import Catalog
+from sitcast.store.alerts.source_files import SourceFile
 
 QUIET = 2.0  # seconds without a write, after which a followed file is taken as it is
 

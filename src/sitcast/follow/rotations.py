@@ -14,10 +14,10 @@ from sitcast.follow.listing import Entry, RotatedNames, names_in, rotated_name
 from sitcast.readers import files
 from sitcast.readers.fingerprint import Fingerprint, Head, Relation, open_hashing
 from sitcast.readers.rotation import rotation
-from sitcast.store import source_files
-from sitcast.store.catalog import Catalog
-from sitcast.store.commit import Commit
-from sitcast.store.source_files import SourceFile
+from sitcast.store.alerts import source_files
+from sitcast.store.alerts.catalog import Catalog
+from sitcast.store.alerts.commit import Commit
+from sitcast.store.alerts.source_files import SourceFile
 
 _MOST_FOLDERS = 500  # that are searched, beside the log's own
 _HAS_IT = (Relation.SAME, Relation.LONGER, Relation.PART)

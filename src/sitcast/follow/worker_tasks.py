@@ -14,8 +14,8 @@ from sitcast.readers.blocks import Decoded
 from sitcast.readers.pipeline import Piece, Replaced, Unreadable
 from sitcast.readers.records import Context
 from sitcast.readers.small_files import Reader
-from sitcast.store.catalog import CATALOG
-from sitcast.store.staging import stage
+from sitcast.store.alerts.catalog import CATALOG
+from sitcast.store.alerts.staging import stage
 
 Results = dict[tuple[str, str], list[Batch] | Exception]  # by the job's key
 

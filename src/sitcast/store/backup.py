@@ -7,9 +7,10 @@ from contextlib import closing
 from pathlib import Path
 
 from sitcast.core.errors import SitcastError
-from sitcast.store import disk, segments
-from sitcast.store.catalog import CATALOG, Catalog, explained
-from sitcast.store.segments import SegmentList
+from sitcast.store import disk
+from sitcast.store.alerts import segments
+from sitcast.store.alerts.catalog import CATALOG, Catalog, explained
+from sitcast.store.alerts.segments import SegmentList
 
 _PATIENCE = 120  # seconds
 

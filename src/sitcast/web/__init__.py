@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Unpack
 
-from sitcast.app.logs import LogOptions, Paths
+from sitcast.app.io.logs import LogOptions, Paths
 from sitcast.core.errors import SitcastError, missing_extra
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from time import monotonic
 
+from sitcast.app.config.settings import Settings
 from sitcast.app.live.config import LiveConfig
 from sitcast.app.live.site import LiveSite, SiteView
 from sitcast.app.live.tasks import RETRY, Tasks
 from sitcast.app.live.tracker import Round
-from sitcast.app.settings import Settings
 from sitcast.store.alerts import Changes, Snapshot, Store
 
 MOST_SLOW = 4  # sites at work side by side

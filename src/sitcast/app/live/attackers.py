@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from time import monotonic
 
 from sitcast.app.attackers import forecast_attackers, forecast_notes
+from sitcast.app.config.settings import Settings
+from sitcast.app.config.sites import never_blocked
 from sitcast.app.live.site import SiteView
-from sitcast.app.settings import Settings
-from sitcast.app.sites import never_blocked
 from sitcast.blocklist.forecast import AttackerForecast
 from sitcast.core.grid import DAY
 from sitcast.store.alerts import Snapshot

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from sitcast.core.grid import micros
-from sitcast.store import state
-from sitcast.store.actions import CLOSING
+from sitcast.store.service import state
+from sitcast.store.service.actions import CLOSING
 from sitcast.warn.intrusions import Closing, IntrusionEpisode, after_closings
 from sitcast.warn.state import Episode
 

@@ -5,16 +5,16 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from sitcast.app.config.settings import Settings
+from sitcast.app.config.sites import site_settings, with_tuning
 from sitcast.app.live.settings import checked_token
-from sitcast.app.settings import Settings
-from sitcast.app.sites import site_settings, with_tuning
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
 from sitcast.core.secrets import Secret
 from sitcast.models import get_model
 from sitcast.risk.settings import Site
 from sitcast.store.disk import write_durably
-from sitcast.store.tuning import Entry, entries_in
+from sitcast.store.service.tuning import Entry, entries_in
 
 
 class LiveConfig:

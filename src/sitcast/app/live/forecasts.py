@@ -14,7 +14,7 @@ from sitcast.evaluate import scores
 from sitcast.evaluate.rolling import Rolled
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.tree import NETWORK
-from sitcast.store import state
+from sitcast.store.service import state
 from sitcast.warn.baseline import QUANTILES
 from sitcast.warn.detector import Issued
 

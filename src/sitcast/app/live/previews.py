@@ -1,11 +1,11 @@
 """Previews of mutes and known events, made in the background for the dashboard and the API."""
 
-from sitcast.app.background import BackgroundJobs, Job
+from sitcast.app.live.background import BackgroundJobs, Job
 from sitcast.app.live.service import Service
-from sitcast.app.situation import Situation
 from sitcast.app.views.mute import alert_counts, preview_from_store
+from sitcast.app.views.situation import Situation
 from sitcast.risk.settings import Mute
-from sitcast.store.tuning import Rule
+from sitcast.store.service.tuning import Rule
 
 _previews = BackgroundJobs()
 

@@ -7,15 +7,15 @@ from datetime import datetime
 from time import monotonic
 from typing import NamedTuple
 
-from sitcast.app.deliver import channels_for
-from sitcast.app.settings import Settings
+from sitcast.app.config.settings import Settings
+from sitcast.app.live.deliver import channels_for
 from sitcast.core.grid import DAY, HOUR, MICROSECOND, micros
 from sitcast.core.text import printable
 from sitcast.core.warning import Event, SiteWarning, Update
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.levels import LEVELS
 from sitcast.risk.tree import between
-from sitcast.store import outbox, state
+from sitcast.store.service import outbox, state
 from sitcast.warn.describe import describe
 from sitcast.warn.state import Episode, buckets_of
 

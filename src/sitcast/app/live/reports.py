@@ -5,12 +5,12 @@ from hashlib import sha256
 from typing import Any
 from urllib.parse import urlencode
 
+from sitcast.app.config.sites import on_site_clock
+from sitcast.app.io.logs import Logs
 from sitcast.app.live.service import Service
 from sitcast.app.live.site import SiteView
 from sitcast.app.live.status import own_files, why_unseen
-from sitcast.app.logs import Logs
 from sitcast.app.report import Background, findings
-from sitcast.app.sites import on_site_clock
 from sitcast.app.views.period import Since
 from sitcast.app.views.response import ServiceRecord
 from sitcast.core.alerts import DEFAULT_SITE
@@ -19,7 +19,7 @@ from sitcast.core.mailed_report import MailedReport
 from sitcast.notify.message import defang
 from sitcast.notify.settings import Email
 from sitcast.render.report_mail import report_mail, unseen_mail
-from sitcast.store import outbox, report_times
+from sitcast.store.service import outbox, report_times
 
 
 def site_report(service: Service, view: SiteView, since: Since | None) -> dict[str, Any]:

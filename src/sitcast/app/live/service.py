@@ -12,26 +12,26 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from sitcast.app.deliver import OutboxSender
+from sitcast.app.config.settings import Settings
+from sitcast.app.config.sites import in_zone, site_zone
 from sitcast.app.live.assessor import Assessor
 from sitcast.app.live.attackers import Kept, LiveAttackers
 from sitcast.app.live.config import LiveConfig
+from sitcast.app.live.deliver import OutboxSender
+from sitcast.app.live.pull import pull
+from sitcast.app.live.retention import clear_old_warnings
 from sitcast.app.live.site import LiveSite, SiteView
 from sitcast.app.live.tasks import Health, Tasks
 from sitcast.app.live.tracker import GRACE, Round
-from sitcast.app.pull import pull
-from sitcast.app.retention import clear_old_warnings
-from sitcast.app.settings import Settings
-from sitcast.app.sites import in_zone, site_zone
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY
 from sitcast.core.reading import EMPTY, Source
 from sitcast.core.text import printable
 from sitcast.follow.follower import Follower
-from sitcast.store import state, tuning, verdicts
-from sitcast.store.actions import ActionKind
 from sitcast.store.alerts import Ingested, Snapshot, Store
+from sitcast.store.service import state, tuning, verdicts
+from sitcast.store.service.actions import ActionKind
 
 log = logging.getLogger(__name__)
 

@@ -10,22 +10,22 @@ from typing import Any
 
 from pydantic import Field
 
+from sitcast.app.config.settings import Settings
 from sitcast.app.live import forecasts
 from sitcast.app.live.closings import with_closings
 from sitcast.app.live.detector import LiveDetector, Seen
 from sitcast.app.live.publisher import Circumstances, Publisher
 from sitcast.app.live.tracker import GRACE, SKEW, Round, Tracker, Update
-from sitcast.app.settings import Settings
-from sitcast.app.situation import Situation
 from sitcast.app.views import now
 from sitcast.app.views.outlook import outlook as network_outlook
+from sitcast.app.views.situation import Situation
 from sitcast.core import phrases
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY, MINUTE, micros
 from sitcast.core.text import printable
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.settings import Site
-from sitcast.store import checkpoints, state
+from sitcast.store.service import checkpoints, state
 from sitcast.warn.detector import Issued
 from sitcast.warn.state import Checkpoint, Episode, Plain, surges_in
 

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from sitcast.app.config.sources import sources_for
 from sitcast.app.live.service import Service
-from sitcast.app.sources import sources_for
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.phrases import count
-from sitcast.store import outbox
+from sitcast.store.service import outbox
 
 _NO_MESSAGES = outbox.Backlog(0, None, 0, 0, None, None)
 

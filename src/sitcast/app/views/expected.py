@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from sitcast.app.situation import Situation
 from sitcast.app.views.outlook import FAN, as_columns, quick_model
 from sitcast.app.views.scope import Scope
+from sitcast.app.views.situation import Situation
 from sitcast.core.history import Floats, History
 from sitcast.models import get_model
 from sitcast.warn.baseline import LEAST_HISTORY, MODEL_MEMORY, QUANTILES

@@ -8,9 +8,9 @@ from typing import Any
 
 import polars as pl
 
-from sitcast.app.settings import Settings
-from sitcast.app.situation import Situation
+from sitcast.app.config.settings import Settings
 from sitcast.app.views.scope import hosts_named
+from sitcast.app.views.situation import Situation
 from sitcast.app.views.warning_scope import step_records
 from sitcast.core.grid import DAY
 from sitcast.core.reading import Reading
@@ -18,7 +18,7 @@ from sitcast.risk.assessment import Assessment
 from sitcast.risk.settings import Mute, Site
 from sitcast.risk.tree import IS_SERIOUS
 from sitcast.store.alerts import Store
-from sitcast.store.tuning import Rule
+from sitcast.store.service.tuning import Rule
 from sitcast.warn.describe import describe
 
 LOOK_BACK, LISTED = 56 * DAY, 10

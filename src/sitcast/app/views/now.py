@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sitcast.app.situation import Situation
+from sitcast.app.views.situation import Situation
 from sitcast.core.history import Floats
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.levels import LEVELS, level_of

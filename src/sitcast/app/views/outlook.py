@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sitcast.app.situation import Situation
+from sitcast.app.views.situation import Situation
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY, WEEK
 from sitcast.core.history import Floats, History

@@ -8,14 +8,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sitcast.app.sites import in_zone
+from sitcast.app.config.sites import in_zone
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import micros
 from sitcast.core.warning import SiteWarning
 from sitcast.risk.settings import KnownEvent, Site
-from sitcast.store import actions, state, tuning, verdicts
 from sitcast.store.migrations import migrate
-from sitcast.store.state import StoredWarning
+from sitcast.store.service import actions, state, tuning, verdicts
+from sitcast.store.service.state import StoredWarning
 from sitcast.warn.intrusions import Closing, IntrusionEpisode, after_closings
 from sitcast.warn.state import Episode
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from sitcast.app.situation import Situation
 from sitcast.app.views.drivers import drivers
 from sitcast.app.views.now import known, now
 from sitcast.app.views.scope import recent
+from sitcast.app.views.situation import Situation
 from sitcast.app.views.trust import silent_sensors
 from sitcast.risk.levels import LEVELS
 from sitcast.risk.tree import NETWORK

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from sitcast.app.situation import Situation
 from sitcast.app.views.expected import ScopeSeries
 from sitcast.app.views.scope import Scope, hosts_named
+from sitcast.app.views.situation import Situation
 from sitcast.core.grid import micros
 from sitcast.core.history import Floats
 from sitcast.core.settings import localised

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from sitcast.app.situation import Situation
 from sitcast.app.views.now import known
+from sitcast.app.views.situation import Situation
 from sitcast.core.grid import Grid
 from sitcast.core.history import Floats, History
 from sitcast.evaluate import scores

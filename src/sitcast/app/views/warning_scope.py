@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from sitcast.app.situation import Situation
 from sitcast.app.views.alerts import Selection
 from sitcast.app.views.scope import Scope, buckets_asked, during, time_asked
+from sitcast.app.views.situation import Situation
 from sitcast.intrusion.story import SPREADING
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.tree import within

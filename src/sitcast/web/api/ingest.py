@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Header, HTTPException, Query, Request
 from pydantic import BaseModel, Field
 
+from sitcast.app.config.settings import Year
+from sitcast.app.config.sites import site_zone
 from sitcast.app.live import batches
 from sitcast.app.live.service import Service
-from sitcast.app.settings import Year
-from sitcast.app.sites import site_zone
 from sitcast.core.endpoints import Name
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source

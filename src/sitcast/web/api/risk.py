@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 import polars as pl
 from fastapi import APIRouter, Depends, HTTPException, Query
 
+from sitcast.app.config.sites import site_zone
 from sitcast.app.live.forecasts import step_of
 from sitcast.app.live.service import Service
 from sitcast.app.live.site import SiteView
-from sitcast.app.sites import site_zone
 from sitcast.app.views.drivers import drivers as drivers_of
 from sitcast.app.views.drivers import host_marks
 from sitcast.app.views.expected import ScopeSeries
@@ -18,7 +18,7 @@ from sitcast.app.views.scope import Scope, buckets_asked, host_called
 from sitcast.app.views.trust import sensors
 from sitcast.core.grid import format_duration
 from sitcast.risk.contributions import Part
-from sitcast.store import state
+from sitcast.store.service import state
 from sitcast.warn.baseline import MEASURES
 from sitcast.web.api import schemas
 from sitcast.web.api.asked import Limit, Offset, TheService, View, Views

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from sitcast.store import actions
-from sitcast.store.state import StoredWarning
+from sitcast.store.service import actions
+from sitcast.store.service.state import StoredWarning
 
 LONGEST_NAME, LONGEST_NOTE = 100, 2000
 

@@ -6,13 +6,13 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import ConfigDict, Field
 
-from sitcast.app import tuning
+from sitcast.app.config import tuning
 from sitcast.app.live.previews import preview_job
 from sitcast.app.live.service import Service
 from sitcast.app.live.site import SiteView
 from sitcast.app.views.mute import alert_counts, intrusions_hidden
 from sitcast.core.warning import SiteWarning
-from sitcast.store.tuning import Rule
+from sitcast.store.service.tuning import Rule
 from sitcast.web.api.asked import TheService, View
 from sitcast.web.api.schemas import Reply, Signed, Time
 

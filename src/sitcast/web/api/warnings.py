@@ -6,12 +6,12 @@ from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import PlainTextResponse
 
 from sitcast.app import attackers
+from sitcast.app.config.sites import never_blocked
 from sitcast.app.live.service import Service
-from sitcast.app.sites import never_blocked
 from sitcast.app.views.break_ins import break_ins
 from sitcast.core.warning import Kind
-from sitcast.store import verdicts
-from sitcast.store.actions import ActionKind
+from sitcast.store.service import verdicts
+from sitcast.store.service.actions import ActionKind
 from sitcast.web.api import schemas
 from sitcast.web.api.asked import Limit, Offset, TheService, View, Views
 

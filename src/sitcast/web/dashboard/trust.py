@@ -6,7 +6,7 @@ from hashlib import blake2b
 import polars as pl
 from fastapi import Response
 
-from sitcast.app.background import BackgroundJobs
+from sitcast.app.live.background import BackgroundJobs
 from sitcast.app.live.forecasts import DAILY, step_of
 from sitcast.app.views import timeline
 from sitcast.app.views.leaderboard import leaderboard
@@ -16,7 +16,7 @@ from sitcast.core.grid import DAY
 from sitcast.render.figures import history_figure
 from sitcast.render.leaderboard import board_cells
 from sitcast.render.track_record import belief
-from sitcast.store import state, verdicts
+from sitcast.store.service import state, verdicts
 from sitcast.warn.baseline import QUANTILES
 from sitcast.web.dashboard.visit import Visited, pages
 

@@ -7,7 +7,7 @@ import polars as pl
 from fastapi import Response
 from fastapi.responses import RedirectResponse
 
-from sitcast.app import tuning
+from sitcast.app.config import tuning
 from sitcast.app.live.previews import preview_job
 from sitcast.app.views.mute import alert_counts, intrusions_hidden
 from sitcast.core.errors import SitcastError

@@ -16,12 +16,12 @@ from fastapi.routing import APIRoute
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 from pydantic import BaseModel, ValidationError
 
+from sitcast.app.config.tuning import FieldError
 from sitcast.app.inspect import account
+from sitcast.app.io.logs import Logs
 from sitcast.app.live.service import Service
 from sitcast.app.live.site import SiteView
 from sitcast.app.live.status import site_faults, status, why_unseen
-from sitcast.app.logs import Logs
-from sitcast.app.tuning import FieldError
 from sitcast.app.views.drivers import host_marks
 from sitcast.app.views.trust import data_quality
 from sitcast.core.alerts import DEFAULT_SITE

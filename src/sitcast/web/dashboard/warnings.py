@@ -12,7 +12,7 @@ from sitcast.app.views.warning_scope import evidence_address, step_address, step
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import DAY
 from sitcast.render.figures import warnings_figure
-from sitcast.store.actions import VERDICTS, ActionKind
+from sitcast.store.service.actions import VERDICTS, ActionKind
 from sitcast.web.api.schemas import Note, Noted
 from sitcast.web.dashboard.visit import Form, Missing, NoData, Visit, Visited, checked, pages
 from sitcast.web.dashboard.why import scope_figure

@@ -5,11 +5,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sitcast.core.errors import SitcastError
-from sitcast.store import compaction, disk, merging, segments
-from sitcast.store.catalog import Catalog, explained
-from sitcast.store.commit import Commit
-from sitcast.store.results import Ingested
-from sitcast.store.segments import SegmentList
+from sitcast.store import disk
+from sitcast.store.alerts import compaction, merging, segments
+from sitcast.store.alerts.catalog import Catalog, explained
+from sitcast.store.alerts.commit import Commit
+from sitcast.store.alerts.results import Ingested
+from sitcast.store.alerts.segments import SegmentList
 
 
 class Writer:

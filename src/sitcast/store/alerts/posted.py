@@ -16,10 +16,10 @@ from sitcast.readers import documents, lines, pipeline, years
 from sitcast.readers.batch import Batch, Checkpoint, Job
 from sitcast.readers.files import Opened
 from sitcast.readers.pipeline import Piece
-from sitcast.store import source_files
-from sitcast.store.catalog import Catalog
-from sitcast.store.commit import Commit
-from sitcast.store.results import Ingested
+from sitcast.store.alerts import source_files
+from sitcast.store.alerts.catalog import Catalog
+from sitcast.store.alerts.commit import Commit
+from sitcast.store.alerts.results import Ingested
 
 # Lines without a time, such as a table's header, are repeated in every batch and are no records.
 _RECORD = re.compile(rb"(?m)^(?!#).*?(?:[0-9]{2}:[0-9]{2}|[0-9]{10}).*")

@@ -11,11 +11,11 @@ from pathlib import Path
 import polars as pl
 
 from sitcast.core.grid import DAY, HOUR, WEEK
-from sitcast.store import compaction, segments, source_files
-from sitcast.store.catalog import Catalog, explained
-from sitcast.store.segments import SCHEMAS, Segment, SegmentList
-from sitcast.store.source_files import SourceFile
-from sitcast.store.writer import Writer
+from sitcast.store.alerts import compaction, segments, source_files
+from sitcast.store.alerts.catalog import Catalog, explained
+from sitcast.store.alerts.segments import SCHEMAS, Segment, SegmentList
+from sitcast.store.alerts.source_files import SourceFile
+from sitcast.store.alerts.writer import Writer
 
 GRACE = 3600  # seconds for which a replaced file stays, for those who are reading it
 _ABANDONED = 24 * 3600  # seconds after which a file that no commit has listed never will be

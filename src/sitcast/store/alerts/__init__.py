@@ -9,13 +9,13 @@ from threading import Lock
 from typing import Self, cast
 
 from sitcast.core.reading import Source
-from sitcast.store import posted
-from sitcast.store.catalog import Catalog
-from sitcast.store.commit import Commit
-from sitcast.store.results import Changes, Ingested
-from sitcast.store.snapshots import Snapshot, Snapshots
-from sitcast.store.upkeep import JoinEach, Upkeep
-from sitcast.store.writer import Writer
+from sitcast.store.alerts import posted
+from sitcast.store.alerts.catalog import Catalog
+from sitcast.store.alerts.commit import Commit
+from sitcast.store.alerts.results import Changes, Ingested
+from sitcast.store.alerts.snapshots import Snapshot, Snapshots
+from sitcast.store.alerts.upkeep import JoinEach, Upkeep
+from sitcast.store.alerts.writer import Writer
 
 __all__ = ["Changes", "Ingested", "Snapshot", "Store"]
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from sitcast.store.alerts import Store
-from sitcast.store.forgetting import forget_addresses
-from sitcast.store.state import State
+from sitcast.store.service.forgetting import forget_addresses
+from sitcast.store.service.state import State
 
 
 def clear_old_warnings(store: Store, retention: timedelta | None) -> None:

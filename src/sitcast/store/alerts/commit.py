@@ -9,11 +9,11 @@ import polars as pl
 
 from sitcast.core.grid import micros
 from sitcast.readers.batch import Batch, Checkpoint, Counts
-from sitcast.store import segments, source_files, staging
-from sitcast.store.catalog import Catalog
-from sitcast.store.segments import Kind, Segment, SegmentList
-from sitcast.store.source_files import SourceFile
-from sitcast.store.staging import StagedBatch
+from sitcast.store.alerts import segments, source_files, staging
+from sitcast.store.alerts.catalog import Catalog
+from sitcast.store.alerts.segments import Kind, Segment, SegmentList
+from sitcast.store.alerts.source_files import SourceFile
+from sitcast.store.alerts.staging import StagedBatch
 
 
 class Commit:

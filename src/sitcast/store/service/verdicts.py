@@ -4,9 +4,9 @@ from collections import Counter
 from datetime import datetime
 
 from sitcast.core.warning import SiteWarning, Update
-from sitcast.store import actions, outbox, state
-from sitcast.store.actions import VERDICTS, Action, ActionKind
-from sitcast.store.state import Db, StoredWarning
+from sitcast.store.service import actions, outbox, state
+from sitcast.store.service.actions import VERDICTS, Action, ActionKind
+from sitcast.store.service.state import Db, StoredWarning
 
 _MAY_BE_OPEN = """id IN (
     SELECT id FROM warnings WHERE is_open UNION SELECT warning_id FROM actions WHERE action = 'reopen'

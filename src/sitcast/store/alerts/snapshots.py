@@ -14,10 +14,10 @@ from sitcast.core.reading import Reading
 from sitcast.readers import timeline
 from sitcast.readers.accounts import FileSummary
 from sitcast.readers.corrections import Corrections
-from sitcast.store import segments, source_files
-from sitcast.store.catalog import Catalog
-from sitcast.store.results import Changes
-from sitcast.store.segments import Kind, Segment, SegmentList
+from sitcast.store.alerts import segments, source_files
+from sitcast.store.alerts.catalog import Catalog
+from sitcast.store.alerts.results import Changes
+from sitcast.store.alerts.segments import Kind, Segment, SegmentList
 
 _MINUTE_KEY = ACTIVITY_SCHEMA.names()
 _TIME = pl.col("time")

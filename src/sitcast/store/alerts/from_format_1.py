@@ -17,8 +17,8 @@ from sitcast.core.alerts import IS_ALERT
 from sitcast.readers.batch import Checkpoint, Counts, ParserState, minutes_of
 from sitcast.readers.fingerprint import Fingerprint
 from sitcast.readers.rotation import rotation
-from sitcast.store import segments, source_files
-from sitcast.store.source_files import SourceFile
+from sitcast.store.alerts import segments, source_files
+from sitcast.store.alerts.source_files import SourceFile
 
 _PROVISIONAL = 1 << 31  # was added to the file's number, for the activity of an unfinished line
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, datetime
 
-from sitcast.app.settings import Settings
-from sitcast.app.sites import on_site_clock
+from sitcast.app.config.settings import Settings
+from sitcast.app.config.sites import on_site_clock
 from sitcast.core.connections import RemoteError
 from sitcast.core.errors import SitcastError
 from sitcast.core.mailed_report import MailedReport
@@ -18,7 +18,7 @@ from sitcast.notify import channels, mail
 from sitcast.notify.message import Message
 from sitcast.notify.settings import Channel, Email
 from sitcast.risk.levels import LEVELS
-from sitcast.store import outbox
+from sitcast.store.service import outbox
 
 log = logging.getLogger(__name__)
 Connect = Callable[[], sqlite3.Connection]

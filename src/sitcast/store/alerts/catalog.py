@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from sitcast.core.errors import SitcastError
-from sitcast.store import catalog_formats, disk, migrations, segments
+from sitcast.store import disk, migrations
+from sitcast.store.alerts import catalog_formats, segments
 
 CATALOG = "catalog.sqlite"
 _PATIENCE = 120  # seconds

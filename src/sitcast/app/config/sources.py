@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
-from sitcast.app.settings import Settings, SiteSettings, SourceSettings
+from sitcast.app.config.settings import Settings, SiteSettings, SourceSettings
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source

@@ -21,7 +21,7 @@ from sitcast.readers.batch import MINUTE_SCHEMA, ROW_SCHEMA
 from sitcast.store import disk
 
 if TYPE_CHECKING:
-    from sitcast.store.catalog import Catalog
+    from sitcast.store.alerts.catalog import Catalog
 
 FOLDER = "segments"
 SMALL = 8**4  # rows

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sitcast.app.settings import Settings
+from sitcast.app.config.settings import Settings
 from sitcast.core.history import Floats
 from sitcast.models import get_model
 from sitcast.risk.assessment import Assessment

@@ -61,7 +61,7 @@ def _to_format_2(store: Path, db: sqlite3.Connection) -> None:
     for statement in _FORMAT_2:
         db.execute(statement)
     if db.execute("SELECT 1 FROM origins").fetchone():
-        from sitcast.store.from_format_1 import convert
+        from sitcast.store.alerts.from_format_1 import convert
 
         convert(db, store)
     for table in ("old_segments", "origins", "clues"):

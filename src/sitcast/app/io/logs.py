@@ -10,10 +10,10 @@ from typing import Any, TypedDict, Unpack
 
 import polars as pl
 
-from sitcast.app.outputs import check_output
-from sitcast.app.settings import Settings, load_settings
-from sitcast.app.sites import site_settings, with_tuning
-from sitcast.app.sources import sources_for
+from sitcast.app.config.settings import Settings, load_settings
+from sitcast.app.config.sites import site_settings, with_tuning
+from sitcast.app.config.sources import sources_for
+from sitcast.app.io.outputs import check_output
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import MICROSECOND
 from sitcast.core.reading import Reading, Source
@@ -123,7 +123,7 @@ def open_logs(
     if folder is not None and listed(paths):
         raise SitcastError("give paths or --store, not both; `sitcast ingest` adds files to a store")
     if folder is not None:
-        from sitcast.store.tuning import entries_in
+        from sitcast.store.service.tuning import entries_in
 
         settings = with_tuning(settings, entries_in(Path(folder)))
     sources = sources_in(paths, settings, options) if folder is None else []

@@ -15,7 +15,7 @@ from sitcast.readers.batch import Checkpoint, Counts, ParserState
 from sitcast.readers.fingerprint import Fingerprint
 
 if TYPE_CHECKING:
-    from sitcast.store.catalog import Catalog
+    from sitcast.store.alerts.catalog import Catalog
 
 
 @dataclass

@@ -8,8 +8,8 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from sitcast.app.settings import Settings
-from sitcast.app.sites import site_zone
+from sitcast.app.config.settings import Settings
+from sitcast.app.config.sites import site_zone
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.errors import SitcastError
 from sitcast.core.reading import Source

@@ -12,8 +12,8 @@ from typing import Any
 
 from sitcast.core.errors import SitcastError
 from sitcast.core.warning import SiteWarning
-from sitcast.store import actions, checkpoints, outbox, report_times, tuning
 from sitcast.store.migrations import Migration, migrate
+from sitcast.store.service import actions, checkpoints, outbox, report_times, tuning
 
 # Times are microseconds since 1970, but `opened` is in seconds. A warning's `body` is its SiteWarning as JSON.
 _FIRST_TABLES = (

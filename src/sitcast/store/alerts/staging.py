@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from sitcast.readers.batch import Batch, Counts
-from sitcast.store import segments
-from sitcast.store.segments import Segment
+from sitcast.store.alerts import segments
+from sitcast.store.alerts.segments import Segment
 
 ROWS_AT_ONCE = 500_000
 

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from sitcast.app.settings import Settings
-from sitcast.app.sites import in_zone
+from sitcast.app.config.settings import Settings
+from sitcast.app.config.sites import in_zone
 from sitcast.app.views.scope import hosts_named
 from sitcast.core.errors import SitcastError
 from sitcast.core.grid import parse_duration
@@ -17,7 +17,7 @@ from sitcast.core.settings import localised
 from sitcast.risk.addresses import as_network
 from sitcast.risk.assessment import Assessment, addresses_in
 from sitcast.risk.settings import KnownEvent, Mute
-from sitcast.store.tuning import Entry, Rule, kind_of
+from sitcast.store.service.tuning import Entry, Rule, kind_of
 from sitcast.warn.review import config_lines
 
 RuleKind = Literal["mute", "event"]

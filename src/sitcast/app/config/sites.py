@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
-from sitcast.app.settings import Settings, SiteSettings
+from sitcast.app.config.settings import Settings, SiteSettings
 from sitcast.blocklist.safety import Protected
 from sitcast.core.alerts import DEFAULT_SITE
 from sitcast.core.inventory import Asset
@@ -16,7 +16,7 @@ from sitcast.risk.home import Home
 from sitcast.risk.settings import KnownEvent, Mute, Site
 
 if TYPE_CHECKING:
-    from sitcast.store.tuning import Entry
+    from sitcast.store.service.tuning import Entry
 
 
 def site_settings(settings: Settings, name: str) -> Site:

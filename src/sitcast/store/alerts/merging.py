@@ -7,9 +7,9 @@ import polars as pl
 from sitcast.core.alerts import TIME
 from sitcast.core.grid import MINUTE
 from sitcast.readers import merge
-from sitcast.store import segments
-from sitcast.store.commit import Commit
-from sitcast.store.segments import Segment
+from sitcast.store.alerts import segments
+from sitcast.store.alerts.commit import Commit
+from sitcast.store.alerts.segments import Segment
 
 _REACH = 3 * MINUTE  # within which an alert can decide whether another is a duplicate
 

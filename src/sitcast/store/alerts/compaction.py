@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from sitcast.store import segments
-from sitcast.store.segments import SCHEMAS, Segment, SegmentList
+from sitcast.store.alerts import segments
+from sitcast.store.alerts.segments import SCHEMAS, Segment, SegmentList
 
 _FAN = 8
 _FULL = _FAN**6  # rows, from which a segment is left alone

@@ -7,8 +7,8 @@ from ipaddress import ip_address
 from typing import Any
 
 from sitcast.core.grid import micros
-from sitcast.store import checkpoints, verdicts
-from sitcast.store.state import State
+from sitcast.store.service import checkpoints, verdicts
+from sitcast.store.service.state import State
 
 REMOVED = "(removed)"
 _ADDRESS = re.compile(

@@ -1,0 +1,1 @@
+"""What the use cases read from and write to: logs, output files and a cluster."""

@@ -1,0 +1,1 @@
+"""What the service remembers beside the alerts: warnings, people's actions, messages and checkpoints."""
