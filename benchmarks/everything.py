@@ -24,6 +24,8 @@ import sitcast
 from benchmarks.dashboard import chromium, served, visit
 from benchmarks.markdown import print_table
 from benchmarks.reading import run
+from sitcast.app.io.logs import open_logs
+from sitcast.intrusion.finder import IntrusionFinder
 from sitcast.simulate.eve import eve_lines
 from sitcast.simulate.site import Scenario
 
@@ -79,7 +81,9 @@ def commands(shape: Shape, folder: Path):
     seconds, megabytes, _ = command("report", *logs, *bucket, "-o", folder / "report.html")
     yield from [("Command: report", seconds), ("Command: report, peak GB", megabytes / 1000)]
     yield "Command: replay", command("replay", *logs, *bucket)[0]
+    yield "Command: attackers", command("attackers", *logs)[0]
     yield "Command: ingest", command("ingest", *logs, "--store", folder / "store")[0]
+    yield "Command: backup", command("backup", "--store", folder / "store", folder / "backup")[0]
     yield "Command: assess from the store", command("assess", "--store", folder / "store", *bucket)[0]
     yield "Command: forecast, each host", command("forecast", series)[0]
     yield "Command: backtest, 100 hosts", command("backtest", folder / "few.csv", "--model", "auto")[0]
@@ -97,6 +101,8 @@ def python(shape: Shape, folder: Path):
     yield "Python: forecast, each host", timed(sitcast.forecast, hosts)[0]
     yield "Python: backtest, 100 hosts", timed(sitcast.backtest, few, models="auto")[0]
     yield "Python: report", timed(sitcast.report, logs, **options)[0]
+    (site,) = open_logs(logs, {"every": shape.every}, tz="UTC").assessments()
+    yield "Python: intrusions, after reading", timed(IntrusionFinder().find, site)[0]
 
 
 def service(shape: Shape, folder: Path):
@@ -108,14 +114,16 @@ def service(shape: Shape, folder: Path):
         yield "Service: ready", time.perf_counter() - started
         with chromium() as browser:
             steps = visit(browser, url, 0)
-        yield "Page: first view", steps["First view, empty cache"] / 1000
-        yield "Page: slowest drill-down", max(time for step, time in steps.items() if "Drill" in step) / 1000
+        yield "Browser: first view", steps["First view, empty cache"] / 1000
+        yield "Browser: slowest drill-down", max(time for step, time in steps.items() if "Drill" in step) / 1000
         reads = "now", "outlook", "series?last=7d", "drivers?by=host&last=7d", "drivers?by=source", "warnings"
         paths = [*(f"/api/v1/{read}" for read in reads), "/metrics"]
         yield (
             "HTTP: slowest of 7 reads",
             max(timed(lambda path=path: client.get(path).raise_for_status())[0] for path in paths),
         )
+        for name, path in (("attackers", "attackers"), ("search", "search?q=203.0")):
+            yield f"HTTP: {name}", timed(lambda path=path: client.get(f"/api/v1/{path}").raise_for_status())[0]
         batch = "\n".join(
             eve_lines(replace(shape.scenario, rate=20, hosts=40), shape.scenario.days - 1)["line"].tail(1000)
         )
