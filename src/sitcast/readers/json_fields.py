@@ -15,7 +15,7 @@ from sitcast.readers.records import divide
 Route = tuple[str, ...]  # the keys that lead to a value
 _PLAIN_KEY = re.compile(r"[A-Za-z0-9_.@]+")
 _SAMPLE = 50  # lines
-_PIECE = 512  # lines decoded together: few enough to stay in the processor's cache, which doubles the speed
+_PIECE = 1024  # lines decoded together: few enough to stay in the processor's cache, which doubles the speed
 
 
 class JsonFields:
