@@ -157,6 +157,7 @@ def updates(service: Served, blocks: Iterator[bytes], rounds: int = 12) -> dict[
     row = {"Stored alerts": total, "Ready after (s)": round(ready, 1)}
     row["Line to webhook (s)"] = round(service.seconds_to_warn(BUSY), 1)
     wait_for(lambda: service.alerts() > total)
+    service.client.get(f"/api/v1/attackers?site={BUSY}").raise_for_status()  # the first list ends the start-up
     total = service.alerts()
     for number in range(rounds + 1):
         if number == 1:  # the first loads the reader

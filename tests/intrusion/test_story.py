@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from intrusion.records import CONTROL, EXPLOIT, VICTIM, called, found, logged, login, site_of, tries
@@ -93,6 +94,15 @@ def test_no_later_record_moves_the_opening_and_the_order_of_arrival_does_not_mat
         for end, expected in ((intrusion.opened, []), (intrusion.opened + 1, [intrusion.opened])):
             if known := [each for each in records if micros(each["time"]) < end]:
                 assert [each.opened for each in found(known) if each.host == intrusion.host] == expected
+
+
+@pytest.mark.parametrize("minutes", [[0, 0.5, 1.2, 3, 9.9, 10.1, 12, 31], [12, 14, 3, 13.5, 25, 11, 24.5, 2, 45, 26]])
+def test_alerts_that_arrive_one_by_one_in_the_same_ten_minutes_are_each_counted_once(minutes):
+    records, finder = [called(minute, CONTROL) for minute in minutes], IntrusionFinder()
+    for arrived, record in enumerate(records, 1):
+        [intrusion] = finder.find(site_of(records[:arrived]), micros(record["time"]))
+        assert [intrusion] == found(records[:arrived])
+        assert sum(sign.alerts for sign in intrusion.signs) == arrived
 
 
 def test_the_report_answers_first_whether_anyone_got_in(tmp_path):

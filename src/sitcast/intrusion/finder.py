@@ -8,17 +8,17 @@ from itertools import groupby
 import polars as pl
 
 from sitcast.classify import kinds
-from sitcast.core.grid import MICROSECOND, MINUTE
+from sitcast.core.grid import MICROSECOND, MINUTE, micros
 from sitcast.intrusion.evidence import Evidence, depends_on_peer, weigh_evidence
 from sitcast.intrusion.rarity import KNOWN_AFTER, usual_peers, with_rarity, without_roles
-from sitcast.intrusion.signs import SIGN_SCHEMA, SLOT, Sign, is_kind, signs_since
+from sitcast.intrusion.signs import REPEAT_SCHEMA, SIGN_SCHEMA, SLOT, Sign, is_kind, repeats_since, signs_of
 from sitcast.intrusion.story import Intrusion
 from sitcast.risk.addresses import among
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.machines import Machines
 
 _MOMENT = MINUTE // MICROSECOND
-_HOST, _OUTCOME = pl.col("host"), pl.col("outcome")
+_HOST, _OUTCOME, _TIME = pl.col("host"), pl.col("outcome"), pl.col("time")
 _PRIVILEGE = is_kind(kinds.SU, kinds.SUDO, kinds.ACCOUNT_CHANGE)
 # A host with none of these cannot have enough evidence.
 _TELLING = (
@@ -36,6 +36,7 @@ class IntrusionFinder:
 
     def __init__(self) -> None:
         self._signs = SIGN_SCHEMA.to_frame()
+        self._minutes, self._minutes_from = REPEAT_SCHEMA.to_frame(), 0  # the repeats of the last two slots
         self._found: dict[str, Intrusion] = {}
         self._last_calls: dict[str, int] = {}  # of each host whose case rests on how usual its peers are
         self._machines: Machines | None = None
@@ -49,13 +50,22 @@ class IntrusionFinder:
         if before is None or not machines.aliases.equals(before.aliases):
             changed_from = 0
         if changed_from is not None:
-            self._read_from(site, changed_from // SLOT * SLOT)
+            self._read_from(site, changed_from)
         self._machines = machines
         return sorted(self._found.values(), key=lambda each: (each.opened, each.host))
 
-    def _read_from(self, site: Assessment, start: int) -> None:
+    def _signs_from(self, site: Assessment, start: int, changed_from: int) -> pl.DataFrame:
+        """In a flood a slot holds millions of alerts, so only its changed minutes are read again."""
+        since = changed_from // _MOMENT * _MOMENT if start >= self._minutes_from else start
+        self._minutes_from = max((micros(site.now) // SLOT - 1) * SLOT, min(start, self._minutes_from))
+        repeats = pl.concat([self._minutes.filter(since > _TIME), repeats_since(site, since, self._minutes_from)])
+        self._minutes = repeats.filter(self._minutes_from <= _TIME)
+        return signs_of(site, repeats.filter(start <= _TIME))
+
+    def _read_from(self, site: Assessment, changed_from: int) -> None:
+        start = changed_from // SLOT * SLOT
         cut = bisect_left(self._signs["time"], start)
-        old, new = self._signs.slice(cut), signs_since(site, start)
+        old, new = self._signs.slice(cut), self._signs_from(site, start, changed_from)
         # Any alert that arrives late can make a peer usual, whether it is a sign or not.
         outdated = [host for host, time in self._last_calls.items() if start <= time - KNOWN_AFTER // MICROSECOND]
         if old.equals(new) and not outdated:

@@ -56,24 +56,32 @@ SIGN_SCHEMA = pl.Schema(
     | {name: MEANING[name] for name in ("kind", "stage", "outcome")}
     | {"direction": DIRECTION}
 )
+REPEAT_SCHEMA = pl.Schema({name: dtype for name, dtype in SIGN_SCHEMA.items() if name not in _GUESSES})
 
 
 def is_kind(*wanted: Kind) -> pl.Expr:
     return among(pl.col("kind"), pl.Series([kind.name for kind in wanted]))
 
 
-def signs_since(site: Assessment, start: int) -> pl.DataFrame:
-    """SIGN_SCHEMA in order of time, from the start of a slot."""
+def repeats_since(site: Assessment, start: int, by_minute_from: int) -> pl.DataFrame:
+    """The records that may be evidence, gathered by slot and, from the start of a later slot, by minute."""
     records = pl.concat([site.source, site.context]).filter(from_micros(start) <= _TIME)
     wanted = _OUTCOME.is_in(["success", "weak sign", "hint"]) | is_kind(*ENTRIES, *LOGINS)
     meanings = classify(records, site.site.evidence).filter(wanted)
     if meanings.is_empty():
+        return REPEAT_SCHEMA.to_frame()
+    records = records.filter(among(pl.col("signature"), meanings["signature"]))
+    span = pl.when(by_minute_from <= _TIME).then(MINUTE // MICROSECOND).otherwise(SLOT)
+    batches = records.collect_batches(chunk_size=ROWS_AT_ONCE, engine="streaming")
+    gathered = (_gathered(_evidence(site, batch.lazy(), meanings).collect(), span) for batch in batches if batch.height)
+    return pl.concat([REPEAT_SCHEMA.to_frame(), *gathered])
+
+
+def signs_of(site: Assessment, repeats: pl.DataFrame) -> pl.DataFrame:
+    """SIGN_SCHEMA in order of time, from the repeats of whole slots."""
+    if repeats.is_empty():
         return SIGN_SCHEMA.to_frame()
-    batches = _evidence(site, records, meanings).collect_batches(chunk_size=ROWS_AT_ONCE, engine="streaming")
-    gathered = [_gathered(batch) for batch in batches]
-    if not gathered:
-        return SIGN_SCHEMA.to_frame()
-    signs = _with_guesses(site, _gathered(pl.concat(gathered)))
+    signs = _with_guesses(site, _gathered(repeats, pl.lit(SLOT)))
     names = host_names(Addresses(signs.filter(direction="internal")["peer"]), site.site).cast(pl.Categorical)
     signs = signs.join(names, left_on="peer", right_on="alias", how="left").with_columns(
         peer=pl.coalesce("name", "peer")
@@ -88,8 +96,7 @@ def _evidence(site: Assessment, records: pl.LazyFrame, meanings: pl.DataFrame) -
     source, target, host = pl.col("source"), pl.col("target"), pl.col("host")
     is_end = source.is_not_null() & target.is_not_null() & ((host == source) | (host == target))
     is_packet = pl.when(host.is_null()).then(source.is_not_null() | target.is_not_null()).otherwise(is_end)
-    records = records.filter(among(pl.col("signature"), meanings["signature"])).with_columns(is_packet=is_packet)
-    records = records.join(meanings.lazy(), on=RULE, nulls_equal=True)
+    records = records.with_columns(is_packet=is_packet).join(meanings.lazy(), on=RULE, nulls_equal=True)
     sent, client, about, success = pl.col("at_source"), pl.col("client"), pl.col("about"), _OUTCOME == "success"
     fits = (
         pl.when(~pl.col("is_packet"))
@@ -129,13 +136,13 @@ def _evidence(site: Assessment, records: pl.LazyFrame, meanings: pl.DataFrame) -
     )
 
 
-def _gathered(rows: pl.DataFrame) -> pl.DataFrame:
+def _gathered(rows: pl.DataFrame, span: pl.Expr) -> pl.DataFrame:
     """Attempts and hints come from countless peers, so only the first peer of those is kept."""
     apart = pl.when(~_OUTCOME.is_in(["attempt", "hint"]) | (pl.col("direction") == "internal")).then("peer")
     keys = "host", "signature", "rule", "user", "kind", "stage", "outcome", "direction"
-    groups = rows.sort("time", pl.col("peer").cast(pl.String)).group_by(*keys, slot=_TIME // SLOT, apart=apart)
+    groups = rows.sort("time", pl.col("peer").cast(pl.String)).group_by(*keys, slot=_TIME // span * span, apart=apart)
     gathered = groups.agg(pl.col("time", "peer").first(), pl.col("last").max(), pl.col("alerts").sum())
-    return gathered.drop("slot", "apart")
+    return gathered.select(REPEAT_SCHEMA.names()).cast(REPEAT_SCHEMA)
 
 
 def _with_guesses(site: Assessment, signs: pl.DataFrame) -> pl.DataFrame:
