@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from sitcast.app.forecast import MAX_RESULT, QUANTILES, check_request, some_ids
-from sitcast.app.io.cluster import Cluster, spreading
+from sitcast.app.io.cluster import Cluster, job_map
 from sitcast.core.errors import SitcastError
 from sitcast.core.history import Floats
 from sitcast.evaluate import leaderboard as tables
@@ -163,8 +163,8 @@ def backtest(
     if size * len(entrants) * (len(levels) + 2) > MAX_RESULT:
         raise SitcastError(f"the backtest would hold over {MAX_RESULT:,} values; ask for fewer origins or models")
 
-    with spreading(cluster) as spread:
-        outcomes = contest(entrants, schedules, levels, refit_every=refit_every, progress=progress, spread=spread)
+    with job_map(cluster) as map_jobs:
+        outcomes = contest(entrants, schedules, levels, refit_every=refit_every, progress=progress, map_jobs=map_jobs)
     if all(outcome.failure for outcome in outcomes.values()):
         raise SitcastError(f"every model failed: {outcomes[tables.REFERENCE].failure}")
     return Backtest(panel, groups, schedules, outcomes, levels)

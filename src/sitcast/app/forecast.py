@@ -9,12 +9,12 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from sitcast.app.io.cluster import Cluster, spreading
+from sitcast.app.io.cluster import Cluster, job_map
 from sitcast.core.errors import SitcastError, SitcastWarning
 from sitcast.core.history import Floats, History
 from sitcast.models import FEWEST_FOR_ANY, SIMPLE_MODEL, get_model
 from sitcast.models.base import Model
-from sitcast.models.jobs import Spread, row_parts
+from sitcast.models.jobs import JobMap, row_parts
 from sitcast.models.learner import Learner
 from sitcast.models.threads import in_threads
 from sitcast.models.total import total_quantiles
@@ -56,8 +56,8 @@ def forecast(
     levels = check_request(horizon, quantiles)
     chosen = get_model(model, **{"seed": seed, **(settings or {})})
     panel = load_panel(frame, **options)
-    with spreading(cluster) as spread:
-        result, notes = forecast_panel(panel, int(horizon), levels, chosen, total=total, spread=spread)
+    with job_map(cluster) as map_jobs:
+        result, notes = forecast_panel(panel, int(horizon), levels, chosen, total=total, map_jobs=map_jobs)
     for note in notes:
         warnings.warn(note, SitcastWarning, stacklevel=2)
     return panel.like_input(result)
@@ -99,7 +99,7 @@ def _run(job: _Job) -> Floats:
 
 
 def forecast_panel(
-    panel: Panel, horizon: int, levels: Floats, model: Model, *, total: bool = False, spread: Spread = in_threads
+    panel: Panel, horizon: int, levels: Floats, model: Model, *, total: bool = False, map_jobs: JobMap = in_threads
 ) -> tuple[pl.DataFrame, tuple[str, ...]]:
     """The forecast, and notes on what was assumed and on each series with a short history."""
     if len(panel.ids) * horizon * len(levels) > MAX_RESULT:
@@ -128,7 +128,7 @@ def forecast_panel(
                 jobs.append(_Job(method, history.of_rows(part), horizon, levels, total, simple=method is not model))
                 members.append(group.members[rows][part])
     values = np.full((len(panel.ids), steps, len(levels)), np.nan)
-    for series, found in zip(members, spread(_run, jobs), strict=True):
+    for series, found in zip(members, map_jobs(_run, jobs), strict=True):
         values[series] = found
 
     times = pl.concat(group.times(group.history.length, steps) for group in panel.groups)

@@ -10,7 +10,7 @@ from sitcast.core.errors import SitcastError
 from sitcast.core.history import Floats, History
 from sitcast.evaluate.rolling import Rolled, roll
 from sitcast.models.base import Model
-from sitcast.models.jobs import Spread, row_parts
+from sitcast.models.jobs import JobMap, row_parts
 from sitcast.models.learner import FEWEST_VALUES
 from sitcast.models.threads import in_threads
 
@@ -57,7 +57,7 @@ def contest(
     *,
     refit_every: int = 1,
     progress: Callable[[int, int], None] = lambda done, total: None,
-    spread: Spread = in_threads,
+    map_jobs: JobMap = in_threads,
 ) -> dict[str, Outcome]:
     jobs = [
         _Job(name, number, model, history, schedule.horizon, levels, schedule.origins[first : first + refit_every])
@@ -68,7 +68,7 @@ def contest(
     ]
     failures: dict[str, str] = {}
     pieces: dict[str, list[list[Rolled]]] = {name: [[] for _ in schedules] for name in models}
-    for done, (job, result) in enumerate(zip(jobs, spread(_run, jobs), strict=True), start=1):
+    for done, (job, result) in enumerate(zip(jobs, map_jobs(_run, jobs), strict=True), start=1):
         if isinstance(result, str):
             failures.setdefault(job.name, result)
         else:

@@ -6,7 +6,7 @@ from typing import Any
 from sitcast.models.base import Model
 from sitcast.models.learner import Learner
 
-Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]  # a function's results, in the jobs' order
+JobMap = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]  # a function's results, in the jobs' order
 TRAINED_SERIES, OTHER_SERIES = 2, 2048  # a job; models that do not train are quicker on many series at once
 
 

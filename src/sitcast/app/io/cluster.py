@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sitcast.core.errors import SitcastError, missing_extra
-from sitcast.models.jobs import Spread
+from sitcast.models.jobs import JobMap
 from sitcast.models.threads import in_threads
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def connect(cluster: Cluster) -> Iterator["Client"]:
 
 
 @contextmanager
-def spreading(cluster: "Cluster | None") -> Iterator[Spread]:
+def job_map(cluster: "Cluster | None") -> Iterator[JobMap]:
     """Runs jobs on the cluster's workers or, without one, on this machine's cores."""
     if cluster is None:
         yield in_threads

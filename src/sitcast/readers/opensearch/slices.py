@@ -37,10 +37,10 @@ class Counting(Protocol):
         """Documents by the start of their slice."""
 
 
-def unread(cluster: Counting, ledger: Counting, spans: Sequence[Span], widths: Sequence[int]) -> Iterator[Slice]:
+def unread(cluster: Counting, stored: Counting, spans: Sequence[Span], widths: Sequence[int]) -> Iterator[Slice]:
     """The slices to read, oldest first. Each is mostly new, or cannot be made thinner."""
     width, *thinner = widths
-    theirs, ours = cluster.counts(spans, width), ledger.counts(spans, width)
+    theirs, ours = cluster.counts(spans, width), stored.counts(spans, width)
     slices = (Slice(start, start + width, theirs.get(start, 0), ours.get(start, 0)) for start in sorted(theirs | ours))
     ready: list[Slice] = []
     mixed: list[Slice] = []
@@ -48,7 +48,7 @@ def unread(cluster: Counting, ledger: Counting, spans: Sequence[Span], widths: S
         if each.theirs != each.ours:
             mostly_new = min(each.ours, each.theirs) <= max(each.theirs - each.ours, REREAD)
             (ready if not thinner or (mostly_new and max(each.theirs, each.ours) <= BATCH) else mixed).append(each)
-    inner = (unread(cluster, ledger, spans_of(group), thinner) for group in grouped(mixed, MOST_COUNTED))
+    inner = (unread(cluster, stored, spans_of(group), thinner) for group in grouped(mixed, MOST_COUNTED))
     yield from merge(ready, (each for found in inner for each in found))
 
 
