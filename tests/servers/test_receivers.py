@@ -23,7 +23,7 @@ def test_alertmanager_follows_a_warning_from_opening_to_resolution(alertmanager,
     with web() as hook:
         url = alertmanager(hook.url)
         with PostOffice(tmp_path, {"type": "alertmanager", "url": url}).open() as office:
-            about = saying(HOSTILE) | {"id": "a", "opened": datetime.now(UTC).isoformat()}
+            about = saying(HOSTILE).model_dump() | {"id": "a", "opened": datetime.now(UTC).isoformat()}
             for event, level, expected, status in [
                 ("opened", "high", [("a", "warning")], "firing"),
                 ("escalated", "severe", [("a", "critical")], "firing"),
