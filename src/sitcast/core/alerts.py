@@ -9,6 +9,8 @@ END = pl.Enum(["source", "target"])
 TIME = pl.Datetime("us", "UTC")
 DEFAULT_SITE = "default"
 UNNAMED_HOSTS = ["fail2ban", "modsecurity", "localhost"]  # stand for the machine in logs that do not name it
+_OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+IPV4 = rf"^{_OCTET}(?:\.{_OCTET}){{3}}$"  # in canonical form
 
 # Alerts hold what the log said. Settings (home network, overrides, inventory) apply later, so they can change.
 ALERT_SCHEMA = pl.Schema(

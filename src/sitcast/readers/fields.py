@@ -7,11 +7,9 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from sitcast.core.alerts import ACTION, ALERT_SCHEMA, END, SEVERITY
+from sitcast.core.alerts import ACTION, ALERT_SCHEMA, END, IPV4, SEVERITY
 from sitcast.readers.distinct import per_value
 
-_OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
-IPV4 = rf"^{_OCTET}(?:\.{_OCTET}){{3}}$"
 _EMPTY = frozenset({"", "-", "--", "?", "n/a", "none", "null", "(null)", "unknown", "(empty)"})
 _DEFAULTS = {"signature": "unnamed alert", "severity": "unrated", "action": "allowed", "count": 1}
 _SEVERITY_WORDS = {

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-_OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
-_IPV4 = rf"^{_OCTET}(?:\.{_OCTET}){{3}}$"
+from sitcast.core.alerts import IPV4
+
 _IPV6 = r"^[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*$"
 # Groups and "nobody": never one machine, so never a host to charge or a source to block.
 NOT_A_HOST = ("0.0.0.0/8", "224.0.0.0/3", "ff00::/8", "::/128")
@@ -24,7 +24,7 @@ def as_network(text: str) -> IPv4Network | IPv6Network | None:
 
 def ipv4_numbers(values: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]]:
     """The places of the IPv4 addresses among the values, and each as a number."""
-    places = values.str.contains(_IPV4).arg_true()
+    places = values.str.contains(IPV4).arg_true()
     octets = values.gather(places).str.split(".").explode(empty_as_null=False).cast(pl.UInt8)
     return places, octets.to_numpy().view(">u4").astype(np.uint32)
 
@@ -74,7 +74,7 @@ class Addresses:
     @property
     def names(self) -> pl.Series:
         """The values that are not addresses."""
-        return self.values.filter(~self.values.str.contains(f"{_IPV4}|{_IPV6}"))
+        return self.values.filter(~self.values.str.contains(f"{IPV4}|{_IPV6}"))
 
 
 def among(column: pl.Expr, values: pl.Series) -> pl.Expr:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from sitcast.core.alerts import IPV4
 from sitcast.readers import fields
 from sitcast.readers.tables.words import BLANKS, english
 
@@ -23,7 +24,7 @@ _REWRITES = {
 def read_hosts(cells: pl.Series) -> pl.DataFrame:
     """`host`, an address in canonical form or a name; and the `port` that stood behind it."""
     ports = pl.Series("port", dtype=pl.UInt16).clear(len(cells))
-    if not len(unusual := (~cells.str.contains(fields.IPV4)).arg_true()):
+    if not len(unusual := (~cells.str.contains(IPV4)).arg_true()):
         return pl.DataFrame([cells.alias("host"), ports])
     text = cells[unusual].str.normalize("NFKC").str.strip_chars()
     for written, plain in _REWRITES.items():

@@ -2,9 +2,9 @@
 
 import polars as pl
 
+from sitcast.core.alerts import IPV4
 from sitcast.core.errors import SitcastError
 from sitcast.readers.distinct import Distinct, is_text
-from sitcast.readers.fields import IPV4
 from sitcast.readers.tables.words import BLANKS, shown
 
 MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}

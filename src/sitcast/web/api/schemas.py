@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from sitcast.core.warning import Level
 from sitcast.store.service import actions
 from sitcast.store.service.state import StoredWarning
 
@@ -12,7 +13,6 @@ LONGEST_NAME, LONGEST_NOTE = 100, 2000
 
 Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
 Moment = Annotated[Time, BeforeValidator(datetime.isoformat)]  # Pydantic's own spelling of UTC is Z
-Level = Literal["calm", "normal", "elevated", "high", "severe"]
 Verdict = Literal["usual", "above", "far above"] | None
 Quantiles = Annotated[dict[str, list[float]], Field(description='By level, such as "q0.5": a value for each time.')]
 
