@@ -17,7 +17,7 @@ from sitcast.risk.addresses import among
 from sitcast.risk.assessment import Assessment
 from sitcast.risk.machines import Machines
 
-_MOMENT = MINUTE // MICROSECOND
+_MINUTE = MINUTE // MICROSECOND
 _HOST, _OUTCOME, _TIME = pl.col("host"), pl.col("outcome"), pl.col("time")
 _PRIVILEGE = is_kind(kinds.SU, kinds.SUDO, kinds.ACCOUNT_CHANGE)
 # A host with none of these cannot have enough evidence.
@@ -56,7 +56,7 @@ class IntrusionFinder:
 
     def _signs_from(self, site: Assessment, start: int, changed_from: int) -> pl.DataFrame:
         """In a flood a slot holds millions of alerts, so only its changed minutes are read again."""
-        since = changed_from // _MOMENT * _MOMENT if start >= self._minutes_from else start
+        since = changed_from // _MINUTE * _MINUTE if start >= self._minutes_from else start
         self._minutes_from = max((micros(site.now) // SLOT - 1) * SLOT, min(start, self._minutes_from))
         repeats = pl.concat([self._minutes.filter(since > _TIME), repeats_since(site, since, self._minutes_from)])
         self._minutes = repeats.filter(self._minutes_from <= _TIME)
@@ -114,6 +114,6 @@ class IntrusionFinder:
         return {host: evidence for host, evidence in found.items() if evidence}
 
     def _exploits_before(self, time: int) -> list[Sign]:
-        start, end = (bisect_left(self._signs["time"], edge) for edge in (time - _MOMENT, time))
+        start, end = (bisect_left(self._signs["time"], edge) for edge in (time - _MINUTE, time))
         signs = (Sign(*row) for row in self._signs[start:end].iter_rows())
         return [sign for sign in signs if sign.kind == kinds.EXPLOIT.name]
